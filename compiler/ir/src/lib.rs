@@ -1,0 +1,1 @@
+//! LLVM IR and MIR for negzero: data, readers and printers.

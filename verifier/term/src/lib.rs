@@ -1,0 +1,1 @@
+//! Bit-vector and float terms for negzero, with their evaluators and SMT-LIB printer.
