@@ -1,0 +1,104 @@
+//! The processors that are modelled, and the features of each.
+
+use super::Feature::{self, *};
+use super::{Generation, Version};
+
+/// Each row is a version followed by the names that `-mcpu` takes for it.
+#[rustfmt::skip]
+pub(super) const PROCESSORS: &[(Version, &[&str])] = &[
+    ((6, 0, 0), &["gfx600", "tahiti"]),
+    ((6, 0, 1), &["gfx601", "pitcairn", "verde"]),
+    ((6, 0, 2), &["gfx602", "hainan", "oland", "generic"]),
+    ((7, 0, 0), &["gfx700", "kaveri", "generic-hsa"]),
+    ((7, 0, 1), &["gfx701", "hawaii"]),
+    ((7, 0, 2), &["gfx702"]),
+    ((7, 0, 3), &["gfx703", "kabini", "mullins"]),
+    ((7, 0, 4), &["gfx704", "bonaire"]),
+    ((7, 0, 5), &["gfx705"]),
+    ((8, 0, 1), &["gfx801", "carrizo"]),
+    ((8, 0, 2), &["gfx802", "iceland", "tonga"]),
+    ((8, 0, 3), &["gfx803", "fiji", "polaris10", "polaris11"]),
+    ((8, 0, 5), &["gfx805", "tongapro"]),
+    ((8, 1, 0), &["gfx810", "stoney"]),
+    ((9, 0, 0), &["gfx900", "gfx9-generic"]),
+    ((9, 0, 2), &["gfx902"]),
+    ((9, 0, 4), &["gfx904"]),
+    ((9, 0, 6), &["gfx906"]),
+    ((9, 0, 8), &["gfx908"]),
+    ((9, 0, 9), &["gfx909"]),
+    ((9, 0, 10), &["gfx90a"]),
+    ((9, 0, 12), &["gfx90c"]),
+    ((9, 4, 0), &["gfx940"]),
+    ((9, 4, 1), &["gfx941"]),
+    ((9, 4, 2), &["gfx942", "gfx9-4-generic"]),
+    ((9, 5, 0), &["gfx950"]),
+    ((10, 1, 0), &["gfx1010", "gfx10-1-generic"]),
+    ((10, 1, 1), &["gfx1011"]),
+    ((10, 1, 2), &["gfx1012"]),
+    ((10, 1, 3), &["gfx1013"]),
+    ((10, 3, 0), &["gfx1030", "gfx10-3-generic"]),
+    ((10, 3, 1), &["gfx1031"]),
+    ((10, 3, 2), &["gfx1032"]),
+    ((10, 3, 3), &["gfx1033"]),
+    ((10, 3, 4), &["gfx1034"]),
+    ((10, 3, 5), &["gfx1035"]),
+    ((10, 3, 6), &["gfx1036"]),
+    ((11, 0, 0), &["gfx1100", "gfx11-generic"]),
+    ((11, 0, 1), &["gfx1101"]),
+    ((11, 0, 2), &["gfx1102"]),
+    ((11, 0, 3), &["gfx1103"]),
+    ((11, 5, 0), &["gfx1150"]),
+    ((11, 5, 1), &["gfx1151"]),
+    ((11, 5, 2), &["gfx1152"]),
+    ((11, 5, 3), &["gfx1153"]),
+    ((12, 0, 0), &["gfx1200", "gfx12-generic"]),
+    ((12, 0, 1), &["gfx1201"]),
+];
+
+pub(super) fn generation((major, _, _): Version) -> Generation {
+    match major {
+        6 => Generation::Gfx6,
+        7 => Generation::Gfx7,
+        8 => Generation::Gfx8,
+        9 => Generation::Gfx9,
+        10 => Generation::Gfx10,
+        11 => Generation::Gfx11,
+        _ => Generation::Gfx12,
+    }
+}
+
+/// Whether a processor has a feature when `-mattr` says nothing.
+pub(super) fn has_by_default(name: &str, version: Version, feature: Feature) -> bool {
+    let major = version.0;
+    let cdna3 = major == 9 && version >= (9, 4, 0);
+    let cdna2 = cdna3 || version == (9, 0, 10);
+    let mad_mix_chip = matches!(version, (9, 0, 0 | 2 | 9 | 12));
+    match feature {
+        Insts16 | Inv2PiInline | Dpp => major >= 8,
+        Packed | GlobalInsts | AddNoCarry => major >= 9,
+        MadMix => mad_mix_chip && name != "gfx9-generic",
+        FmaMix => major >= 9 && !mad_mix_chip,
+        MadF32 => version < (10, 3, 0) && !cdna3,
+        MadF16 => matches!(major, 8 | 9),
+        FmacF32 => major >= 10 || cdna2 || matches!(version, (9, 0, 6 | 8)),
+        FastFmaF32 => major >= 9 || matches!(version, (6, 0, 0) | (7, 0, 1 | 2) | (8, 0, 1)),
+        Sdwa => matches!(major, 8..=10),
+        SdwaScalar => matches!(major, 9 | 10),
+        Vop3Literal | Wave32 => major >= 10,
+        PackedF32 | AlignedVgprs | KernargPreload => cdna2,
+        Agprs => cdna2 || version == (9, 0, 8),
+        ScalarFloat => version >= (11, 5, 0),
+        PackedWorkItemIds => cdna2 || major >= 11,
+        FlatScratch | ArchitectedFlatScratch => cdna3 || major >= 11,
+        ArchitectedSgprs | MinimumMaximum => major >= 12,
+        Bf16Conversion | Minimum3 | Bitop3 => version == (9, 5, 0),
+        True16 | Vopd => major >= 11,
+        RealTrue16 => major == 11,
+        Flat | RoundF64 => major >= 7,
+        FlatForGlobal => major >= 8,
+        LegacyMinMax => major <= 7,
+        TrigReducedRange => major <= 8,
+        FractBug => major == 6,
+        IeeeModeBit => major <= 11,
+    }
+}
