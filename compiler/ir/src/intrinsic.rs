@@ -1,0 +1,156 @@
+//! The intrinsics that are modelled, and their signatures.
+
+use crate::keyword::keyword_enum;
+
+keyword_enum! {
+    /// The rounding direction of `llvm.fptrunc.round`.
+    Rounding {
+        NearestEven = "round.tonearest",
+        NearestAway = "round.tonearestaway",
+        Up = "round.upward",
+        Down = "round.downward",
+        TowardZero = "round.towardzero",
+    }
+}
+
+/// Declares [`Intrinsic`] from rows of variant, name and signature.
+macro_rules! intrinsics {
+    ($($variant:ident $name:literal $signature:literal,)*) => {
+        /// A known intrinsic. Its arguments are those of the LLVM intrinsic, in order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Intrinsic {
+            $(#[doc = concat!("`llvm.", $name, "`: `", $signature, "`")] $variant,)*
+            /// `llvm.fptrunc.round`. The metadata argument is held here, not among the arguments.
+            FpTruncRound(Rounding),
+        }
+
+        impl Intrinsic {
+            /// Every intrinsic but `FpTruncRound`.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+
+            /// The name without type suffixes, such as `llvm.fabs`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!("llvm.", $name),)*
+                    Self::FpTruncRound(_) => "llvm.fptrunc.round",
+                }
+            }
+
+            /// The result's type, then the arguments'. `F` and `G` stand for float types, and
+            /// `I` for an integer type, each a scalar or a vector; `T` is any type, and `E` the
+            /// element of `F`. `B` is `i1` in the shape of `F`. `#` marks a constant argument.
+            /// The letters that appear are the name's suffixes, in order.
+            pub fn signature(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $signature,)*
+                    Self::FpTruncRound(_) => "F G",
+                }
+            }
+        }
+    };
+}
+
+intrinsics! {
+    Fabs "fabs" "F F",
+    Copysign "copysign" "F F F",
+    Canonicalize "canonicalize" "F F",
+    Fma "fma" "F F F F",
+    FMulAdd "fmuladd" "F F F F",
+    Sqrt "sqrt" "F F",
+    MinNum "minnum" "F F F",
+    MaxNum "maxnum" "F F F",
+    Minimum "minimum" "F F F",
+    Maximum "maximum" "F F F",
+    MinimumNum "minimumnum" "F F F",
+    MaximumNum "maximumnum" "F F F",
+    Floor "floor" "F F",
+    Ceil "ceil" "F F",
+    Trunc "trunc" "F F",
+    Rint "rint" "F F",
+    NearbyInt "nearbyint" "F F",
+    Round "round" "F F",
+    RoundEven "roundeven" "F F",
+    LRound "lround" "I F",
+    LlRound "llround" "I F",
+    LRint "lrint" "I F",
+    LlRint "llrint" "I F",
+    Ldexp "ldexp" "F F I",
+    Frexp "frexp" "{F,I} F",
+    IsFpClass "is.fpclass" "B F #i32",
+    Sin "sin" "F F",
+    Cos "cos" "F F",
+    Exp "exp" "F F",
+    Exp2 "exp2" "F F",
+    Exp10 "exp10" "F F",
+    Log "log" "F F",
+    Log2 "log2" "F F",
+    Log10 "log10" "F F",
+    Pow "pow" "F F F",
+    Powi "powi" "F F I",
+    FpToSiSat "fptosi.sat" "I F",
+    FpToUiSat "fptoui.sat" "I F",
+    ConvertToFp16 "convert.to.fp16" "i16 F",
+    ConvertFromFp16 "convert.from.fp16" "F i16",
+    ArithmeticFence "arithmetic.fence" "F F",
+    Assume "assume" "void i1",
+    SMin "smin" "I I I",
+    SMax "smax" "I I I",
+    UMin "umin" "I I I",
+    UMax "umax" "I I I",
+    Abs "abs" "I I #i1",
+    Ctlz "ctlz" "I I #i1",
+    Cttz "cttz" "I I #i1",
+    Ctpop "ctpop" "I I",
+    Bswap "bswap" "I I",
+    BitReverse "bitreverse" "I I",
+    Fshl "fshl" "I I I I",
+    Fshr "fshr" "I I I I",
+    SAddSat "sadd.sat" "I I I",
+    UAddSat "uadd.sat" "I I I",
+    SSubSat "ssub.sat" "I I I",
+    USubSat "usub.sat" "I I I",
+    ReduceFAdd "vector.reduce.fadd" "E E F",
+    ReduceFMul "vector.reduce.fmul" "E E F",
+    ReduceFMin "vector.reduce.fmin" "E F",
+    ReduceFMax "vector.reduce.fmax" "E F",
+    ReduceFMinimum "vector.reduce.fminimum" "E F",
+    ReduceFMaximum "vector.reduce.fmaximum" "E F",
+    WorkitemIdX "amdgcn.workitem.id.x" "i32",
+    WorkitemIdY "amdgcn.workitem.id.y" "i32",
+    WorkitemIdZ "amdgcn.workitem.id.z" "i32",
+    WorkgroupIdX "amdgcn.workgroup.id.x" "i32",
+    WorkgroupIdY "amdgcn.workgroup.id.y" "i32",
+    WorkgroupIdZ "amdgcn.workgroup.id.z" "i32",
+    ReadFirstLane "amdgcn.readfirstlane" "T T",
+    AmdFract "amdgcn.fract" "F F",
+    AmdRcp "amdgcn.rcp" "F F",
+    AmdRcpLegacy "amdgcn.rcp.legacy" "float float",
+    AmdRsq "amdgcn.rsq" "F F",
+    AmdRsqLegacy "amdgcn.rsq.legacy" "float float",
+    AmdRsqClamp "amdgcn.rsq.clamp" "F F",
+    AmdSqrt "amdgcn.sqrt" "F F",
+    AmdSin "amdgcn.sin" "F F",
+    AmdCos "amdgcn.cos" "F F",
+    AmdExp2 "amdgcn.exp2" "F F",
+    AmdLog "amdgcn.log" "F F",
+    AmdFmed3 "amdgcn.fmed3" "F F F F",
+    AmdClass "amdgcn.class" "i1 F i32",
+    AmdLdexp "amdgcn.ldexp" "F F i32",
+    AmdFrexpMant "amdgcn.frexp.mant" "F F",
+    AmdFrexpExp "amdgcn.frexp.exp" "I F",
+    AmdCvtPkrtz "amdgcn.cvt.pkrtz" "v2f16 float float",
+    AmdFmulLegacy "amdgcn.fmul.legacy" "float float float",
+    AmdFmaLegacy "amdgcn.fma.legacy" "float float float float",
+    AmdFmadFtz "amdgcn.fmad.ftz" "F F F F",
+    AmdDivScale "amdgcn.div.scale" "{F,i1} F F #i1",
+    AmdDivFmas "amdgcn.div.fmas" "F F F F i1",
+    AmdDivFixup "amdgcn.div.fixup" "F F F F",
+    AmdInterpP1 "amdgcn.interp.p1" "float float #i32 #i32 i32",
+    AmdInterpP2 "amdgcn.interp.p2" "float float float #i32 #i32 i32",
+    AmdInterpP1F16 "amdgcn.interp.p1.f16" "float float #i32 #i32 #i1 i32",
+    AmdInterpP2F16 "amdgcn.interp.p2.f16" "half float float #i32 #i32 #i1 i32",
+    AmdInterpMov "amdgcn.interp.mov" "float #i32 #i32 #i32 i32",
+    AmdPerm "amdgcn.perm" "i32 i32 i32 i32",
+    AmdUbfe "amdgcn.ubfe" "I I i32 i32",
+    AmdSbfe "amdgcn.sbfe" "I I i32 i32",
+}
