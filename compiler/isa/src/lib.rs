@@ -7,7 +7,7 @@ pub mod asm;
 pub mod target;
 
 pub use asm::{
-    Encoding, Half, Instruction, Item, ItemKind, Modifier, ModifierValue, Operand, OperandKind,
-    Program, Register, RegisterFile, SpecialRegister,
+    Encoding, Half, Instruction, Item, ItemKind, Listing, Modifier, ModifierValue, Operand,
+    OperandKind, Program, Register, RegisterFile, SpecialRegister,
 };
 pub use target::{Feature, Generation, Os, Target, TargetError};

@@ -1,9 +1,14 @@
 //! Assembly as syntax: what is written, with no claim about what it does.
 
+mod listing;
+mod objdump;
 mod operand;
+mod parse;
 mod print;
 
+pub use listing::Listing;
 pub use operand::{Half, Operand, OperandKind, Register, RegisterFile, SpecialRegister};
+pub use parse::SyntaxError;
 
 use std::collections::BTreeMap;
 

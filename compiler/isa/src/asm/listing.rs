@@ -1,0 +1,328 @@
+//! Splits a file of assembly into functions.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::parse::{instruction_line, integer};
+use super::{Item, ItemKind, Program, objdump};
+
+/// The functions of one assembly file.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    programs: Vec<Program>,
+    positions: HashMap<String, Vec<usize>>,
+    target_id: Option<String>,
+}
+
+impl Listing {
+    /// Reads the output of `llc`, `clang -S` or `llvm-objdump -d`, or a bare body, which becomes
+    /// a program with an empty name. A bad line becomes [`ItemKind::Unreadable`] in its function.
+    pub fn read(text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
+        let mut listing = if objdump::is_listing(text) {
+            Listing {
+                programs: objdump::read(text),
+                ..Listing::default()
+            }
+        } else {
+            Splitter::new(text).run(text)
+        };
+        for (position, program) in listing.programs.iter().enumerate() {
+            listing
+                .positions
+                .entry(program.name.clone())
+                .or_default()
+                .push(position);
+        }
+        listing
+    }
+
+    pub fn programs(&self) -> &[Program] {
+        &self.programs
+    }
+
+    /// The code of the IR function with this name, if the file holds exactly one.
+    pub fn find(&self, function: &str) -> Option<&Program> {
+        // LLVM drops a leading \01 from a name, and puts `.L` before a private one.
+        let symbol = function.trim_start_matches('\u{1}');
+        let positions = self.positions.get(symbol);
+        match positions.or_else(|| self.positions.get(&format!(".L{symbol}")))?[..] {
+            [position] => Some(&self.programs[position]),
+            _ => None,
+        }
+    }
+
+    /// The `.amdgcn_target` directive, such as `amdgcn-amd-amdhsa--gfx900`.
+    pub fn target_id(&self) -> Option<&str> {
+        self.target_id.as_deref()
+    }
+}
+
+impl Program {
+    /// Reads the numbered lines of one function's body, in which every label is local.
+    pub fn read_body<'a>(name: &str, lines: impl IntoIterator<Item = (u32, &'a str)>) -> Self {
+        let mut splitter = Splitter::default();
+        splitter.begin(name.to_owned(), true);
+        for (number, line) in lines {
+            splitter.line(number, line);
+        }
+        splitter.finish().programs.swap_remove(0)
+    }
+}
+
+/// Directives that put nothing into the code and do not change how it is read.
+const INERT_DIRECTIVES: &[&str] = &[
+    ".p2align",
+    ".align",
+    ".balign",
+    ".loc",
+    ".file",
+    ".set",
+    ".globl",
+    ".global",
+    ".weak",
+    ".hidden",
+    ".protected",
+    ".local",
+    ".type",
+    ".ident",
+    ".addrsig",
+    ".addrsig_sym",
+];
+
+/// A run of lines that are not code.
+enum Block {
+    InlineAsm { line: u32, text: Vec<String> },
+    Descriptor { kernel: String },
+    Metadata,
+}
+
+#[derive(Default)]
+struct Splitter {
+    listing: Listing,
+    declared_functions: HashSet<String>,
+    branch_targets: HashSet<String>,
+    descriptors: HashMap<String, BTreeMap<String, i64>>,
+    block: Option<Block>,
+    in_data_section: bool,
+    in_function: bool,
+    /// The open function has a marked end, so no plain label can start another.
+    has_marked_end: bool,
+}
+
+impl Splitter {
+    fn new(text: &str) -> Self {
+        let mut splitter = Splitter::default();
+        for line in text.lines() {
+            let (head, rest) = split_head(without_comment(line));
+            if let (".type", Some((name, kind))) = (head, rest.rsplit_once(',')) {
+                if kind.trim() == "@function" {
+                    splitter.declared_functions.insert(unquote(name));
+                }
+            } else if head == "s_branch" || head.starts_with("s_cbranch") {
+                splitter.branch_targets.insert(rest.to_owned());
+            }
+        }
+        splitter
+    }
+
+    fn run(mut self, text: &str) -> Listing {
+        for (line, number) in text.lines().zip(1..) {
+            self.line(number, line);
+        }
+        self.finish()
+    }
+
+    fn finish(mut self) -> Listing {
+        if let Some(Block::InlineAsm { line, .. }) = self.block {
+            self.push_unreadable(line, ";;#ASMSTART", "the inline assembly has no end");
+        }
+        for program in &mut self.listing.programs {
+            program.descriptor = self.descriptors.remove(&program.name).unwrap_or_default();
+        }
+        self.listing
+    }
+
+    fn begin(&mut self, name: String, has_marked_end: bool) {
+        self.listing.programs.push(Program {
+            name,
+            ..Program::default()
+        });
+        (self.in_function, self.has_marked_end) = (true, has_marked_end);
+    }
+
+    fn push(&mut self, line: u32, kind: ItemKind) {
+        if !self.in_function {
+            self.begin(String::new(), false);
+        }
+        let program = self
+            .listing
+            .programs
+            .last_mut()
+            .expect("a function is open");
+        program.items.push(Item { kind, line });
+    }
+
+    fn push_unreadable(&mut self, line: u32, text: &str, reason: &str) {
+        let (text, reason) = (text.to_owned(), reason.to_owned());
+        self.push(line, ItemKind::Unreadable { text, reason });
+    }
+
+    fn line(&mut self, number: u32, line: &str) {
+        let line = line.trim();
+        if let Some(block) = self.block.take() {
+            self.block = self.continue_block(block, line);
+            return;
+        }
+        if line == ";;#ASMSTART" {
+            self.block = Some(Block::InlineAsm {
+                line: number,
+                text: Vec::new(),
+            });
+        } else if line == "; return to shader part epilog" {
+            self.push(number, ItemKind::ReturnToEpilog);
+        }
+        let mut code = without_comment(line);
+        while let Some((label, rest)) = split_label(code) {
+            self.label(number, unquote(label));
+            code = rest;
+        }
+        if code.starts_with('.') {
+            self.directive(number, code);
+        } else if !code.is_empty() && !self.in_data_section {
+            self.push(number, code_item(code));
+        }
+    }
+
+    fn continue_block(&mut self, block: Block, line: &str) -> Option<Block> {
+        match block {
+            Block::InlineAsm { line: number, text } if line == ";;#ASMEND" => {
+                self.push(number, ItemKind::InlineAsm(text.join("\n")));
+                None
+            }
+            Block::InlineAsm {
+                line: number,
+                mut text,
+            } => {
+                text.extend(Some(line.to_owned()).filter(|line| !line.is_empty()));
+                Some(Block::InlineAsm { line: number, text })
+            }
+            _ if line.starts_with(".end_amd") => None,
+            Block::Descriptor { kernel } => {
+                let (key, value) = split_head(without_comment(line));
+                if let Some(value) = integer(value.trim_start_matches(['=', ' '])) {
+                    let fields = self.descriptors.entry(kernel.clone()).or_default();
+                    fields.insert(key.trim_start_matches(".amdhsa_").to_owned(), value);
+                }
+                Some(Block::Descriptor { kernel })
+            }
+            Block::Metadata => Some(Block::Metadata),
+        }
+    }
+
+    fn label(&mut self, line: u32, name: String) {
+        let is_local = name.starts_with(".L")
+            || name.ends_with("$local")
+            || self.branch_targets.contains(&name)
+            || self.in_function && self.has_marked_end;
+        if self.declared_functions.contains(&name) {
+            self.in_data_section = false;
+            self.begin(name, true);
+        } else if name.starts_with(".Lfunc_end") {
+            self.in_function = false;
+        } else if self.in_data_section {
+        } else if !is_local {
+            self.begin(name, false);
+        } else if self.in_function || self.branch_targets.contains(&name) {
+            self.push(line, ItemKind::Label(name));
+        }
+    }
+
+    fn directive(&mut self, line: u32, text: &str) {
+        match split_head(text) {
+            (".text", _) => self.in_data_section = false,
+            (".data" | ".bss" | ".rodata", _) => self.in_data_section = true,
+            (".section", name) => {
+                self.in_data_section = !name.trim_start_matches('"').starts_with(".text");
+            }
+            (".amdgcn_target", id) => self.listing.target_id = Some(unquote(id)),
+            (".amdhsa_kernel", name) => {
+                self.block = Some(Block::Descriptor {
+                    kernel: unquote(name),
+                });
+            }
+            (".amd_kernel_code_t", _) => {
+                let kernel = self
+                    .listing
+                    .programs
+                    .last()
+                    .map(|program| program.name.clone());
+                self.block = Some(Block::Descriptor {
+                    kernel: kernel.unwrap_or_default(),
+                });
+            }
+            (".amdgpu_metadata" | ".amdgpu_pal_metadata" | ".amd_amdgpu_hsa_metadata", _) => {
+                self.block = Some(Block::Metadata);
+            }
+            (".size", _) => self.in_function = false,
+            (name, _) => {
+                let is_inert = INERT_DIRECTIVES.contains(&name)
+                    || name.starts_with(".cfi_")
+                    || name.starts_with(".amd");
+                if self.in_function && !self.in_data_section && !is_inert {
+                    self.push_unreadable(line, text, "this directive may change the code");
+                }
+            }
+        }
+    }
+}
+
+/// An instruction, a dual pair, or the reason why the text is neither.
+pub(super) fn code_item(text: &str) -> ItemKind {
+    instruction_line(text).unwrap_or_else(|error| ItemKind::Unreadable {
+        text: text.to_owned(),
+        reason: error.to_string(),
+    })
+}
+
+fn split_head(text: &str) -> (&str, &str) {
+    let (head, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (head, rest.trim())
+}
+
+/// The bytes of a line that are outside quotes, with their positions.
+fn unquoted_bytes(line: &str) -> impl Iterator<Item = (usize, u8)> {
+    let (mut quoted, mut escaped) = (false, false);
+    line.bytes().enumerate().filter(move |&(_, byte)| {
+        let is_quote = byte == b'"' && !escaped;
+        escaped = quoted && !escaped && byte == b'\\';
+        quoted ^= is_quote;
+        !quoted && !is_quote
+    })
+}
+
+fn without_comment(line: &str) -> &str {
+    let line = line.trim_start();
+    let comment = unquoted_bytes(line).find(|&(at, byte)| {
+        byte == b';' || byte == b'#' && at == 0 || byte == b'/' && line[at..].starts_with("//")
+    });
+    line[..comment.map_or(line.len(), |(at, _)| at)].trim_end()
+}
+
+fn split_label(code: &str) -> Option<(&str, &str)> {
+    let (at, byte) = unquoted_bytes(code).find(|&(_, c)| c == b':' || c.is_ascii_whitespace())?;
+    (byte == b':' && at > 0).then(|| (&code[..at], code[at + 1..].trim_start()))
+}
+
+fn unquote(name: &str) -> String {
+    let name = name.trim();
+    let Some(inner) = name
+        .strip_prefix('"')
+        .and_then(|name| name.strip_suffix('"'))
+    else {
+        return name.to_owned();
+    };
+    let pieces = inner
+        .split("\\\\")
+        .map(|piece| piece.replace("\\\"", "\"").replace("\\n", "\n"));
+    pieces.collect::<Vec<_>>().join("\\")
+}
