@@ -1,0 +1,272 @@
+//! The hash-consed store of terms.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Op, mask, scalar};
+
+/// A node of a [`Graph`]. Operands always have lower numbers than their users.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term(u32);
+
+impl Term {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Names an [`Unknown`] of a [`Graph`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct UnknownId(u32);
+
+impl UnknownId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Who decides an unknown's value, and so how a proof and a counterexample quantify over it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Arguments, memory, and all that the calling convention leaves undefined.
+    Input,
+    /// A freedom of the IR.
+    Choice,
+    /// The error of an approximate instruction. Zero gives the correctly rounded result.
+    Approximation,
+    /// An error with no documented bound. A proof holds for every value of it, and a
+    /// counterexample takes it as zero.
+    Unbounded,
+    /// A point on which the sources about the hardware disagree. Zero is the likeliest reading.
+    Fact,
+}
+
+/// An unknown value or function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unknown {
+    pub name: String,
+    pub kind: Kind,
+    /// The width of the value, or of the function's result.
+    pub width: u32,
+}
+
+/// An operation with its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub op: Op,
+    pub width: u32,
+    arity: u8,
+    operands: [Term; Node::MAX_OPERANDS],
+}
+
+impl Node {
+    pub const MAX_OPERANDS: usize = 4;
+
+    pub fn operands(&self) -> &[Term] {
+        &self.operands[..usize::from(self.arity)]
+    }
+}
+
+impl std::ops::Index<usize> for Node {
+    type Output = Term;
+
+    fn index(&self, position: usize) -> &Term {
+        &self.operands()[position]
+    }
+}
+
+/// Terms in which equal structure is the same node.
+///
+/// Constructors take `&self`, so that calls can nest. They fold constants and bring bit moves
+/// into one form: masks, constant shifts and extensions all become concatenations of slices.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    store: RefCell<Store>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Store {
+    nodes: Vec<Node>,
+    terms: FxHashMap<Node, Term>,
+    slices: FxHashMap<(Term, u32, u32), Term>,
+    unknowns: Vec<Unknown>,
+    names: FxHashMap<String, UnknownId>,
+}
+
+impl Graph {
+    pub fn new() -> Graph {
+        Graph::default()
+    }
+
+    /// How many nodes there are: one more than the highest [`Term::index`].
+    pub fn size(&self) -> usize {
+        self.store.borrow().nodes.len()
+    }
+
+    pub fn node(&self, term: Term) -> Node {
+        self.store.borrow().nodes[term.index()]
+    }
+
+    pub fn width(&self, term: Term) -> u32 {
+        self.store.borrow().nodes[term.index()].width
+    }
+
+    /// The term's value, if it is a constant.
+    pub fn value(&self, term: Term) -> Option<u64> {
+        match self.store.borrow().nodes[term.index()].op {
+            Op::Const(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The low `width` bits of `value`.
+    pub fn constant(&self, width: u32, value: u64) -> Term {
+        self.intern(Op::Const(value & mask(width)), width, &[])
+    }
+
+    pub fn bool(&self, value: bool) -> Term {
+        self.constant(1, value.into())
+    }
+
+    /// The unknown value of this name: the same term each time.
+    pub fn variable(&self, name: &str, kind: Kind, width: u32) -> Term {
+        self.function(name, kind, width, &[])
+    }
+
+    /// The unknown function of this name at `arguments`, whose widths must be the same each time.
+    pub fn function(&self, name: &str, kind: Kind, width: u32, arguments: &[Term]) -> Term {
+        let id = {
+            let store = &mut *self.store.borrow_mut();
+            if let Some(&id) = store.names.get(name) {
+                let known = &store.unknowns[id.index()];
+                assert_eq!(
+                    (known.kind, known.width),
+                    (kind, width),
+                    "two unknowns named {name}"
+                );
+                id
+            } else {
+                let id = UnknownId(store.unknowns.len() as u32);
+                store.unknowns.push(Unknown {
+                    name: name.to_owned(),
+                    kind,
+                    width,
+                });
+                store.names.insert(name.to_owned(), id);
+                id
+            }
+        };
+        self.intern(Op::Unknown(id), width, arguments)
+    }
+
+    /// An unknown value that is distinct from every other.
+    pub fn fresh(&self, description: &str, kind: Kind, width: u32) -> Term {
+        let number = self.store.borrow().unknowns.len();
+        self.variable(&format!("{description} #{number}"), kind, width)
+    }
+
+    pub fn unknown(&self, id: UnknownId) -> Unknown {
+        self.store.borrow().unknowns[id.index()].clone()
+    }
+
+    pub fn kind(&self, id: UnknownId) -> Kind {
+        self.store.borrow().unknowns[id.index()].kind
+    }
+
+    /// Every term that `roots` depend on, themselves included, operands first.
+    pub fn cone(&self, roots: &[Term]) -> Vec<Term> {
+        let store = self.store.borrow();
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut cone = Vec::new();
+        let mut pending = roots.to_vec();
+        while let Some(term) = pending.pop() {
+            if seen.insert(term) {
+                cone.push(term);
+                pending.extend(store.nodes[term.index()].operands());
+            }
+        }
+        cone.sort_unstable();
+        cone
+    }
+
+    /// Rebuilds `roots` from the bottom up. `replace` sees each old term, and its operands as
+    /// rebuilt, and may give a term to stand in its place.
+    pub fn transform(
+        &self,
+        roots: &[Term],
+        mut replace: impl FnMut(Term, &[Term]) -> Option<Term>,
+    ) -> Vec<Term> {
+        let mut rebuilt: FxHashMap<Term, Term> = FxHashMap::default();
+        for term in self.cone(roots) {
+            let node = self.node(term);
+            let mut changed = node;
+            for operand in &mut changed.operands[..usize::from(node.arity)] {
+                *operand = rebuilt[operand];
+            }
+            let new = replace(term, changed.operands()).unwrap_or_else(|| {
+                if changed == node {
+                    term
+                } else {
+                    self.build(node.op, node.width, changed.operands())
+                }
+            });
+            rebuilt.insert(term, new);
+        }
+        roots.iter().map(|root| rebuilt[root]).collect()
+    }
+
+    /// The node as given, with constants folded and commuting operands ordered (a constant last).
+    pub(crate) fn fold(&self, op: Op, width: u32, operands: &[Term]) -> Term {
+        let mut values = [0; Node::MAX_OPERANDS];
+        let constant = operands
+            .iter()
+            .zip(&mut values)
+            .all(|(&operand, slot)| self.value(operand).map(|value| *slot = value).is_some());
+        if constant {
+            let first_width = self.width(operands[0]);
+            return self.constant(width, scalar::apply(op, width, first_width, &values));
+        }
+        let mut ordered = [Term(0); Node::MAX_OPERANDS];
+        ordered[..operands.len()].copy_from_slice(operands);
+        if op.commutes() {
+            (ordered[0], ordered[1]) = self.ordered(operands[0], operands[1]);
+        }
+        self.intern(op, width, &ordered[..operands.len()])
+    }
+
+    pub(crate) fn ordered(&self, a: Term, b: Term) -> (Term, Term) {
+        let rank = |term| (self.value(term).is_some(), term);
+        if rank(a) <= rank(b) { (a, b) } else { (b, a) }
+    }
+
+    pub(crate) fn intern(&self, op: Op, width: u32, operands: &[Term]) -> Term {
+        assert!((1..=64).contains(&width), "a term of {width} bits");
+        let mut node = Node {
+            op,
+            width,
+            arity: operands.len() as u8,
+            operands: [Term(0); 4],
+        };
+        node.operands[..operands.len()].copy_from_slice(operands);
+        let store = &mut *self.store.borrow_mut();
+        *store.terms.entry(node).or_insert_with(|| {
+            store.nodes.push(node);
+            Term(store.nodes.len() as u32 - 1)
+        })
+    }
+
+    /// Slices are pushed into shared operands, which takes exponential time without a memo.
+    pub(crate) fn remember_slice(
+        &self,
+        key: (Term, u32, u32),
+        make: impl FnOnce() -> Term,
+    ) -> Term {
+        if let Some(&known) = self.store.borrow().slices.get(&key) {
+            return known;
+        }
+        let slice = make();
+        self.store.borrow_mut().slices.insert(key, slice);
+        slice
+    }
+}
