@@ -1,0 +1,1 @@
+//! The refinement check of negzero.
