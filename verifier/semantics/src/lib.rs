@@ -1,6 +1,8 @@
 //! What LLVM IR and AMDGPU instructions mean, as terms.
 
 pub mod approximate;
+pub mod hardware;
+pub mod machine;
 
 /// A construct that has no meaning here.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,0 +1,168 @@
+//! What the emulator needs from its caller, and what it gives back.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use negzero_isa::{Register, RegisterFile};
+use negzero_term::{Format, Term};
+
+use crate::Unsupported;
+
+/// Thirty-two bits of the machine's state, as the one active lane sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Location {
+    Vector(u16),
+    Scalar(u16),
+    Accumulator(u16),
+    Trap(u16),
+    /// A VGPR, and one of its inactive lanes: a spill slot of `v_writelane`.
+    Lane(u16, u8),
+    VccLo,
+    VccHi,
+    ExecLo,
+    ExecHi,
+    M0,
+    /// Only bit 0 counts.
+    Scc,
+    FlatScratchLo,
+    FlatScratchHi,
+}
+
+impl Location {
+    /// Each whole register that `register` touches, lowest first.
+    pub fn of(register: Register) -> impl Iterator<Item = Location> {
+        register.dwords().map(|dword| match dword.file {
+            RegisterFile::Vector => Location::Vector(dword.index),
+            RegisterFile::Scalar => Location::Scalar(dword.index),
+            RegisterFile::Accumulator => Location::Accumulator(dword.index),
+            RegisterFile::Trap => Location::Trap(dword.index),
+        })
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Vector(index) => write!(out, "v{index}"),
+            Self::Scalar(index) => write!(out, "s{index}"),
+            Self::Accumulator(index) => write!(out, "a{index}"),
+            Self::Trap(index) => write!(out, "ttmp{index}"),
+            Self::Lane(index, lane) => write!(out, "lane {lane} of v{index}"),
+            Self::VccLo => out.write_str("vcc_lo"),
+            Self::VccHi => out.write_str("vcc_hi"),
+            Self::ExecLo => out.write_str("exec_lo"),
+            Self::ExecHi => out.write_str("exec_hi"),
+            Self::M0 => out.write_str("m0"),
+            Self::Scc => out.write_str("scc"),
+            Self::FlatScratchLo => out.write_str("flat_scratch_lo"),
+            Self::FlatScratchHi => out.write_str("flat_scratch_hi"),
+        }
+    }
+}
+
+/// An address space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// Reached by 64-bit addresses, flat ones included.
+    Global,
+    /// The lane's own stack, reached by 32-bit addresses.
+    Private,
+}
+
+/// One load or store.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub space: Space,
+    /// Of the lowest byte.
+    pub address: Term,
+    /// In bytes.
+    pub size: u32,
+    /// Whether the access happens: the path's condition and, unless it is `scalar`, EXEC.
+    pub guard: Term,
+    /// Whether the scalar unit makes it.
+    pub scalar: bool,
+    pub line: u32,
+}
+
+/// The registers, as a block of inline assembly sees them.
+pub trait RegisterAccess {
+    /// The value now, or `None` if it is still [`Environment::initial`]'s.
+    fn read(&mut self, location: Location) -> Option<Term>;
+
+    /// Sets all 32 bits. A VGPR changes only if the lane is active.
+    fn write(&mut self, location: Location, value: Term);
+}
+
+/// The world around a function: its arguments and its memory.
+pub trait Environment {
+    /// The 32 bits that `location` holds on entry: the same term each time.
+    fn initial(&mut self, location: Location) -> Term;
+
+    /// Whether these four words are the buffer descriptor of the stack.
+    fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool;
+
+    /// The bytes, lowest first.
+    fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported>;
+
+    fn store(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported>;
+
+    /// Runs a block of inline assembly. `guard` is the path's condition and EXEC.
+    fn inline_asm(
+        &mut self,
+        text: &str,
+        guard: Term,
+        line: u32,
+        registers: &mut dyn RegisterAccess,
+    ) -> Result<(), Unsupported>;
+}
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// `s_setpc_b64`, with the 64-bit address that it jumps to.
+    Return(Term),
+    /// `s_endpgm`
+    EndProgram,
+    /// A shader's epilog, or the end of the code.
+    FallThrough,
+}
+
+/// A value that an instruction wrote.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Written {
+    /// The destination, as the assembly spells it.
+    pub name: String,
+    pub value: Term,
+    /// The format of the floats in `value`, which holds two if it is twice as wide.
+    pub format: Option<Format>,
+}
+
+/// One execution of an instruction that wrote something.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub line: u32,
+    /// The index among the program's items.
+    pub item: usize,
+    /// Whether the step happens: the path's condition and, for a vector instruction, EXEC.
+    pub guard: Term,
+    pub written: Vec<Written>,
+}
+
+/// The state in which a program ends.
+#[derive(Clone, Debug)]
+pub struct Exit {
+    /// The final value of every location that was written. The others are as on entry.
+    pub registers: BTreeMap<Location, Term>,
+    pub ending: Ending,
+    /// 64 bits. It is 1 on entry.
+    pub exec: Term,
+    /// 32 bits.
+    pub mode: Term,
+    /// Conditions under which the run is not to be trusted, each with its reason.
+    pub doubts: Vec<(Term, String)>,
+    /// The condition under which a loop passed its bound. The rest then means nothing.
+    pub unfinished: Term,
+    /// The premises of the model that this run relied on.
+    pub assumptions: Vec<String>,
+    pub trace: Vec<Step>,
+}
