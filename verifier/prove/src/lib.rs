@@ -1,1 +1,5 @@
 //! The refinement check of negzero.
+
+pub mod sat;
+#[cfg(test)]
+mod testing;

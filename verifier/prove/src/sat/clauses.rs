@@ -1,0 +1,150 @@
+//! Hands gates to the SAT solver as clauses, each gate when it is first asked about.
+
+use std::time::Instant;
+
+use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
+
+use super::Outcome;
+use super::gates::{Bit, Gate, Gates};
+
+#[derive(Default)]
+struct Limits {
+    conflicts_left: u64,
+    deadline: Option<Instant>,
+}
+
+impl Callbacks for Limits {
+    fn on_new_clause(&mut self, _: &[Lit], kind: ClauseKind) {
+        if kind == ClauseKind::Learnt {
+            let late = self.deadline.is_some_and(|end| Instant::now() >= end);
+            let spent = if late { u64::MAX } else { 1 };
+            self.conflicts_left = self.conflicts_left.saturating_sub(spent);
+        }
+    }
+
+    fn stop(&self) -> bool {
+        self.conflicts_left == 0
+    }
+}
+
+pub struct Clauses {
+    solver: batsat::Solver<Limits>,
+    /// The literal of each gate whose clauses the solver has.
+    literals: Vec<Option<Lit>>,
+    scratch: Vec<Lit>,
+}
+
+impl Clauses {
+    pub fn new() -> Clauses {
+        Clauses {
+            solver: batsat::Solver::new(SolverOpts::default(), Limits::default()),
+            literals: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    pub fn conflicts(&self) -> u64 {
+        self.solver.num_conflicts()
+    }
+
+    pub fn assert(&mut self, gates: &Gates, bit: Bit) {
+        let clause = match gates.gate(bit) {
+            _ if bit == Bit::TRUE => return,
+            Gate::And([a, b]) if bit.is_inverted() => vec![!a, !b],
+            _ => vec![bit],
+        };
+        let clause: Vec<Lit> = clause.iter().map(|&bit| self.emit(gates, bit)).collect();
+        self.add(&clause);
+    }
+
+    pub fn solve(
+        &mut self,
+        gates: &Gates,
+        assumption: Bit,
+        conflicts: u64,
+        deadline: Option<Instant>,
+    ) -> Outcome {
+        if assumption == Bit::FALSE {
+            return Outcome::Unsat;
+        }
+        let assumption = self.emit(gates, assumption);
+        *self.solver.cb_mut() = Limits {
+            conflicts_left: conflicts.saturating_add(1),
+            deadline,
+        };
+        match self.solver.solve_limited(&[assumption]) {
+            answer if answer == lbool::TRUE => Outcome::Sat,
+            answer if answer == lbool::FALSE => Outcome::Unsat,
+            _ => Outcome::Unknown,
+        }
+    }
+
+    /// An input gate's value in the model just found: clear if no clause mentions it.
+    pub fn input_value(&self, index: usize) -> bool {
+        let literal = self.literals.get(index).copied().flatten();
+        literal.is_some_and(|literal| self.solver.value_lit(literal) == lbool::TRUE)
+    }
+
+    fn literal(&self, bit: Bit) -> Option<Lit> {
+        self.literals[bit.index()].map(|plain| if bit.is_inverted() { !plain } else { plain })
+    }
+
+    /// The literal of `root`, with the clauses of all that it depends on.
+    fn emit(&mut self, gates: &Gates, root: Bit) -> Lit {
+        self.literals.resize(gates.list().len(), None);
+        let mut pending = vec![root];
+        while let Some(&bit) = pending.last() {
+            let gate = gates.gate(bit);
+            let missing = |operand: &&Bit| self.literal(**operand).is_none();
+            if let Some(&operand) = gate.operands().iter().find(missing) {
+                pending.push(operand);
+                continue;
+            }
+            pending.pop();
+            if self.literal(bit).is_none() {
+                self.literals[bit.index()] = Some(self.define(gate));
+            }
+        }
+        self.literal(root).expect("the root was emitted last")
+    }
+
+    fn define(&mut self, gate: Gate) -> Lit {
+        let out = Lit::new(self.solver.new_var_default(), true);
+        let literal = |bit| self.literal(bit).expect("operands are emitted first");
+        match gate {
+            Gate::Input => {}
+            Gate::False => self.add(&[!out]),
+            Gate::And(operands) => {
+                let [a, b] = operands.map(literal);
+                self.add(&[!out, a]);
+                self.add(&[!out, b]);
+                self.add(&[out, !a, !b]);
+            }
+            Gate::Xor(operands) => {
+                let [a, b] = operands.map(literal);
+                self.equate_if(a, out, !b);
+                self.equate_if(!a, out, b);
+            }
+            Gate::Mux(operands) => {
+                let [condition, then, otherwise] = operands.map(literal);
+                self.equate_if(condition, out, then);
+                self.equate_if(!condition, out, otherwise);
+                // Implied, but they give the output without a decision where the arms agree.
+                self.add(&[out, !then, !otherwise]);
+                self.add(&[!out, then, otherwise]);
+            }
+        }
+        out
+    }
+
+    fn equate_if(&mut self, condition: Lit, a: Lit, b: Lit) {
+        self.add(&[!condition, !a, b]);
+        self.add(&[!condition, a, !b]);
+    }
+
+    fn add(&mut self, clause: &[Lit]) {
+        self.scratch.clear();
+        self.scratch.extend_from_slice(clause);
+        self.solver.add_clause_reuse(&mut self.scratch);
+    }
+}
