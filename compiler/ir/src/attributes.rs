@@ -47,6 +47,28 @@ bitflags::bitflags! {
     }
 }
 
+impl FpClass {
+    /// The words of `nofpclass`, each group before its parts.
+    pub(crate) const WORDS: [(&'static str, u16); 16] = [
+        ("all", 1023),
+        ("nan", 3),
+        ("snan", 1),
+        ("qnan", 2),
+        ("inf", 516),
+        ("ninf", 4),
+        ("pinf", 512),
+        ("zero", 96),
+        ("nzero", 32),
+        ("pzero", 64),
+        ("sub", 144),
+        ("nsub", 16),
+        ("psub", 128),
+        ("norm", 264),
+        ("nnorm", 8),
+        ("pnorm", 256),
+    ];
+}
+
 /// The integers from `start` up to but not including `end`, wrapping round at their width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IntRange {
@@ -163,6 +185,11 @@ impl FunctionAttrs {
     /// The key under which [`Options::apply`](crate::Options::apply) records
     /// `-fp-contract=fast`. LLVM has no such attribute, and ignores it.
     pub const CONTRACT: &'static str = "negzero-fp-contract-fast";
+    /// The key under which the reader records `!reqd_work_group_size`, as `x,y,z`.
+    pub const WORK_GROUP_SIZE: &'static str = "negzero-reqd-work-group-size";
+    /// The key under which the reader records that it dropped `!tbaa`, `!noalias` or the
+    /// like: a compiler may assume more about aliasing than the function shows.
+    pub const ALIAS_METADATA: &'static str = "negzero-alias-metadata";
     /// The key of the IEEE bit of MODE.
     pub const IEEE: &'static str = "amdgpu-ieee";
     /// The key of the DX10_CLAMP bit of MODE.

@@ -45,6 +45,23 @@ impl Constant {
         Self::Float(kind, bits)
     }
 
+    /// The value of a scalar float. A NaN's payload is not kept.
+    pub fn to_f64(&self) -> Option<f64> {
+        match *self {
+            Self::Float(FloatKind::Half, bits) => {
+                let wide: ieee::Double =
+                    ieee::Half::from_bits(bits.into()).convert(&mut false).value;
+                Some(f64::from_bits(wide.to_bits() as u64))
+            }
+            Self::Float(FloatKind::BFloat, bits) => {
+                Some(f32::from_bits((bits as u32) << 16).into())
+            }
+            Self::Float(FloatKind::Single, bits) => Some(f32::from_bits(bits as u32).into()),
+            Self::Float(FloatKind::Double, bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
     /// The constant of type `ty` in which every leaf has the bit pattern `bits`.
     /// Pointers are null.
     pub fn splat_bits(ty: &Type, bits: u64) -> Self {

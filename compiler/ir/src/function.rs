@@ -251,6 +251,61 @@ impl Function {
         }
     }
 
+    /// The blocks that the entry reaches. Each comes after its predecessors, back edges aside.
+    pub fn reverse_post_order(&self) -> Vec<BlockId> {
+        let successors = |id: BlockId| self.blocks[id.index()].terminator.successors();
+        let mut seen = vec![false; self.blocks.len()];
+        let (mut order, mut stack) = (Vec::new(), vec![(BlockId(0), successors(BlockId(0)))]);
+        seen[0] = true;
+        while let Some((block, pending)) = stack.last_mut() {
+            match pending.pop() {
+                Some(next) if std::mem::replace(&mut seen[next.index()], true) => {}
+                Some(next) => stack.push((next, successors(next))),
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// For each block, the source of each edge to it.
+    pub fn predecessors(&self) -> Vec<Vec<BlockId>> {
+        let mut predecessors = vec![Vec::new(); self.blocks.len()];
+        for (index, block) in (0..).zip(&self.blocks) {
+            for successor in block.terminator.successors() {
+                predecessors[successor.index()].push(BlockId(index));
+            }
+        }
+        predecessors
+    }
+
+    /// Whether LLVM allows fast-math flags on this instruction. On `fpext` and `fptrunc`
+    /// it does from version 20.
+    pub fn allows_fast_math(&self, instruction: &Instruction) -> bool {
+        use crate::{CastOp, InstructionKind::*};
+        let mut ty = self.result_type(instruction);
+        while let Some(first) = ty.member(0).filter(|_| ty.is_aggregate()) {
+            if matches!(ty, Type::Struct { fields, .. } if fields.iter().any(|f| f != first)) {
+                return false;
+            }
+            ty = first;
+        }
+        match instruction.kind {
+            FCmp { .. }
+            | FNeg(_)
+            | Cast {
+                op: CastOp::FpExt | CastOp::FpTrunc,
+                ..
+            } => true,
+            Binary { .. } | Select { .. } | Phi(_) => ty.is_float(),
+            Call { .. } | InlineAsm { .. } | Opaque { .. } => ty.is_float(),
+            _ => false,
+        }
+    }
+
     /// The IEEE bit of MODE on entry, on targets that have one.
     pub fn ieee_mode(&self) -> bool {
         self.attrs

@@ -291,6 +291,31 @@ impl InstructionKind {
         }
     }
 
+    /// The opcode, or for a call of an intrinsic its name without suffixes.
+    pub fn opcode(&self) -> &'static str {
+        match self {
+            Self::Binary { op, .. } => op.name(),
+            Self::Cast { op, .. } => op.name(),
+            Self::Call { intrinsic, .. } => intrinsic.name(),
+            Self::FNeg(_) => "fneg",
+            Self::ICmp { .. } => "icmp",
+            Self::FCmp { .. } => "fcmp",
+            Self::Select { .. } => "select",
+            Self::ExtractElement { .. } => "extractelement",
+            Self::InsertElement { .. } => "insertelement",
+            Self::ShuffleVector { .. } => "shufflevector",
+            Self::ExtractValue { .. } => "extractvalue",
+            Self::InsertValue { .. } => "insertvalue",
+            Self::Freeze(_) => "freeze",
+            Self::Phi(_) => "phi",
+            Self::Load { .. } => "load",
+            Self::Store { .. } => "store",
+            Self::GetElementPtr { .. } => "getelementptr",
+            Self::Alloca { .. } => "alloca",
+            Self::InlineAsm { .. } | Self::Opaque { .. } => "call",
+        }
+    }
+
     /// The operands, in the order of the text.
     pub fn operands(&self) -> Vec<&Operand> {
         operands_of!(self, iter)

@@ -7,8 +7,13 @@ mod function;
 mod instruction;
 mod intrinsic;
 mod keyword;
+pub mod limits;
 mod options;
+mod print;
+mod read;
+mod signature;
 mod types;
+mod verify;
 
 pub use attributes::{
     CallingConv, Denormal, DenormalMode, FpClass, FunctionAttrs, IntRange, ValueAttrs,
@@ -24,4 +29,7 @@ pub use instruction::{
 };
 pub use intrinsic::{Intrinsic, Rounding};
 pub use options::{FpContract, OptionError, Options};
+pub use print::{Printer, print_module};
+pub use read::{ParseError, keep_functions, parse_module};
 pub use types::{FloatKind, Type, pointer_bits};
+pub use verify::Invalid;

@@ -1,0 +1,193 @@
+//! Reading calls.
+
+use super::Read;
+use super::body::Body;
+use super::instructions::{Typed, opaque};
+use super::lexer::Kind;
+use crate::{InstructionKind, Intrinsic, Operand, Rounding, Type, ValueAttrs};
+
+/// Calls that only inform a debugger or an optimiser.
+const DROPPED: [&str; 4] = [
+    "llvm.dbg.",
+    "llvm.lifetime.",
+    "llvm.experimental.noalias.scope.decl",
+    "llvm.donothing",
+];
+
+#[derive(Default)]
+struct Arguments {
+    values: Vec<Operand>,
+    attrs: Vec<ValueAttrs>,
+    /// The last token of each metadata argument.
+    metadata: Vec<String>,
+    has_bundles: bool,
+}
+
+impl Body<'_> {
+    /// What follows `call` and its flags; `None` if the call is dropped.
+    pub fn call(&mut self) -> Read<Option<Typed>> {
+        let mut return_attrs = Box::default();
+        // The callee's convention matters only to code that makes the call.
+        drop(self.cursor.result_prefix(&mut return_attrs)?);
+        let ty = self.cursor.result_type()?;
+        if self.cursor.eat("asm") {
+            return Ok(Some((self.inline_asm()?, ty)));
+        }
+        if self.cursor.peek().kind != Kind::Global {
+            let callee = match self.cursor.peek().kind {
+                // The callee's type is not written, so one that is defined later has none yet.
+                Kind::Local => self.known_value(),
+                _ => self.operand(Type::Ptr(0)).map(Some)?,
+            };
+            let operands = callee.into_iter().chain(self.arguments()?.values).collect();
+            return Ok(Some((opaque("indirect call", operands), ty)));
+        }
+        let name = self.cursor.advance().name();
+        let Arguments {
+            values: args,
+            attrs: mut arg_attrs,
+            metadata,
+            has_bundles,
+        } = self.arguments()?;
+        if ty == Type::Void && DROPPED.iter().any(|prefix| name.starts_with(prefix)) {
+            return Ok(None);
+        }
+        let intrinsic = match &metadata[..] {
+            _ if has_bundles || !name.starts_with("llvm.") => None,
+            [] => Intrinsic::from_name(&name),
+            [direction] if name.starts_with("llvm.fptrunc.round") => {
+                Rounding::from_name(direction).map(Intrinsic::FpTruncRound)
+            }
+            _ => None,
+        };
+        let types: Vec<_> = args
+            .iter()
+            .map(|arg| self.function.operand_type(arg))
+            .collect();
+        let Some(intrinsic) = intrinsic.filter(|known| known.accepts(&ty, &types)) else {
+            let what = match (has_bundles, metadata.is_empty()) {
+                (true, _) => format!("call with operand bundles to @{name}"),
+                (_, false) => format!("call with metadata to @{name}"),
+                _ => format!("call to @{name}"),
+            };
+            return Ok(Some((opaque(what, args), ty)));
+        };
+        self.declared_attrs(&name, &mut return_attrs, &mut arg_attrs)?;
+        Ok(Some((
+            InstructionKind::Call {
+                intrinsic,
+                args,
+                arg_attrs,
+                return_attrs,
+            },
+            ty,
+        )))
+    }
+
+    fn inline_asm(&mut self) -> Read<InstructionKind> {
+        let mut side_effects = false;
+        while self.cursor.peek().kind == Kind::Word {
+            side_effects |= self.cursor.advance().text == "sideeffect";
+        }
+        let template = self
+            .cursor
+            .take(Kind::String, "assembly text")?
+            .name()
+            .into_owned();
+        self.cursor.expect(",")?;
+        let constraints = self
+            .cursor
+            .take(Kind::String, "constraints")?
+            .name()
+            .into_owned();
+        let args = self.arguments()?.values;
+        Ok(InstructionKind::InlineAsm {
+            template,
+            constraints,
+            side_effects,
+            args,
+        })
+    }
+
+    /// The arguments, and the attributes and bundles after them.
+    fn arguments(&mut self) -> Read<Arguments> {
+        let mut arguments = Arguments::default();
+        self.cursor.expect("(")?;
+        while self
+            .cursor
+            .list_continues(")", self.cursor.previous().text == "(")?
+        {
+            if self.cursor.eat("metadata") {
+                while !matches!(self.cursor.peek().text, "," | ")") {
+                    self.cursor.skip()?;
+                }
+                arguments
+                    .metadata
+                    .push(self.cursor.previous().name().into_owned());
+                continue;
+            }
+            let (ty, mut attrs) = (self.cursor.value_type()?, ValueAttrs::default());
+            self.cursor.value_attrs(&mut attrs)?;
+            arguments.values.push(self.operand(ty)?);
+            arguments.attrs.push(attrs);
+        }
+        loop {
+            let (token, next) = (self.cursor.peek(), self.cursor.peek_at(1).text);
+            // Only its line tells an attribute from the opcode of the next instruction.
+            let is_attribute = match token.kind {
+                Kind::Hash => !token.text.starts_with("#dbg_"),
+                Kind::String => next != ":",
+                Kind::Word => {
+                    let opcodes = [
+                        "ret",
+                        "br",
+                        "store",
+                        "call",
+                        "tail",
+                        "unreachable",
+                        "switch",
+                    ];
+                    token.line == self.cursor.previous().line && !opcodes.contains(&token.text)
+                }
+                _ => matches!(token.text, "=" | "(" | "["),
+            };
+            if !is_attribute {
+                return Ok(arguments);
+            }
+            arguments.has_bundles |= token.text == "[";
+            self.cursor.skip()?;
+        }
+    }
+
+    /// Adds the attributes of the callee's declaration, if it has one.
+    fn declared_attrs(
+        &mut self,
+        name: &str,
+        result: &mut ValueAttrs,
+        args: &mut [ValueAttrs],
+    ) -> Read<()> {
+        let outline = self.cursor.outline;
+        let Some(&index) = outline.function_names.get(name) else {
+            return Ok(());
+        };
+        self.cursor
+            .visit(outline.functions[index].tokens.clone(), |cursor| {
+                cursor.advance();
+                while cursor.peek().kind == Kind::Metadata {
+                    cursor.advance();
+                    cursor.skip_metadata()?;
+                }
+                drop(cursor.result_prefix(result)?);
+                cursor.rest.start = outline.functions[index].name + 2;
+                for attrs in args {
+                    cursor.value_type()?;
+                    cursor.value_attrs(attrs)?;
+                    if cursor.peek().kind == Kind::Local {
+                        cursor.advance();
+                    }
+                    cursor.eat(",");
+                }
+                Ok(())
+            })
+    }
+}

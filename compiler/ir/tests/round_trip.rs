@@ -1,0 +1,204 @@
+//! The reader and the printer against LLVM's own.
+
+mod common;
+
+use std::process::Command;
+
+use common::{run, shared_files};
+use negzero_ir::*;
+
+fn functions(text: &str) -> Vec<Function> {
+    let definitions = parse_module(text).unwrap().functions.into_iter();
+    definitions
+        .map(|d| d.function.unwrap_or_else(|why| panic!("{}: {why}", d.name)))
+        .collect()
+}
+
+/// The definitions as LLVM prints them, with no names and no debug information.
+fn normal_form(text: &str) -> String {
+    run("opt-22", &["-S", "-passes=strip", "-mtriple=amdgcn"], text)
+}
+
+fn assert_round_trip(text: &str) {
+    let printed = print_module(&functions(text));
+    assert_eq!(print_module(&functions(&printed)), printed);
+
+    let (original, ours) = (normal_form(text), normal_form(&printed));
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [("a.ll", &original), ("b.ll", &ours)].map(|(name, text)| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    });
+    let diff = Command::new("llvm-diff-22").args(paths).output().unwrap();
+    assert!(
+        diff.status.success(),
+        "{}",
+        String::from_utf8_lossy(&diff.stderr)
+    );
+
+    // llvm-diff passes over flags, alignments and metadata, so compare LLVM's own text too.
+    let instructions = |text: &str| -> Vec<String> {
+        let lines = text.lines().filter(|line| line.starts_with("  "));
+        let plain = |line: &str| {
+            let words = line.split([' ', ',']).filter(|word| {
+                let numbered = word.len() > 1 && word[1..].parse::<u32>().is_ok();
+                !(matches!(*word, "tail" | "") || numbered && word.starts_with(['#', '!']))
+            });
+            words.collect::<Vec<_>>().join(" ")
+        };
+        lines
+            .filter(|line| {
+                !line.contains("%pair") && !line.contains("<{ i8") && !line.contains("workitem")
+            })
+            .map(plain)
+            .collect()
+    };
+    for (a, b) in instructions(&original).iter().zip(instructions(&ours)) {
+        assert_eq!(*a, b);
+    }
+    assert_eq!(
+        print_module(&functions(&original)),
+        print_module(&functions(&ours))
+    );
+}
+
+#[test]
+fn every_construct_survives_printing() {
+    assert_round_trip(include_str!("syntax.ll"));
+}
+
+#[test]
+fn shared_tests_survive_printing() {
+    for path in shared_files("ll") {
+        println!("{}", path.display());
+        assert_round_trip(&std::fs::read_to_string(path).unwrap());
+    }
+}
+
+#[test]
+fn llvm_knows_every_intrinsic_by_our_name_and_signature() {
+    let mut functions = Vec::new();
+    for (number, &intrinsic) in Intrinsic::ALL.iter().enumerate() {
+        let float = if intrinsic.signature().contains('E') {
+            "<2 x float>"
+        } else {
+            "float"
+        };
+        let ty = |word: &str| {
+            let word = word
+                .replace("v2f16", "<2 x half>")
+                .replace('F', float)
+                .replace('E', "float");
+            word.replace(['I', 'T'], "i32")
+                .replace('B', "i1")
+                .replace('#', "")
+        };
+        let (result, args) = intrinsic
+            .signature()
+            .split_once(' ')
+            .unwrap_or((intrinsic.signature(), ""));
+        let args: Vec<_> = args
+            .split_whitespace()
+            .map(|w| ty(w) + " zeroinitializer")
+            .collect();
+        let call = format!(
+            "call {} @{}({})",
+            ty(result),
+            intrinsic.name(),
+            args.join(", ")
+        );
+        functions.extend(self::functions(&format!(
+            "define void @f{number}() {{\n{call}\nret void\n}}"
+        )));
+        let first = functions[number].instructions().next().unwrap();
+        assert_eq!(first.kind.opcode(), intrinsic.name());
+    }
+    let printed = print_module(&functions);
+    let checked = run("opt-22", &["-S"], &printed);
+    // LLVM gives attributes to the declarations that it knows.
+    let unknown = checked
+        .lines()
+        .filter(|line| line.starts_with("declare") && line.ends_with(')'));
+    assert_eq!(unknown.collect::<Vec<_>>(), [""; 0]);
+    for line in printed.lines().filter(|line| line.starts_with("declare")) {
+        let name = &line[line.find('@').unwrap()..=line.find('(').unwrap()];
+        let upgraded = ["readfirstlane", "amdgcn.ldexp", "fp16"]
+            .iter()
+            .any(|n| name.contains(n));
+        assert!(upgraded || checked.contains(name), "{name}");
+    }
+}
+
+const KERNEL: &str = "
+typedef struct { float scale; half bias; int n; } Params;
+__constant float table[2] = {1.5f, 2.5f};
+__attribute__((noinline)) float helper(float x) { return x * table[x > 0]; }
+__kernel __attribute__((reqd_work_group_size(64, 1, 1)))
+void scale(__global float4 *out, __global int *count, Params p) {
+    __local float shared[64];
+    int id = __builtin_amdgcn_workitem_id_x();
+    shared[id] = helper(out[id].y);
+    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \"workgroup\");
+    __builtin_amdgcn_s_barrier();
+    for (int i = 0; i < p.n; i++) out[i] = out[i].wzyx * p.scale + shared[3] / (float)p.bias;
+    __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+}";
+
+fn clang(level: &str) -> String {
+    let flags = "-x cl -cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -cl-no-stdinc -g -S -emit-llvm -o - -";
+    let args: Vec<_> = flags.split(' ').chain([level]).collect();
+    let prelude = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        typedef float float4 __attribute__((ext_vector_type(4)));";
+    run("clang-22", &args, &format!("{prelude}{KERNEL}"))
+}
+
+#[test]
+fn clang_output_is_read_and_names_what_is_opaque() {
+    for level in ["-O0", "-O2"] {
+        let text = clang(level);
+        assert_eq!(
+            parse_module(&text).unwrap().triple.as_deref(),
+            Some("amdgcn-amd-amdhsa")
+        );
+        let functions = functions(&text);
+        let opaque = functions
+            .iter()
+            .flat_map(Function::instructions)
+            .filter_map(|i| match &i.kind {
+                InstructionKind::Opaque { what, .. } => Some(what.as_str()),
+                _ => None,
+            });
+        let opaque: Vec<_> = opaque.collect();
+        for what in [
+            "call to @helper",
+            "call to @llvm.amdgcn.s.barrier",
+            "fence",
+            "atomicrmw",
+        ] {
+            assert!(opaque.contains(&what), "{what} in {opaque:?}");
+        }
+        let kernel = functions
+            .iter()
+            .find(|f| f.calling_conv == CallingConv::Kernel)
+            .unwrap();
+        assert_eq!(
+            kernel.attrs.get(FunctionAttrs::WORK_GROUP_SIZE),
+            Some("64,1,1")
+        );
+        run("opt-22", &["-disable-output"], &print_module(&functions));
+    }
+}
+
+#[test]
+fn narrowing_keeps_lines_and_stays_valid() {
+    let text = clang("-O2");
+    let whole = parse_module(&text).unwrap();
+    for definition in &whole.functions {
+        let narrowed = keep_functions(&text, |name| name == definition.name).unwrap();
+        assert_eq!(
+            parse_module(&narrowed).unwrap().functions,
+            std::slice::from_ref(definition)
+        );
+        run("opt-22", &["-disable-output"], &narrowed);
+    }
+}
