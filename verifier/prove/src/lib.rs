@@ -1,5 +1,6 @@
 //! The refinement check of negzero.
 
 pub mod sat;
+pub mod solver;
 #[cfg(test)]
 mod testing;

@@ -1,6 +1,6 @@
 //! Operations and values for the tests that hold an encoding against the scalar evaluator.
 
-use negzero_term::{Class, Format, Op, mask};
+use negzero_term::{Class, Format, Graph, Kind, Op, Term, mask};
 use rand::Rng;
 use rand::rngs::SmallRng;
 
@@ -66,4 +66,11 @@ pub fn values(rng: &mut SmallRng, widths: &[u32]) -> Vec<u64> {
         values[1] = values[0] ^ sign ^ rng.random_range(0..2);
     }
     values
+}
+
+/// A goal that no solver settles soon: that a quotient and remainder do not add up.
+pub fn hard_goal(graph: &Graph) -> Term {
+    let [a, b] = ["a", "b"].map(|name| graph.variable(name, Kind::Input, 32));
+    let rebuilt = graph.add(graph.mul(graph.udiv(a, b), b), graph.urem(a, b));
+    graph.ne(rebuilt, a)
 }

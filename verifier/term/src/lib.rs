@@ -9,6 +9,7 @@ mod format;
 mod graph;
 mod op;
 pub mod scalar;
+pub mod smt;
 pub mod softfloat;
 
 pub use format::{Format, Rounding};

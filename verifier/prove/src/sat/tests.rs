@@ -147,9 +147,7 @@ fn opaque_nodes_are_free_until_constrained() {
 #[test]
 fn a_hard_query_stops_at_its_limits() {
     let graph = Graph::new();
-    let [a, b, c] = [32; 3].map(|width| input(&graph, width));
-    let distributed = graph.add(graph.mul(a, b), graph.mul(a, c));
-    let differ = graph.ne(graph.mul(a, graph.add(b, c)), distributed);
+    let differ = testing::hard_goal(&graph);
     let mut sat = Sat::new(&graph);
     assert_eq!(sat.solve(differ, 200, None), Outcome::Unknown);
     assert!((200..300).contains(&sat.conflicts()));
