@@ -15,8 +15,6 @@ pub enum Location {
     Scalar(u16),
     Accumulator(u16),
     Trap(u16),
-    /// A VGPR, and one of its inactive lanes: a spill slot of `v_writelane`.
-    Lane(u16, u8),
     VccLo,
     VccHi,
     ExecLo,
@@ -47,7 +45,6 @@ impl fmt::Display for Location {
             Self::Scalar(index) => write!(out, "s{index}"),
             Self::Accumulator(index) => write!(out, "a{index}"),
             Self::Trap(index) => write!(out, "ttmp{index}"),
-            Self::Lane(index, lane) => write!(out, "lane {lane} of v{index}"),
             Self::VccLo => out.write_str("vcc_lo"),
             Self::VccHi => out.write_str("vcc_hi"),
             Self::ExecLo => out.write_str("exec_lo"),

@@ -1,0 +1,118 @@
+//! The few things that involve inactive lanes: the compiler spills SGPRs into them.
+
+use std::collections::BTreeMap;
+
+use negzero_isa::{Instruction, Operand};
+use negzero_term::{Graph, Term};
+
+use super::table::B32;
+use super::{Location, Machine, Outcome};
+
+/// Something that has 32 bits for each lane.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Holder {
+    Register(Location),
+    /// The stack, at this address.
+    Stack(Term),
+}
+
+/// The known values of lanes other than lane 0.
+#[derive(Clone, Default)]
+pub(super) struct SpillSlots {
+    slots: BTreeMap<(Holder, u32), Term>,
+}
+
+impl SpillSlots {
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    /// The lanes of `holder` that are known.
+    pub fn of(&self, holder: Holder) -> Vec<(u32, Term)> {
+        let slots = self.slots.range((holder, 0)..(holder, 64));
+        slots.map(|(&(_, lane), &value)| (lane, value)).collect()
+    }
+
+    /// Keeps the slots that both paths know.
+    pub fn join(&mut self, g: &Graph, on_other: Term, other: &SpillSlots) {
+        self.slots.retain(|slot, value| {
+            let theirs = other.slots.get(slot);
+            theirs
+                .inspect(|&&theirs| *value = g.ite(on_other, theirs, *value))
+                .is_some()
+        });
+    }
+}
+
+impl Machine<'_> {
+    /// Whether EXEC enables any lane but lane 0.
+    pub(super) fn other_lanes_active(&self) -> Term {
+        let others = self.g.extract(self.exec(), 1, self.target.wave_size() - 1);
+        self.g.not(self.g.equals(others, 0))
+    }
+
+    /// Forgets the lanes of `holder` that a vector instruction may overwrite.
+    pub(super) fn forget_active_lanes(&mut self, holder: Holder) {
+        for (lane, _) in self.state.spills.of(holder) {
+            if self.g.value(self.g.bit(self.exec(), lane)) != Some(0) {
+                self.state.spills.slots.remove(&(holder, lane));
+            }
+        }
+    }
+
+    /// Gives `holder` those of `lanes` that EXEC surely enables.
+    pub(super) fn copy_active_lanes(&mut self, holder: Holder, lanes: Vec<(u32, Term)>) {
+        self.forget_active_lanes(holder);
+        for (lane, value) in lanes {
+            if self.g.value(self.g.bit(self.exec(), lane)) == Some(1) {
+                self.state.spills.slots.insert((holder, lane), value);
+            }
+        }
+    }
+
+    pub(super) fn read_first_lane(&mut self, instruction: &Instruction) -> Outcome<()> {
+        let [destination, source] = self.operands(instruction)?;
+        let location = self.vector_locations(source, 1)?[0];
+        let skipped = self
+            .g
+            .and(self.g.not(self.active()), self.other_lanes_active());
+        self.doubt(skipped, || "another lane is the first active one".into());
+        let value = self.read(location, u32::MAX);
+        self.write_scalar(destination, value)
+    }
+
+    pub(super) fn read_lane(&mut self, instruction: &Instruction) -> Outcome<()> {
+        let [destination, source, lane] = self.operands(instruction)?;
+        let (location, lane) = (self.vector_locations(source, 1)?[0], self.lane(lane)?);
+        let own = self.read(location, u32::MAX);
+        let slot = (Holder::Register(location), lane);
+        match (lane, self.state.spills.slots.get(&slot)) {
+            (0, _) => self.write_scalar(destination, own),
+            (_, Some(&spilled)) => self.write_scalar(destination, spilled),
+            _ => self.refuse("a read of another lane that is not a spill slot"),
+        }
+    }
+
+    pub(super) fn write_lane(&mut self, instruction: &Instruction) -> Outcome<()> {
+        let [destination, source, lane] = self.operands(instruction)?;
+        let (location, lane) = (self.vector_locations(destination, 1)?[0], self.lane(lane)?);
+        let value = self.read_scalar(source, B32)?;
+        self.check_overwrite(location, u32::MAX);
+        if lane == 0 {
+            self.state.registers.insert(location, value);
+        } else {
+            let slot = (Holder::Register(location), lane);
+            self.state.spills.slots.insert(slot, value);
+        }
+        self.record(format!("lane {lane} of {location}"), value, None);
+        Ok(())
+    }
+
+    fn lane(&mut self, operand: &Operand) -> Outcome<u32> {
+        let lane = self.read_scalar(operand, B32)?;
+        match self.g.value(lane) {
+            Some(lane) => Ok(lane as u32 % self.target.wave_size()),
+            None => self.refuse("a lane that is not constant"),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Runs a few lines of assembly in a small world.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use negzero_isa::{Program, Target};
+use negzero_semantics::Unsupported;
+use negzero_semantics::machine::{
+    Access, Environment, Exit, Location, RegisterAccess, Space, emulate,
+};
+use negzero_term::{Graph, Kind, Op, Term, scalar};
+
+/// MODE in functions and kernels: IEEE, DX10_CLAMP, all denormals kept, round to nearest.
+pub const DEFAULT: u64 = 0x3f0;
+/// What a register holds if a test neither writes nor sets it.
+pub const GARBAGE: u64 = 0xdead_beef;
+
+/// Registers are variables named after themselves. The byte at an address that nobody has stored
+/// to is the low byte of that address.
+struct World<'g> {
+    g: &'g Graph,
+    accesses: Vec<Access>,
+    stored: Vec<(Space, Term, Term, Term)>,
+}
+
+impl Environment for World<'_> {
+    fn initial(&mut self, location: Location) -> Term {
+        self.g.variable(&location.to_string(), Kind::Input, 32)
+    }
+
+    fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool {
+        descriptor == [0, 1, 2, 3].map(|index| self.initial(Location::Scalar(index)))
+    }
+
+    fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
+        let g = self.g;
+        self.accesses.push(*access);
+        let byte = |offset: u32| {
+            let address = g.offset(access.address, offset.into());
+            let stores = self.stored.iter().filter(|store| store.0 == access.space);
+            stores.fold(g.extract(address, 0, 8), |old, &(_, at, guard, byte)| {
+                g.ite(g.and(guard, g.eq(at, address)), byte, old)
+            })
+        };
+        Ok((0..access.size).map(byte).collect())
+    }
+
+    fn store(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported> {
+        self.accesses.push(*access);
+        for (&byte, offset) in bytes.iter().zip(0..) {
+            let address = self.g.offset(access.address, offset);
+            (self.stored).push((access.space, address, access.guard, byte));
+        }
+        Ok(())
+    }
+
+    /// Every block copies v0 to v1.
+    fn inline_asm(
+        &mut self,
+        _: &str,
+        _: Term,
+        _: u32,
+        registers: &mut dyn RegisterAccess,
+    ) -> Result<(), Unsupported> {
+        let value = registers.read(Location::Vector(0));
+        let value = value.unwrap_or_else(|| self.initial(Location::Vector(0)));
+        registers.write(Location::Vector(1), value);
+        Ok(())
+    }
+}
+
+pub struct Run {
+    pub g: Graph,
+    pub exit: Exit,
+    pub accesses: Vec<Access>,
+}
+
+/// `cpu` may be followed by a blank and `-mattr` switches. ` | ` ends a line, as a newline does.
+pub fn try_run(cpu: &str, mode: u64, code: &str) -> Result<Run, Unsupported> {
+    let (cpu, attributes) = cpu.split_once(' ').unwrap_or((cpu, ""));
+    let target = Target::new(cpu)
+        .unwrap()
+        .with_attributes(attributes)
+        .unwrap();
+    let code = code.replace(" | ", "\n");
+    let program = Program::read_body("test", (1..).zip(code.lines()));
+    let g = Graph::new();
+    let mut world = World {
+        g: &g,
+        accesses: Vec::new(),
+        stored: Vec::new(),
+    };
+    let mode = g.constant(32, mode);
+    let exit = emulate(&g, &program, &target, mode, &mut world)?;
+    let accesses = world.accesses;
+    Ok(Run { g, exit, accesses })
+}
+
+pub fn run(cpu: &str, mode: u64, code: &str) -> Run {
+    try_run(cpu, mode, code).unwrap_or_else(|refusal| panic!("{code}: {refusal}"))
+}
+
+/// Initial values of registers, by name.
+pub type Inputs<'a> = &'a [(&'a str, u64)];
+
+impl Run {
+    /// The final value of a register, or of several joined by `:`, the first one lowest.
+    pub fn register(&self, names: &str) -> Term {
+        let one = |name: &str| {
+            let mut written = self.exit.registers.iter();
+            let found = written.find(|(location, _)| location.to_string() == name);
+            found.map_or_else(|| self.g.variable(name, Kind::Input, 32), |(_, &term)| term)
+        };
+        self.g.join(&names.split(':').map(one).collect::<Vec<_>>())
+    }
+
+    /// The value under the likeliest facts, with approximations correctly rounded.
+    pub fn value(&self, term: Term, inputs: Inputs) -> u64 {
+        self.evaluate(term, inputs, &BTreeMap::new())
+    }
+
+    /// The values under every reading of the disputed facts.
+    pub fn candidates(&self, term: Term, inputs: Inputs) -> BTreeSet<u64> {
+        let mut readings = vec![BTreeMap::new()];
+        for node in self.g.cone(&[term]).into_iter().map(|t| self.g.node(t)) {
+            if let Op::Unknown(id) = node.op
+                && self.g.kind(id) == Kind::Fact
+            {
+                let with = |reading: &BTreeMap<_, _>, value| {
+                    let mut reading = reading.clone();
+                    reading.insert(id.index(), value);
+                    reading
+                };
+                let each = |reading| (0..1 << node.width).map(move |value| with(reading, value));
+                readings = readings.iter().flat_map(each).collect();
+            }
+        }
+        let values = readings
+            .iter()
+            .map(|facts| self.evaluate(term, inputs, facts));
+        values.collect()
+    }
+
+    fn evaluate(&self, term: Term, inputs: Inputs, facts: &BTreeMap<usize, u64>) -> u64 {
+        let values = scalar::evaluate(&self.g, &[term], |id, _| {
+            let unknown = self.g.unknown(id);
+            match unknown.kind {
+                Kind::Input => {
+                    let given = inputs.iter().find(|(name, _)| *name == unknown.name);
+                    given.map_or(GARBAGE, |&(_, value)| value)
+                }
+                _ => facts.get(&id.index()).copied().unwrap_or(0),
+            }
+        });
+        values[&term]
+    }
+
+    /// The reasons of the doubts that hold on these inputs.
+    pub fn doubts(&self, inputs: Inputs) -> Vec<&str> {
+        let doubts = self.exit.doubts.iter();
+        let holding = doubts.filter(|(condition, _)| self.value(*condition, inputs) == 1);
+        holding.map(|(_, reason)| reason.as_str()).collect()
+    }
+}
