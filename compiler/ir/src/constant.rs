@@ -111,6 +111,31 @@ impl Constant {
         }
     }
 
+    /// The same bits as another type of the same width, if they are all known.
+    pub fn bitcast(&self, ty: &Type) -> Option<Self> {
+        let is_data = |ty: &Type| (ty.is_int() || ty.is_float()) && ty.scalar().bits() <= 64;
+        let source = self.ty();
+        if !is_data(&source) || !is_data(ty) || source.bits() != ty.bits() {
+            return None;
+        }
+        let mut bits = Vec::new();
+        for leaf in self.leaves() {
+            let value = leaf.bits()?;
+            bits.extend((0..source.scalar().bits()).map(|position| value >> position & 1));
+        }
+        let mut lanes = bits.chunks(ty.scalar().bits() as usize).map(|lane| {
+            Self::splat_bits(
+                ty.scalar(),
+                lane.iter().rfold(0, |high, bit| high << 1 | bit),
+            )
+        });
+        if ty.is_vector() {
+            Some(Self::Aggregate(ty.clone(), lanes.collect()))
+        } else {
+            lanes.next()
+        }
+    }
+
     /// One scalar constant for each of [`Type::leaves`].
     pub fn leaves(&self) -> Vec<Self> {
         match self {

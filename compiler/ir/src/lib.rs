@@ -8,6 +8,7 @@ mod instruction;
 mod intrinsic;
 mod keyword;
 pub mod limits;
+pub mod mir;
 mod options;
 mod print;
 mod read;

@@ -167,7 +167,7 @@ fn what_is_not_modelled_costs_only_its_own_function() {
         ("void @f(ptr swiftself %x)", "`swiftself`"),
         ("amdgpu_cs_chain void @f()", "`amdgpu_cs_chain`"),
         (&format!("void @f({deep} %x)"), "nesting"),
-        ("void @f(%t40 %x)", "too large"),
+        ("void @f(%t25 %x)", "too large"),
     ] {
         let text = format!(
             "%t0 = type i8 {doubling} define {header} {{ ret void }}\ndefine void @g() {{ ret void }}"

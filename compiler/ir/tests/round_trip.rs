@@ -46,12 +46,9 @@ fn assert_round_trip(text: &str) {
             });
             words.collect::<Vec<_>>().join(" ")
         };
-        lines
-            .filter(|line| {
-                !line.contains("%pair") && !line.contains("<{ i8") && !line.contains("workitem")
-            })
-            .map(plain)
-            .collect()
+        // Named types are expanded, and `range` on a call is printed as metadata.
+        let respelled = |line: &&str| line.contains("i32 1, i32 0") || line.contains("workitem");
+        lines.filter(|line| !respelled(line)).map(plain).collect()
     };
     for (a, b) in instructions(&original).iter().zip(instructions(&ours)) {
         assert_eq!(*a, b);

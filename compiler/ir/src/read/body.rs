@@ -212,6 +212,10 @@ impl<'o> Body<'o> {
             self.cursor.value_type()?;
             self.cursor.expect(")")?;
             self.cursor.leave();
+            let source = value.as_constant().filter(|_| op == CastOp::Bitcast);
+            if let Some(folded) = source.and_then(|source| source.bitcast(&ty)) {
+                return Ok(folded.into());
+            }
             InstructionKind::Cast { op, value }
         } else {
             while self.cursor.peek().kind == Kind::Word {

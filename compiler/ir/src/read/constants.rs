@@ -42,7 +42,7 @@ impl Cursor<'_> {
 
     fn constant_inside(&mut self, ty: &Type) -> Read<Constant> {
         if self.peek().kind == Kind::Global || self.at_expression() {
-            return self.scalar_bitcast(ty);
+            return self.inner_bitcast(ty);
         }
         if self.eat("undef") {
             return Ok(Constant::Undef(ty.clone()));
@@ -77,21 +77,17 @@ impl Cursor<'_> {
     }
 
     /// The one expression that may stand inside another constant.
-    fn scalar_bitcast(&mut self, ty: &Type) -> Read<Constant> {
+    fn inner_bitcast(&mut self, ty: &Type) -> Read<Constant> {
         let word = self.advance().text;
         let refusal = self.unsupported(format!("`{word}` inside a constant"));
-        if word != "bitcast" || !matches!(ty, Type::Int(_) | Type::Float(_)) {
+        if word != "bitcast" {
             return Err(refusal);
         }
         self.parenthesized(|cursor| {
             let source = cursor.typed_constant()?;
             cursor.expect("to")?;
-            let fits = cursor.value_type()? == *ty && source.ty().bits() == ty.bits();
-            source
-                .bits()
-                .filter(|_| fits)
-                .map(|bits| Constant::splat_bits(ty, bits))
-                .ok_or(refusal)
+            cursor.value_type()?;
+            source.bitcast(ty).ok_or(refusal)
         })
     }
 

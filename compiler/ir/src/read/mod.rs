@@ -17,6 +17,7 @@ mod types;
 
 use std::cell::Cell;
 
+pub(crate) use instructions::flag;
 pub use narrow::keep_functions;
 
 use crate::{Definition, Module, Unsupported, limits};
