@@ -182,6 +182,14 @@ fn plain_operand(text: &str) -> Option<Operand> {
         .or_else(|| mask().map(Operand::ShuffleMask))
 }
 
+impl Instruction {
+    /// The type that its memory operand says it stores.
+    pub fn stored_type(&self) -> Option<Type> {
+        let (_, memory) = self.text.split_once("::")?;
+        low_level_type(memory.split_once("store (")?.1.split_once(')')?.0)
+    }
+}
+
 impl Body {
     fn read_line(&mut self, text: &str, line: u32) -> Result<(), String> {
         if matches!(text, "" | "}") || text.starts_with("successors:") {

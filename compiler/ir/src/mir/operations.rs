@@ -310,6 +310,7 @@ impl Translator<'_> {
                 Constant::int(width, bits.ok_or_else(misfit)?).into()
             }
             ("IMPLICIT_DEF", [], _) => self.undefined(ty.clone()),
+            ("PTR_ADD", [a, b], _) => self.builder.binary(BinaryOp::Add, a, b),
             ("FREEZE", [a], _) => self.builder.freeze(a),
             ("CONSTANT_FOLD_BARRIER", [a], _) => a.clone(),
             ("TRUNC" | "ZEXT" | "SEXT", [a], _) => {

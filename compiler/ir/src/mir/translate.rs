@@ -29,6 +29,11 @@ pub enum Output {
     /// A virtual register that `S_ENDPGM`, `S_NOP` or a return uses implicitly, numbered in
     /// the order of the text.
     Implicit(usize),
+    /// The address of a `G_STORE`, numbered in the order of the text. There is no memory, so
+    /// two functions compare only if they make the same stores in the same order.
+    StoreAddress(usize),
+    /// The bits that a `G_STORE` writes.
+    StoredValue(usize),
 }
 
 /// A machine function as IR.
@@ -53,6 +58,7 @@ pub(super) struct Translator<'f> {
     inputs: BTreeMap<Unit, Operand>,
     outputs: BTreeMap<Output, Operand>,
     implicit_count: usize,
+    store_count: usize,
 }
 
 /// Translates a function of one block of generic instructions.
@@ -98,6 +104,7 @@ pub fn to_ir(
         inputs,
         outputs,
         implicit_count: 0,
+        store_count: 0,
     };
     for instruction in &block.instructions {
         translator.builder.line = instruction.line;
@@ -176,6 +183,9 @@ impl<'f> Translator<'f> {
             let value = self.read(source)?;
             return self.write(def, value);
         }
+        if opcode == "G_STORE" {
+            return self.store(instruction);
+        }
         if !opcode.starts_with("G_") {
             return Err(" among generic instructions".to_owned());
         }
@@ -196,6 +206,23 @@ impl<'f> Translator<'f> {
             .iter()
             .zip(results)
             .try_for_each(|(def, value)| self.write(def, value))
+    }
+
+    fn store(&mut self, instruction: &Instruction) -> Step<()> {
+        let [mut value, address] = self
+            .sources(instruction)?
+            .try_into()
+            .map_err(|_| misfit())?;
+        let stored = instruction.stored_type().ok_or_else(misfit)?;
+        if stored.bits() != self.builder.ty(&value).bits() {
+            value = self.resize(value, &as_integers(&stored));
+        }
+        self.outputs
+            .insert(Output::StoreAddress(self.store_count), address);
+        self.outputs
+            .insert(Output::StoredValue(self.store_count), value);
+        self.store_count += 1;
+        Ok(())
     }
 
     /// A virtual register's low-level type.
