@@ -4,10 +4,12 @@
 //! instruction computes is deliberately not here.
 
 pub mod asm;
+pub mod convention;
 pub mod target;
 
 pub use asm::{
     Encoding, Half, Instruction, Item, ItemKind, Listing, Modifier, ModifierValue, Operand,
     OperandKind, Program, Register, RegisterFile, SpecialRegister,
 };
+pub use convention::{Abi, Layout, Selector};
 pub use target::{Feature, Generation, Os, Target, TargetError};

@@ -9,6 +9,7 @@ mod print;
 pub use listing::Listing;
 pub use operand::{Half, Operand, OperandKind, Register, RegisterFile, SpecialRegister};
 pub use parse::SyntaxError;
+pub(crate) use parse::integer;
 
 use std::collections::BTreeMap;
 

@@ -147,7 +147,7 @@ fn modifier(token: &str) -> Parsed<Modifier> {
 }
 
 /// An integer in the assembler's notations. Values from 2^63 wrap, as they do there.
-pub(super) fn integer(text: &str) -> Option<i64> {
+pub(crate) fn integer(text: &str) -> Option<i64> {
     let magnitude = text.strip_prefix('-').unwrap_or(text);
     let (digits, radix) = match magnitude.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&magnitude[2..], 16),

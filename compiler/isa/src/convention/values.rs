@@ -1,0 +1,319 @@
+//! Places arguments and results.
+
+use negzero_ir::{CallingConv, FloatKind, Type, ValueAttrs};
+
+use super::{
+    Context, Exit, Form, Layout, LayoutError, Leaf, Location, NarrowFloats, Piece, Selector,
+};
+use crate::{Feature, Os, Register};
+
+/// The most scalars that one argument or result may have.
+const MOST_LEAVES: usize = 4096;
+
+/// The share of one scalar in a 32-bit register.
+struct Part {
+    leaf: usize,
+    offset: u32,
+    bits: u32,
+    form: Form,
+}
+
+/// What one register or stack slot carries.
+struct Slot {
+    parts: Vec<Part>,
+    /// LLVM gives the register a float type, so a shader returns it in a VGPR.
+    is_float: bool,
+    /// Which scalar or vector of the flattened value this belongs to.
+    member: usize,
+}
+
+/// The scalars and vectors inside a type, in order.
+fn members(ty: &Type) -> Vec<&Type> {
+    match ty {
+        Type::Void => Vec::new(),
+        _ if ty.is_aggregate() => {
+            let direct = (0..ty.member_count()).filter_map(|index| ty.member(index));
+            direct.flat_map(members).collect()
+        }
+        _ => vec![ty],
+    }
+}
+
+/// Leaves in memory, each cut into pieces of at most 32 bits.
+fn in_memory(ty: &Type, location: impl Fn(u32) -> Location) -> Vec<Leaf> {
+    let leaf = |(leaf, start): (Type, u64)| {
+        let piece = |low: u32| {
+            let position = start as u32 + low;
+            let (offset, bits) = (position % 8, (leaf.bits() - low).min(32));
+            Piece {
+                location: location(position / 8),
+                offset,
+                bits,
+                form: Form::Plain,
+            }
+        };
+        (0..leaf.bits()).step_by(32).map(piece).collect()
+    };
+    ty.leaf_offsets().into_iter().map(leaf).collect()
+}
+
+fn put(slot: &Slot, location: Location, leaves: &mut [Leaf]) {
+    for &Part {
+        leaf,
+        offset,
+        bits,
+        form,
+    } in &slot.parts
+    {
+        leaves[leaf].push(Piece {
+            location,
+            offset,
+            bits,
+            form,
+        });
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn check_signature(self) -> Result<(), LayoutError> {
+        let function = self.function;
+        let refuse = |what: &str| Err(LayoutError(what.to_owned()));
+        if function
+            .params
+            .iter()
+            .any(|p| p.attrs.byval.is_some() || p.attrs.byref.is_some())
+        {
+            return refuse("`byval` and `byref` arguments");
+        }
+        if function.calling_conv == CallingConv::Gfx && function.return_attrs.inreg {
+            return refuse("an `inreg` result of `amdgpu_gfx`");
+        }
+        let params = function
+            .params
+            .iter()
+            .map(|param| function.value_type(param.value));
+        for ty in params.chain([&function.return_type]) {
+            if ty.leaf_count() > MOST_LEAVES || ty.alloc_size() > 8 * MOST_LEAVES as u64 {
+                return refuse(&format!("a value of more than {MOST_LEAVES} scalars"));
+            }
+            if ty
+                .leaves()
+                .iter()
+                .any(|leaf| matches!(leaf, Type::Ptr(7 | 9)))
+            {
+                return refuse("buffer fat pointers");
+            }
+        }
+        Ok(())
+    }
+
+    /// How a scalar, or a lane that has a register to itself, fills that register.
+    fn form(self, member: &Type, attrs: &ValueAttrs) -> Form {
+        let has_16_bits = self.target.has(Feature::Insts16);
+        let as_f32 = !has_16_bits && self.abi.narrow_floats == NarrowFloats::AsF32;
+        let high_bfloat = has_16_bits && self.abi.bfloat_in_high_half;
+        match member.scalar() {
+            Type::Float(FloatKind::Half) if as_f32 => Form::HalfAsF32,
+            Type::Float(FloatKind::BFloat) if as_f32 || high_bfloat => Form::BfloatAsF32,
+            Type::Int(_) if attrs.zeroext => Form::ZeroExtended,
+            Type::Int(_) if attrs.signext => Form::SignExtended,
+            _ => Form::Plain,
+        }
+    }
+
+    fn slots(self, ty: &Type, attrs: &ValueAttrs) -> Vec<Slot> {
+        let packs =
+            self.target.has(Feature::Insts16) || self.abi.narrow_floats == NarrowFloats::Packed;
+        let (mut slots, mut first_leaf) = (Vec::new(), 0);
+        for (member, ty) in members(ty).into_iter().enumerate() {
+            let (width, kind) = (ty.scalar().bits(), ty.float_kind());
+            let leaves = first_leaf..first_leaf + ty.lanes() as usize;
+            first_leaf = leaves.end;
+            if ty.is_vector() && width == 16 && packs {
+                for low in leaves.clone().step_by(2) {
+                    let pair = (low..leaves.end).zip([0, 16]);
+                    let parts = pair.map(|(leaf, offset)| Part {
+                        leaf,
+                        offset,
+                        bits: 16,
+                        form: Form::Plain,
+                    });
+                    let is_float = kind == Some(FloatKind::Half);
+                    slots.push(Slot {
+                        parts: parts.collect(),
+                        is_float,
+                        member,
+                    });
+                }
+                continue;
+            }
+            for (leaf, low) in
+                leaves.flat_map(|leaf| (0..width).step_by(32).map(move |low| (leaf, low)))
+            {
+                let bits = (width - low).min(32);
+                let form = if bits < 32 {
+                    self.form(ty, attrs)
+                } else {
+                    Form::Plain
+                };
+                let offset = if form == Form::BfloatAsF32 { 16 } else { 0 };
+                let is_float = kind.is_some() && width <= 32;
+                slots.push(Slot {
+                    parts: vec![Part {
+                        leaf,
+                        offset,
+                        bits,
+                        form,
+                    }],
+                    is_float,
+                    member,
+                });
+            }
+        }
+        slots
+    }
+
+    pub(super) fn place_result(self, layout: &mut Layout) -> Result<(), LayoutError> {
+        let (ty, convention) = (&self.function.return_type, self.function.calling_conv);
+        let slots = self.slots(ty, &self.function.return_attrs);
+        let is_shader = convention.is_shader();
+        layout.exit = match (is_shader, ty) {
+            (false, _) => Exit::Return,
+            (true, Type::Void) => Exit::EndProgram,
+            (true, _) => Exit::Epilog,
+        };
+        let vgprs = if is_shader || convention == CallingConv::Gfx {
+            136
+        } else {
+            32
+        };
+        if !is_shader && slots.len() > usize::from(vgprs) {
+            layout.result_pointer = Some(Register::vector(0));
+            layout.result = in_memory(ty, Location::ResultMemory);
+            return Ok(());
+        }
+        let (mut vectors, mut scalars) = (
+            (0..vgprs).map(Register::vector),
+            (0..44).map(Register::scalar),
+        );
+        layout.result = vec![Leaf::new(); ty.leaf_count()];
+        for slot in &slots {
+            let next = if is_shader && !slot.is_float {
+                scalars.next()
+            } else {
+                vectors.next()
+            };
+            let register = next.ok_or_else(|| LayoutError("so large a shader result".into()))?;
+            put(slot, Location::Register(register), &mut layout.result);
+        }
+        let is_unconfirmed = |member: &&Type| match member.float_kind() {
+            Some(FloatKind::Half | FloatKind::BFloat) if !self.target.has(Feature::Insts16) => true,
+            kind => kind == Some(FloatKind::BFloat) && member.is_vector(),
+        };
+        if is_shader
+            && self.abi.narrow_floats == NarrowFloats::Packed
+            && members(ty).iter().any(is_unconfirmed)
+        {
+            layout.doubt = Some(format!(
+                "where a shader returns {ty} after LLVM 22 is unconfirmed"
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn place_arguments(self, layout: &mut Layout) -> Result<(), LayoutError> {
+        let (function, convention) = (self.function, self.function.calling_conv);
+        let is_ordinary = matches!(convention, CallingConv::Default | CallingConv::Fast);
+        let arguments = function.params.iter().map(|param| {
+            let ty = function.value_type(param.value);
+            (ty, param.attrs.inreg, self.slots(ty, &param.attrs))
+        });
+        let mut arguments: Vec<_> = arguments.collect();
+        let mut first_vgpr = u16::from(layout.result_pointer.is_some());
+        if convention == CallingConv::Ps {
+            first_vgpr = self.drop_unused_pixel_inputs(&mut arguments);
+        }
+        let (sgprs, vgpr_end): (Vec<u16>, _) = match convention {
+            CallingConv::Gfx => ((4..30).collect(), 32),
+            _ if is_ordinary => (self.argument_sgprs(), 31),
+            _ => ((0..44).collect(), 136),
+        };
+        let mut scalars = sgprs.into_iter().map(Register::scalar);
+        let mut vectors = (first_vgpr..vgpr_end).map(Register::vector);
+        let mut stack = (0..)
+            .step_by(4)
+            .map(Location::Stack)
+            .take_while(|_| !convention.is_shader());
+        for (ty, inreg, slots) in &arguments {
+            let mut leaves = vec![Leaf::new(); ty.leaf_count()];
+            for slot in slots {
+                let register = match inreg {
+                    true if is_ordinary => scalars.next().or_else(|| vectors.next()),
+                    true => scalars.next(),
+                    false => vectors.next(),
+                };
+                let location = register.map(Location::Register).or_else(|| stack.next());
+                let location =
+                    location.ok_or_else(|| LayoutError("so many shader arguments".into()))?;
+                put(slot, location, &mut leaves);
+            }
+            layout.params.push(leaves);
+        }
+        Ok(())
+    }
+
+    /// Removes the slots of unused inputs among the first 16, and returns the first free VGPR.
+    fn drop_unused_pixel_inputs(self, arguments: &mut [(&Type, bool, Vec<Slot>)]) -> u16 {
+        let mut live = self.function.clone();
+        live.remove_dead_code();
+        let uses = live.use_counts();
+        let forced = live
+            .attrs
+            .get("InitialPSInputAddr")
+            .and_then(crate::asm::integer);
+        let mut kept = forced.unwrap_or(0);
+        let mut input = 0;
+        for (param, (_, inreg, slots)) in live.params.iter().zip(arguments) {
+            if *inreg {
+                continue;
+            }
+            // SelectionDAG numbers each member of an aggregate; GlobalISel the whole argument.
+            let splits = self.abi.selector == Selector::SelectionDag;
+            let number = |slot: &Slot| input + if splits { slot.member } else { 0 };
+            let next_input = slots.last().map_or(input, |slot| number(slot) + 1);
+            slots.retain(|slot| {
+                if number(slot) < 16 && uses[param.value.index()] > 0 {
+                    kept |= 1 << number(slot);
+                }
+                number(slot) >= 16 || kept >> number(slot) & 1 != 0
+            });
+            input = next_input;
+        }
+        // The hardware needs one interpolation mode, and a perspective one for POS_W_FLOAT.
+        let needs_dummy_input = kept & 0x7f == 0 || kept & 0xf == 0 && kept & 1 << 11 != 0;
+        if needs_dummy_input { 2 } else { 0 }
+    }
+
+    /// The byte offset at which each argument of a kernel starts, and at which it ends.
+    pub(super) fn kernarg_spans(self) -> Vec<(u32, u32)> {
+        let base = if self.target.os() == Os::None { 36 } else { 0 };
+        let mut end = 0u64;
+        let spans = self.function.params.iter().map(|param| {
+            let ty = self.function.value_type(param.value);
+            let start = end.next_multiple_of(ty.abi_align());
+            end = start + ty.alloc_size();
+            (base + start as u32, base + end as u32)
+        });
+        spans.collect()
+    }
+
+    pub(super) fn place_kernel_arguments(self, layout: &mut Layout) {
+        layout.exit = Exit::EndProgram;
+        for (param, (start, _)) in self.function.params.iter().zip(self.kernarg_spans()) {
+            let ty = self.function.value_type(param.value);
+            layout
+                .params
+                .push(in_memory(ty, |offset| Location::Kernarg(start + offset)));
+        }
+    }
+}
