@@ -21,7 +21,7 @@ const MOST_CONGRUENCES: usize = 50_000;
 pub enum Dialect {
     /// Any solver with the logic `QF_BVFP`.
     Standard,
-    /// Z3, which can read a float's bits directly and need not search for them.
+    /// Z3, which can read a float's bits directly, and whose `fp.fma` is not to be trusted.
     Z3,
 }
 

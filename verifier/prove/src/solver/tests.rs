@@ -100,6 +100,28 @@ fn rounded_operations_agree_with_the_evaluator() {
 }
 
 #[test]
+fn fma_is_right_where_that_of_z3_drops_a_sticky_bit() {
+    for (format, rounding, values) in [
+        (
+            Format::BF16,
+            Rounding::NearestEven,
+            [0xc0f3, 0x800b, 0x002d],
+        ),
+        (Format::F16, Rounding::Down, [0xd1ee, 0x43c0, 0xd587]),
+        (
+            Format::F32,
+            Rounding::Down,
+            [0x8000_000f, 0x7ddf_28ef, 0xb4d1_3660],
+        ),
+    ] {
+        let graph = Graph::new();
+        let pins = values.map(|value| (input(&graph, format.width()), value));
+        let fma = graph.float(FloatOp::Fma, format, rounding, &pins.map(|pin| pin.0));
+        check_pinned(&graph, &pins, &[fma]);
+    }
+}
+
+#[test]
 fn floats_keep_their_meaning_through_signs_selections_and_payloads() {
     let mut rng = SmallRng::seed_from_u64(2);
     for _ in 0..60 {

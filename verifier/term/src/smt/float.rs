@@ -143,6 +143,9 @@ impl Printer<'_> {
         let function = match op {
             FloatOp::Add => "fp.add",
             FloatOp::Mul => "fp.mul",
+            FloatOp::Fma if self.dialect == Dialect::Z3 => {
+                return sort.convert(rounding, &self.fused_to_odd(format, rounding, node));
+            }
             FloatOp::Fma => "fp.fma",
             FloatOp::Div => "fp.div",
             FloatOp::Sqrt => "fp.sqrt",
@@ -174,6 +177,29 @@ impl Printer<'_> {
         };
         let function = format!("{function} {}", mode(rounding));
         self.call(&function, node.operands(), View::Float(format))
+    }
+
+    /// [`FloatOp::Fma`] in a sort where the product is exact, with the sum rounded to odd, so that
+    /// rounding it again is as good as rounding once. Z3 4.8.12's own `fp.fma` drops one of the
+    /// bits that tell a tie or an exact result from a number just above it.
+    fn fused_to_odd(&mut self, format: Format, rounding: Rounding, node: Node) -> String {
+        let Sort(exponent, significand) = Sort::of(format);
+        let wide = Sort(exponent + 2, 2 * significand);
+        let [a, b, c] = [0, 1, 2].map(|at| {
+            let operand = self.name(node[at], View::Float(format));
+            wide.convert(Rounding::NearestEven, &operand)
+        });
+        // The two differ in an exact sum only by the sign of a zero, and then both are even.
+        let (preferred, other) = match rounding {
+            Rounding::Down => ("RTN", "RTP"),
+            _ => ("RTP", "RTN"),
+        };
+        format!(
+            "(let ((product (fp.mul RNE {a} {b})) (addend {c})) \
+             (let ((other (fp.add {other} product addend))) \
+             (ite (= ((_ extract 0 0) (fp.to_ieee_bv other)) #b1) \
+             other (fp.add {preferred} product addend))))"
+        )
     }
 
     /// [`FloatOp::Scale`] before rounding: in a wider sort, where the product is exact.
