@@ -1,7 +1,7 @@
 //! What an inline constant or a literal supplies, which depends on the type of its operand.
 
 use negzero_isa::{Feature, OperandKind};
-use negzero_term::{Format, Kind, Term};
+use negzero_term::{Format, Kind, Term, mask, signed};
 
 use super::table::Type;
 use super::{Machine, Outcome};
@@ -24,11 +24,26 @@ impl Machine<'_> {
         inline.then_some(value)
     }
 
-    /// Whether the operand takes no word of its own in the encoding.
-    pub(super) fn is_inline(&self, constant: &OperandKind) -> bool {
-        match *constant {
-            OperandKind::Integer(value) => is_inline_integer(value),
-            OperandKind::Float(value) => self.inline_float(value).is_some(),
+    /// Whether the operand is a constant that no inline one spells, in any of its notations.
+    pub(super) fn is_literal(&self, operand: &OperandKind, ty: Type) -> bool {
+        match *operand {
+            OperandKind::Integer(value) => {
+                let (bits, width) = (value as u64, ty.width());
+                let fills_it = bits <= mask(width);
+                let spells = |format: Format| {
+                    let float = format.to_f64(bits & mask(format.width()));
+                    let inverse = format.from_f64(f64::from_bits(INVERSE_TWO_PI));
+                    let float = if bits == inverse {
+                        f64::from_bits(INVERSE_TWO_PI)
+                    } else {
+                        float
+                    };
+                    format.width() == width && fills_it && self.inline_float(float).is_some()
+                };
+                let integer = if fills_it { signed(bits, width) } else { value };
+                !is_inline_integer(integer) && !Format::ALL.into_iter().any(spells)
+            }
+            OperandKind::Float(value) => self.inline_float(value).is_none(),
             _ => false,
         }
     }

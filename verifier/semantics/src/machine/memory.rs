@@ -5,8 +5,8 @@ use negzero_term::Term;
 
 use super::lanes::Holder;
 use super::modifiers::Modifiers;
+use super::operand::Field;
 use super::registers::{Place, Rest};
-use super::source::Field;
 use super::table::{B32, Family, Lanes, Transfer};
 use super::{Access, Location, Machine, Outcome, Space};
 
@@ -173,16 +173,9 @@ impl Machine<'_> {
         Ok((Space::Global, g.add(g.concat(words[1], words[0]), offset)))
     }
 
-    /// Whether the data of a 16-bit or narrower transfer is in the high half of its register.
-    fn uses_high_half(&self, transfer: Transfer, data: &Operand) -> Outcome<bool> {
-        // The opcode picks the half, so the operand must not.
-        self.require_whole(data)?;
-        Ok(transfer.lanes == Lanes::HighHalf)
-    }
-
     fn store(&mut self, transfer: Transfer, data: &Operand, access: &Access) -> Outcome<()> {
         let g = self.g;
-        let low = Field::half(self.uses_high_half(transfer, data)?).low;
+        let low = Field::half(transfer.lanes == Lanes::HighHalf).low;
         let locations = self.vector_locations(data, access.size.div_ceil(4))?;
         let mut bytes = Vec::new();
         for (&location, at) in locations.iter().zip(0..) {
@@ -194,6 +187,10 @@ impl Machine<'_> {
                 lanes.retain(|_| count == 4);
                 self.copy_active_lanes(Holder::Stack(g.offset(access.address, 4 * at)), lanes);
             }
+        }
+        if access.space == Space::Global {
+            let reason = || "a store is made with other lanes active".into();
+            self.doubt(self.other_lanes_active(), reason);
         }
         // From gfx10, stores have a counter of their own.
         if self.target.generation() < Generation::Gfx10 {
@@ -229,7 +226,7 @@ impl Machine<'_> {
         if rest == Rest::Kept && matches!(self.target.version(), (9, 0, 6 | 8 | 10) | (9, 4.., _)) {
             self.assume("SRAM ECC is off, so a d16 load keeps the other half");
         }
-        let low = Field::half(self.uses_high_half(transfer, data)?).low;
+        let low = Field::half(transfer.lanes == Lanes::HighHalf).low;
         for ((&location, bytes), at) in locations.iter().zip(bytes.chunks(4)).zip(0..) {
             let value = match g.join(bytes) {
                 value if transfer.signed => g.sext(value, width),

@@ -5,8 +5,8 @@ use negzero_term::Term;
 
 use super::lanes::Holder;
 use super::modifiers::Modifiers;
+use super::operand::{Field, Selection};
 use super::registers::{Output, Place, Rest};
-use super::source::{Field, Selection};
 use super::table::{self, Action, B64, Condition, Type};
 use super::{Ending, Location, Machine, Outcome, RegisterAccess, Step, Written};
 

@@ -1,11 +1,13 @@
-//! Each mnemonic is modelled for exactly the processors for which LLVM's assembler knows it.
+//! The table's mnemonics and operands, held against LLVM's assembler and disassembler.
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::process::Command;
+use std::process::{Command, Output};
 
-use negzero_isa::{Feature, Target};
+use negzero_isa::{Feature, Instruction, Target};
 use negzero_semantics::machine::listing;
+
+use crate::harness::{DEFAULT, try_run};
 
 /// One processor of each group that the table tells apart.
 const PROCESSORS: [&str; 15] = [
@@ -18,24 +20,31 @@ fn modelled(cpu: &str) -> BTreeSet<&'static str> {
     instructions.iter().map(|found| found.mnemonic).collect()
 }
 
-/// Given no operands, the assembler complains of them only if it has the instruction.
-fn assembled(cpu: &str, mnemonics: &[&'static str]) -> BTreeSet<&'static str> {
+fn llvm_mc(cpu: &str, action: &str, lines: impl Iterator<Item = String>) -> Output {
     let mut source = tempfile::NamedTempFile::new().unwrap();
-    for mnemonic in mnemonics {
-        // These can only come second in a pair, which takes whole operands to assemble.
-        if ["v_dual_and_b32", "v_dual_lshlrev_b32", "v_dual_add_nc_u32"].contains(mnemonic) {
-            writeln!(source, "v_dual_mov_b32 v0, v0 :: {mnemonic} v1, v1, v1").unwrap();
-        } else {
-            writeln!(source, "{mnemonic}").unwrap();
-        }
-    }
-    let has_halves = Target::new(cpu).unwrap().has(Feature::True16);
-    let output = Command::new("llvm-mc-22")
-        .args(["-triple=amdgcn", &format!("-mcpu={cpu}")])
-        .args(has_halves.then_some("-mattr=+real-true16"))
+    writeln!(source, "{}", lines.collect::<Vec<_>>().join("\n")).unwrap();
+    Command::new("llvm-mc-22")
+        .args([action, "-triple=amdgcn", &format!("-mcpu={cpu}")])
+        .args(has_halves(cpu).then_some("-mattr=+real-true16"))
         .stdin(source.reopen().unwrap())
         .output()
-        .expect("llvm-mc-22 is installed");
+        .expect("llvm-mc-22 is installed")
+}
+
+fn has_halves(cpu: &str) -> bool {
+    Target::new(cpu).unwrap().has(Feature::True16)
+}
+
+/// Given no operands, the assembler complains of them only if it has the instruction.
+fn assembled(cpu: &str, mnemonics: &[&'static str]) -> BTreeSet<&'static str> {
+    let lines = mnemonics.iter().map(|&mnemonic| match mnemonic {
+        // These can only come second in a pair, which takes whole operands to assemble.
+        "v_dual_and_b32" | "v_dual_lshlrev_b32" | "v_dual_add_nc_u32" => {
+            format!("v_dual_mov_b32 v0, v0 :: {mnemonic} v1, v1, v1")
+        }
+        _ => mnemonic.to_owned(),
+    });
+    let output = llvm_mc(cpu, "-assemble", lines);
     let mut known: BTreeSet<_> = mnemonics.iter().copied().collect();
     for message in String::from_utf8_lossy(&output.stderr).lines() {
         if message.contains("not supported on this GPU") || message.contains("invalid instruction")
@@ -45,7 +54,7 @@ fn assembled(cpu: &str, mnemonics: &[&'static str]) -> BTreeSet<&'static str> {
         }
     }
     // From gfx11 this name means another instruction, which reads other lanes.
-    known.retain(|&mnemonic| !has_halves || mnemonic != "v_interp_p2_f32");
+    known.retain(|&mnemonic| !has_halves(cpu) || mnemonic != "v_interp_p2_f32");
     known
 }
 
@@ -66,5 +75,54 @@ fn mnemonics_exist_where_the_assembler_has_them() {
         }
     }
     wrong.sort();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Every opcode of every ALU encoding, on register 0 of the scalar or the vector file.
+fn encodings() -> impl Iterator<Item = u64> {
+    const VGPRS: u64 = (1 << 8 | 1 << 17) << 32;
+    // The fixed bits, and the place and number of the opcodes.
+    let formats: [(u64, u32, u64); 11] = [
+        (0x8000_0000, 23, 128),
+        (0xbe80_0000, 8, 256),
+        (0xbf00_0000, 16, 128),
+        (0x0000_0100, 25, 62),
+        (0x7c00_0100, 17, 256),
+        (0x7e00_0100, 9, 256),
+        (0xcc00_0000, 16, 128),
+        (0xcc00_4000 | 3 << 59, 16, 128),
+        (0xd000_0000, 16, 2048),
+        (0xd000_0000 | VGPRS, 16, 2048),
+        (0xd380_4000 | 3 << 59, 16, 128),
+    ];
+    let each = |(fixed, low, count)| (0..count).map(move |opcode: u64| fixed | opcode << low);
+    formats.into_iter().flat_map(each)
+}
+
+/// This holds the number, order and widths of each row's operands against LLVM's.
+#[test]
+fn what_the_disassembler_prints_is_accepted() {
+    let mut wrong = Vec::new();
+    // LLVM cannot disassemble gfx6 and gfx7.
+    for &cpu in &PROCESSORS[2..] {
+        let words = encodings().map(|word| format!("{:?}", word.to_le_bytes()));
+        let text = String::from_utf8(llvm_mc(cpu, "-disassemble", words).stdout).unwrap();
+        let (modelled, mut tried) = (modelled(cpu), BTreeSet::new());
+        for line in text.lines().collect::<BTreeSet<_>>() {
+            let Ok(instruction) = line.parse::<Instruction>() else {
+                continue;
+            };
+            // These take a label, a lane, a hardware register or `null`, which zero is not.
+            let special = ["lane", "etreg", "branch", "s_waitcnt_"]
+                .iter()
+                .any(|part| line.contains(part));
+            if modelled.contains(&*instruction.mnemonic) && !special {
+                tried.insert(instruction.mnemonic);
+                let refusal = try_run(cpu, DEFAULT, line).err();
+                wrong.extend(refusal.map(|refusal| format!("{cpu}: {refusal}")));
+            }
+        }
+        assert!(tried.len() > 400, "only {} on {cpu}", tried.len());
+    }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -161,3 +161,35 @@ impl Run {
         holding.map(|(_, reason)| reason.as_str()).collect()
     }
 }
+
+/// Checks a table of cases, in hexadecimal.
+///
+/// A line `on CPU MODE` applies to the cases after it. A case is `CODE with INPUTS gives OUTPUTS`,
+/// where both lists hold `register=value`, `v2:v3` is a pair, and `a/b` lists the candidates.
+pub fn check(cases: &str) {
+    let hex = |digits: &str| u64::from_str_radix(digits, 16).unwrap();
+    let settings = |list| str::split_whitespace(list).map(|item| item.split_once('=').unwrap());
+    let (mut cpu, mut mode, mut wrong) = ("", 0, Vec::new());
+    for line in cases.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        if let Some((name, bits)) = line.strip_prefix("on ").and_then(|on| on.rsplit_once(' ')) {
+            (cpu, mode) = (name, hex(bits));
+            continue;
+        }
+        let (setup, outputs) = line.split_once(" gives ").unwrap();
+        let (code, inputs) = setup.split_once(" with ").unwrap_or((setup, ""));
+        let dwords = settings(inputs).flat_map(|(names, value)| {
+            let names = names.split(':').zip([0, 32]);
+            names.map(move |(name, low)| (name, hex(value) >> low))
+        });
+        let inputs: Vec<_> = dwords.collect();
+        let run = run(cpu, mode, code);
+        assert_eq!(run.doubts(&inputs), [""; 0], "{line}");
+        for (names, expected) in settings(outputs) {
+            let actual = run.candidates(run.register(names), &inputs);
+            if actual != expected.split('/').map(hex).collect() {
+                wrong.push(format!("{names} is {actual:x?} on {cpu} {mode:x}: {line}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
