@@ -1,0 +1,66 @@
+//! Choices, drawn from bytes. When the bytes run out, each is the first and plainest.
+
+use arbitrary::Unstructured;
+
+use super::table::{ROWS, What};
+use super::{Generator, Profile};
+
+pub(super) struct Dice<'d, 'bytes> {
+    bytes: &'d mut Unstructured<'bytes>,
+    weights: &'d [u32],
+    pub profile: Profile,
+    /// The rows drawn so far.
+    pub rows: Vec<&'static str>,
+}
+
+impl<'d, 'bytes> Dice<'d, 'bytes> {
+    pub fn new(bytes: &'d mut Unstructured<'bytes>, generator: &'d Generator) -> Self {
+        Self {
+            bytes,
+            weights: &generator.weights,
+            profile: generator.profile,
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn bits(&mut self) -> u64 {
+        self.bytes.arbitrary().unwrap_or(0)
+    }
+
+    pub fn below(&mut self, bound: usize) -> usize {
+        // A fixed number of bytes, so that changing one choice does not shift the later ones.
+        (usize::from(self.bytes.arbitrary::<u16>().unwrap_or(0)) * bound) >> 16
+    }
+
+    pub fn percent(&mut self, chance: usize) -> bool {
+        self.below(100) >= 100 - chance
+    }
+
+    pub fn pick<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())].clone()
+    }
+
+    pub fn pick_any<T: Clone>(&mut self, options: impl IntoIterator<Item = T>) -> Option<T> {
+        let options: Vec<_> = options.into_iter().collect();
+        (!options.is_empty()).then(|| self.pick(&options))
+    }
+
+    /// Draws by weight among the rows that `wanted` takes; `None` if they all weigh nothing.
+    pub fn row<T>(&mut self, wanted: impl Fn(&'static What) -> Option<T>) -> Option<T> {
+        let rows = ROWS
+            .iter()
+            .zip(self.weights)
+            .filter(|(row, _)| wanted(&row.what).is_some());
+        let mut point = self.below(rows.clone().map(|(_, &weight)| weight as usize).sum());
+        for (row, &weight) in rows {
+            match point.checked_sub(weight as usize) {
+                Some(rest) => point = rest,
+                None => {
+                    self.rows.push(row.name);
+                    return wanted(&row.what);
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,198 @@
+//! A whole function: its convention, attributes, steps, results and flags.
+
+use negzero_ir::{
+    CallingConv, CastOp, FastMath, Function, FunctionBuilder, InstructionKind, IntFlags, Operand,
+    Type,
+};
+
+use super::dice::Dice;
+use super::draft::Draft;
+use super::mutate;
+use super::table::{FlagStyle, What};
+
+/// Past this many instructions, no further step is taken.
+const LARGE: usize = 10;
+
+pub(super) fn function(dice: &mut Dice) -> Function {
+    let mut code = FunctionBuilder::new("");
+    let profile = dice.profile;
+    let convention = dice.row(|what| match *what {
+        What::Convention(convention) if profile.has_convention(convention) => Some(convention),
+        _ => None,
+    });
+    code.function.calling_conv = convention.unwrap_or(CallingConv::Default);
+    draw_attributes(dice, &mut code.function);
+
+    let mut draft = Draft {
+        dice,
+        code,
+        values: Vec::new(),
+    };
+    let results = grow(&mut draft);
+    let mut function = deliver(draft, results);
+    function.remove_dead_code();
+    let uses = function.use_counts();
+    function
+        .params
+        .retain(|param| uses[param.value.index()] > 0);
+    draw_passing(dice, &mut function);
+    draw_flags(dice, &mut function);
+    function
+}
+
+pub(super) fn draw_attributes(dice: &mut Dice, function: &mut Function) {
+    let profile = dice.profile;
+    let attributes = dice.row(|what| match *what {
+        What::Attributes(pairs) if pairs.iter().all(|pair| profile.has_attribute_value(pair.1)) => {
+            Some(pairs)
+        }
+        _ => None,
+    });
+    for (key, value) in attributes.unwrap_or_default() {
+        function.attrs.set(key, value);
+    }
+}
+
+/// Takes the steps, and gives the values to observe.
+fn grow(draft: &mut Draft) -> Vec<Operand> {
+    let lanes = draft.dice.row(|what| {
+        if let What::Lanes(lanes) = what {
+            Some(*lanes)
+        } else {
+            None
+        }
+    });
+    let mut ty = Type::Float(draft.format());
+    if let Some(lanes @ 2..) = lanes {
+        ty = Type::vector(lanes, ty);
+    }
+    if draft.dice.percent(9) {
+        ty = draft.integers_like(&ty);
+    }
+    let (mut latest, mut results) = (draft.input(ty), Vec::new());
+    let steps = draft.dice.row(|what| {
+        if let What::Size(steps) = what {
+            Some(*steps)
+        } else {
+            None
+        }
+    });
+    for taken in 0..steps.unwrap_or(1) {
+        if draft.code.function.instructions().count() >= LARGE {
+            break;
+        }
+        // Going back to an earlier value gives it a second use, and the function another result.
+        let start = if taken > 0 && draft.dice.percent(12) {
+            draft.dice.pick(&draft.values)
+        } else {
+            latest.clone()
+        };
+        if let Some(result) = draft.step(&start) {
+            results.extend((start != latest).then_some(latest));
+            latest = result;
+        }
+    }
+    if draft.dice.percent(12) {
+        let earlier = draft.dice.pick(&draft.values);
+        let signed = draft.ty(&earlier).is_float() && draft.dice.percent(50);
+        results.push(if signed {
+            draft.with_sign_operation(earlier)
+        } else {
+            earlier
+        });
+    }
+    results.push(latest);
+    results.dedup();
+    results
+}
+
+/// Stores or returns the results.
+fn deliver(mut draft: Draft, mut results: Vec<Operand>) -> Function {
+    let must_store = draft.code.function.calling_conv == CallingConv::Kernel;
+    if must_store
+        || draft.code.function.calling_conv == CallingConv::Default && draft.dice.percent(4)
+    {
+        for mut result in results {
+            // The padding bits of a stored `i1` are unspecified.
+            if *draft.ty(&result).scalar() == Type::I1 {
+                let bytes = draft.ty(&result).with_scalar(Type::I8);
+                result = draft.code.cast(CastOp::ZExt, result, bytes);
+            }
+            let ty = draft.ty(&result);
+            let address = if must_store {
+                draft.address(&ty)
+            } else {
+                draft.code.param(Type::Ptr(1))
+            };
+            draft.code.store(result, address);
+        }
+        return draft.code.ret(None);
+    }
+    let result = match results.len() {
+        1 => results.remove(0),
+        _ => {
+            let ty = Type::structure(results.iter().map(|result| draft.ty(result)).collect());
+            draft.code.gather(ty, results)
+        }
+    };
+    draft.code.ret(Some(result))
+}
+
+/// Settles how values are passed, now that their types are known.
+fn draw_passing(dice: &mut Dice, function: &mut Function) {
+    let params = function
+        .params
+        .iter()
+        .map(|param| function.value_type(param.value));
+    let suits_a_shader = (params.chain([&function.return_type]).flat_map(Type::leaves))
+        .all(|ty| [Type::F32, Type::F16, Type::I32, Type::F64].contains(&ty));
+    if function.calling_conv.is_shader() && !suits_a_shader {
+        function.calling_conv = CallingConv::Default;
+    }
+    if function.calling_conv == CallingConv::Ps {
+        // Otherwise an argument that the compiler finds unused would move the later ones.
+        function.attrs.set("InitialPSInputAddr", 0xffff);
+    }
+    if function.calling_conv == CallingConv::Kernel {
+        return;
+    }
+    let share = dice.pick(&[0, 0, 0, 0, 0, 0, 50, 100]);
+    for param in &mut function.params {
+        let ty = &function.values[param.value.index()].ty;
+        param.attrs.inreg = dice.profile.passes_inreg(ty) && dice.percent(share);
+    }
+    if matches!(function.return_type, Type::Int(..=16)) && dice.percent(25) {
+        function.return_attrs.signext = dice.percent(50);
+        function.return_attrs.zeroext = !function.return_attrs.signext;
+    }
+}
+
+fn draw_flags(dice: &mut Dice, function: &mut Function) {
+    let style = dice.row(|what| {
+        if let What::Flags(style) = what {
+            Some(*style)
+        } else {
+            None
+        }
+    });
+    let Some(style) = style.filter(|&style| style != FlagStyle::None) else {
+        return;
+    };
+    let allowed: Vec<_> = function
+        .instructions()
+        .map(|i| dice.profile.allows_flags(function, i))
+        .collect();
+    let uniform = mutate::flags(dice);
+    for (instruction, allowed) in function.instructions_mut().zip(allowed) {
+        instruction.fast_math |= match style {
+            FlagStyle::Uniform if allowed && !dice.percent(10) => uniform,
+            FlagStyle::Mixed if allowed && dice.percent(50) => mutate::flags(dice),
+            _ => FastMath::empty(),
+        };
+        let is_cast = matches!(instruction.kind, InstructionKind::Cast { .. });
+        if is_cast && dice.profile.has_nneg() && dice.percent(10) {
+            instruction.int_flags = instruction.kind.allowed_int_flags() & IntFlags::NNEG;
+        }
+    }
+    mutate::avoid_certain_poison(function);
+}

@@ -1,0 +1,114 @@
+//! The generator of small, well-typed float functions.
+//!
+//! A function grows from one input, a row of the table at a time. Each row takes a recent
+//! value, and finds its other operands among new inputs, constants and earlier values. What
+//! nothing has used by the end is returned or stored. An idiom is built exactly and then
+//! mutated, with the same mutations that are applied to users' functions.
+
+mod constants;
+mod dice;
+mod draft;
+mod frame;
+mod idioms;
+mod mutate;
+mod profile;
+mod steps;
+mod table;
+mod weights;
+
+use std::sync::LazyLock;
+
+use arbitrary::{Arbitrary, Unstructured};
+use negzero_ir::Function;
+use rand::rngs::SmallRng;
+use rand::{RngCore, SeedableRng};
+
+pub use profile::{Compiler, Profile};
+pub use weights::{Statistics, Tally, Weights};
+
+use dice::Dice;
+
+/// More bytes than a case draws.
+const CASE_BYTES: usize = 1024;
+
+/// A generated function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    /// The function. It passes [`Function::verify`], and prints as a whole module.
+    pub function: Function,
+    /// The rows of the table that were drawn for it, by their names in [`Weights`].
+    pub rows: Vec<&'static str>,
+}
+
+/// A case for the built-in compiler, with the default weights.
+impl<'a> Arbitrary<'a> for Case {
+    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        static GENERATOR: LazyLock<Generator> =
+            LazyLock::new(|| Generator::new(Profile::BUILT_IN, &Weights::default()));
+        Ok(GENERATOR.draw(bytes))
+    }
+}
+
+/// Makes cases for one profile, with one set of weights.
+#[derive(Clone, Debug)]
+pub struct Generator {
+    profile: Profile,
+    /// One for each row of the table.
+    weights: Vec<u32>,
+    originals: Vec<Function>,
+}
+
+impl Generator {
+    /// A generator that starts from nothing.
+    pub fn new(profile: Profile, weights: &Weights) -> Self {
+        let weights = table::ROWS
+            .iter()
+            .map(|row| weights.get(row.name))
+            .collect();
+        Self {
+            profile,
+            weights,
+            originals: Vec::new(),
+        }
+    }
+
+    /// Makes a share of the cases, `start.mutant` in the weights, mutants of these functions.
+    pub fn with_originals(self, originals: Vec<Function>) -> Self {
+        Self { originals, ..self }
+    }
+
+    /// The case with this number, named `case_NUMBER`. It depends on nothing but the
+    /// arguments and the generator.
+    pub fn case(&self, seed: u64, number: u64) -> Case {
+        let stream = SmallRng::seed_from_u64(seed).next_u64();
+        let mut bytes = [0; CASE_BYTES];
+        SmallRng::seed_from_u64(stream.wrapping_add(number)).fill_bytes(&mut bytes);
+        let mut case = self.draw(&mut Unstructured::new(&bytes));
+        case.function.name = format!("case_{number}");
+        case
+    }
+
+    /// The case that a fuzzer's bytes stand for, named `case`. Any bytes will do.
+    pub fn draw(&self, bytes: &mut Unstructured) -> Case {
+        let mut dice = Dice::new(bytes, self);
+        let from_original = !self.originals.is_empty()
+            && dice.row(|what| {
+                if let table::What::Mutant(yes) = what {
+                    Some(*yes)
+                } else {
+                    None
+                }
+            }) == Some(true);
+        let mut function = if from_original {
+            let original = &self.originals[dice.below(self.originals.len())];
+            mutate::mutant(&mut dice, original)
+        } else {
+            frame::function(&mut dice)
+        };
+        function.name = "case".to_owned();
+        Case {
+            function,
+            rows: dice.rows,
+        }
+    }
+}

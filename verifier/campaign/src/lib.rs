@@ -1,0 +1,3 @@
+//! Fuzzing campaigns for negzero.
+
+pub mod generate;
