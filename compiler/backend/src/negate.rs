@@ -98,7 +98,9 @@ impl Negator<'_> {
             // Often no instruction at all, since the caller rounds.
             FPTRUNC => !(node.ty == F16 && promotes_half),
             Op::Cast(negzero_ir::CastOp::Bitcast) | Op::Freeze => false,
-            Op::Call(Intrinsic::Copysign | Intrinsic::ArithmeticFence) => false,
+            Op::Call(
+                Intrinsic::Copysign | Intrinsic::ArithmeticFence | Intrinsic::ReadFirstLane,
+            ) => false,
             _ => true,
         }
     }

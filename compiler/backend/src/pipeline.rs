@@ -60,6 +60,7 @@ impl fmt::Display for Pass {
 
 /// A function part-way through the compiler, in a form that can be validated against the source.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there are nine to a function")]
 pub enum Stage {
     /// Before selection. It has the source's signature, and the global switches are in its flags.
     Ir(Function),

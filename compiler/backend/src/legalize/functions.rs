@@ -183,6 +183,22 @@ impl Legalizer<'_> {
         self.graph.subtract(logarithm, offset)
     }
 
+    /// `exp` or `log` of a 16-bit float, through base 2 in f32, whose error hardly shows.
+    pub(super) fn other_base(&mut self, intrinsic: Intrinsic, x: Id) -> Id {
+        use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
+        let wide = self.promote(x);
+        let result = if matches!(intrinsic, Exp | Exp10) {
+            let factor = if intrinsic == Exp { LOG2_E } else { LOG2_10 };
+            let power = self.graph.with_float(FMul, wide, factor);
+            self.exp2_or_log2(Exp2, power)
+        } else {
+            let logarithm = self.exp2_or_log2(Log2, wide);
+            let factor = if intrinsic == Log { LN_2 } else { LOG10_2 };
+            self.graph.with_float(FMul, logarithm, factor)
+        };
+        self.narrow(result, self.ty(x))
+    }
+
     /// Whether an f32 came from a half, and so is far from the ends of f32's range.
     fn is_extended_half(&self, x: Id) -> bool {
         let node = self.graph[self.graph.strip_sign(x).0];

@@ -91,8 +91,8 @@ impl Legalizer<'_> {
         let context = self.context;
         let native = context.is_native(ty);
         Ok(match intrinsic {
-            Fabs | Copysign | ArithmeticFence | WorkitemIdX | WorkitemIdY | WorkitemIdZ
-            | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ => self.graph.add(node),
+            Fabs | Copysign | ArithmeticFence | ReadFirstLane | WorkitemIdX | WorkitemIdY
+            | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ => self.graph.add(node),
             SMin | SMax | UMin | UMax if ty == I32 => self.graph.add(node),
             SMin => self.pick(IntPredicate::Slt, a, b),
             SMax => self.pick(IntPredicate::Sgt, a, b),
@@ -140,6 +140,7 @@ impl Legalizer<'_> {
             Round => self.round(a)?,
             Sin | Cos => self.sine(intrinsic, a),
             Sqrt => self.square_root(a),
+            Exp | Exp10 | Log | Log10 if ty.bits() == 16 => self.other_base(intrinsic, a),
             Exp2 | Log2 if ty != F64 => self.exp2_or_log2(intrinsic, a),
             Fma | MinNum | MaxNum | Floor | Ceil | Trunc | Rint => self.graph.add(node),
             AmdClass if context.is_native(self.ty(a)) => self.graph.add(node),

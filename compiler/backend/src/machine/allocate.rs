@@ -176,7 +176,7 @@ impl Allocator<'_> {
                         && !(wanted && spare_wanted)
                 })
             };
-            base % alignment == 0 && (0..count).all(usable)
+            base.is_multiple_of(alignment) && (0..count).all(usable)
         };
         let wished =
             (0..count).find_map(|offset| self.wish(first + offset, 3)?.checked_sub(offset));

@@ -196,7 +196,8 @@ impl Emitter<'_> {
 
 /// Adds the per-source lists of a packed or mix instruction, leaving out the defaults.
 fn with_lane_lists(mut instruction: Instruction, inst: &Inst, packed: bool) -> Instruction {
-    let lists: [(&str, bool, fn(&Source) -> bool); 4] = [
+    type Bit = fn(&Source) -> bool;
+    let lists: [(&str, bool, Bit); 4] = [
         ("op_sel", false, |source| source.high),
         ("op_sel_hi", packed, |source| source.select_high),
         ("neg_lo", false, |source| source.sign.neg),

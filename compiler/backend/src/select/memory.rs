@@ -99,7 +99,7 @@ impl Selector<'_> {
                 )));
             }
         };
-        let whole_bytes = access.ty.bits() % 8 == 0 || access.ty == I1.to_ir();
+        let whole_bytes = access.ty.bits().is_multiple_of(8) || access.ty == I1.to_ir();
         if access.ty.is_aggregate() || !whole_bytes {
             return Err(Refusal::new(format!("a load or store of {}", access.ty)));
         }
@@ -237,7 +237,8 @@ impl Selector<'_> {
         };
         let mut letters = constraints.split(',').filter(|letter| !letter.is_empty());
         let mut file = |prefix: &str, ty: &Type| {
-            let fits = !ty.is_aggregate() && ty.scalar().bits() % 16 == 0 && ty.bits() <= 128;
+            let fits =
+                !ty.is_aggregate() && ty.scalar().bits().is_multiple_of(16) && ty.bits() <= 128;
             match letters
                 .next()
                 .and_then(|letter| letter.strip_prefix(prefix))

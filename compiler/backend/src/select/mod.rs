@@ -188,6 +188,10 @@ impl Selector<'_> {
                 let words = self.assemble(&parts);
                 self.field(&words, 0, ty)
             }
+            Op::Call(Intrinsic::ReadFirstLane) => {
+                let words = self.words(arg[0]).map(|word| self.uniform(word));
+                self.field(&words, 0, ty)
+            }
             Op::FNeg | FABS => self.change_sign(id),
             Op::Select => self.select(node),
             Op::Call(Intrinsic::WorkitemIdX) => self.id(self.layout.workitem_ids[0])?,

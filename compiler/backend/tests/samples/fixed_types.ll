@@ -142,3 +142,13 @@ define void @sources_and_sinks() {
   store volatile float %sum, ptr addrspace(1) poison
   ret void
 }
+
+define half @exp10(half %x) {
+  %r = call half @llvm.exp10.f16(half %x)
+  ret half %r
+}
+
+define bfloat @log(bfloat %x) {
+  %r = call bfloat @llvm.log.bf16(bfloat %x)
+  ret bfloat %r
+}

@@ -51,7 +51,7 @@ pub fn own() -> Vec<Function> {
     for (suffix, float, bits, bool) in types {
         let constant = |value| match suffix {
             "v2f16" => format!("splat (half {value})"),
-            _ => format!("{value}"),
+            _ => String::from(value),
         };
         let mut text = include_str!("each_type.ll").to_owned();
         for value in ["0.0", "-0.0", "1.0", "2.0", "4.0", "3.0"] {
