@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use negzero_isa::{Instruction, Operand};
-use negzero_term::{Graph, Term};
+use negzero_term::{Graph, Term, signed};
 
+use super::state::select_scalar;
 use super::table::B32;
-use super::{Location, Machine, Outcome};
+use super::{Access, Location, Machine, Outcome};
 
 /// Something that has 32 bits for each lane.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,17 +17,14 @@ pub(super) enum Holder {
     Stack(Term),
 }
 
-/// The known values of lanes other than lane 0.
+/// The values that `v_writelane` has put in lanes. Those of lane 0 are in its register or in memory
+/// as well, but only here does a lane mask come back from the stack as the term that it was.
 #[derive(Clone, Default)]
 pub(super) struct SpillSlots {
     slots: BTreeMap<(Holder, u32), Term>,
 }
 
 impl SpillSlots {
-    pub fn is_empty(&self) -> bool {
-        self.slots.is_empty()
-    }
-
     /// The lanes of `holder` that are known.
     pub fn of(&self, holder: Holder) -> Vec<(u32, Term)> {
         let slots = self.slots.range((holder, 0)..(holder, 64));
@@ -38,10 +36,14 @@ impl SpillSlots {
         self.slots.retain(|slot, value| {
             let theirs = other.slots.get(slot);
             theirs
-                .inspect(|&&theirs| *value = g.ite(on_other, theirs, *value))
+                .inspect(|&&theirs| *value = select_scalar(g, on_other, theirs, *value))
                 .is_some()
         });
     }
+}
+
+fn stack_dword(g: &Graph, access: &Access, at: u32) -> Holder {
+    Holder::Stack(g.offset(access.address, (4 * at).into()))
 }
 
 impl Machine<'_> {
@@ -70,6 +72,33 @@ impl Machine<'_> {
         }
     }
 
+    /// Follows a store of `registers` to the stack.
+    pub(super) fn store_lanes(&mut self, access: &Access, registers: &[Location]) {
+        let (g, exec) = (self.g, self.exec());
+        let (base, start) = g.base_and_offset(access.address);
+        self.state.spills.slots.retain(|&(holder, lane), _| {
+            let Holder::Stack(address) = holder else {
+                return true;
+            };
+            let (slot_base, slot_start) = g.base_and_offset(address);
+            let gap = signed(slot_start.wrapping_sub(start), 32);
+            let apart = slot_base == base && !(-3..access.size.into()).contains(&gap);
+            apart || g.value(g.bit(exec, lane)) == Some(0)
+        });
+        for (&register, at) in registers.iter().zip(0..access.size / 4) {
+            let lanes = self.state.spills.of(Holder::Register(register));
+            self.copy_active_lanes(stack_dword(g, access, at), lanes);
+        }
+    }
+
+    /// Follows a load of `registers` from the stack.
+    pub(super) fn load_lanes(&mut self, access: &Access, registers: &[Location]) {
+        for (&register, at) in registers.iter().zip(0..access.size / 4) {
+            let lanes = self.state.spills.of(stack_dword(self.g, access, at));
+            self.copy_active_lanes(Holder::Register(register), lanes);
+        }
+    }
+
     pub(super) fn read_first_lane(&mut self, instruction: &Instruction) -> Outcome<()> {
         let [destination, source] = self.operands(instruction)?;
         let location = self.vector_locations(source, 1)?[0];
@@ -87,8 +116,8 @@ impl Machine<'_> {
         let own = self.read(location, u32::MAX);
         let slot = (Holder::Register(location), lane);
         match (lane, self.state.spills.slots.get(&slot)) {
-            (0, _) => self.write_scalar(destination, own),
             (_, Some(&spilled)) => self.write_scalar(destination, spilled),
+            (0, None) => self.write_scalar(destination, own),
             _ => self.refuse("a read of another lane that is not a spill slot"),
         }
     }
@@ -100,10 +129,9 @@ impl Machine<'_> {
         self.check_overwrite(location, u32::MAX);
         if lane == 0 {
             self.state.registers.insert(location, value);
-        } else {
-            let slot = (Holder::Register(location), lane);
-            self.state.spills.slots.insert(slot, value);
         }
+        let slot = (Holder::Register(location), lane);
+        self.state.spills.slots.insert(slot, value);
         self.record(format!("lane {lane} of {location}"), value, None);
         Ok(())
     }

@@ -3,7 +3,6 @@
 use negzero_isa::{Generation, Instruction, Operand, OperandKind};
 use negzero_term::Term;
 
-use super::lanes::Holder;
 use super::modifiers::Modifiers;
 use super::operand::Field;
 use super::registers::{Place, Rest};
@@ -178,19 +177,16 @@ impl Machine<'_> {
         let low = Field::half(transfer.lanes == Lanes::HighHalf).low;
         let locations = self.vector_locations(data, access.size.div_ceil(4))?;
         let mut bytes = Vec::new();
-        for (&location, at) in locations.iter().zip(0..) {
+        for &location in &locations {
             let count = access.size.min(4);
             let dword = self.read(location, u32::MAX >> (32 - 8 * count) << low);
             bytes.extend((0..count).map(|byte| g.extract(dword, low + 8 * byte, 8)));
-            if access.space == Space::Private && !self.state.spills.is_empty() {
-                let mut lanes = self.state.spills.of(Holder::Register(location));
-                lanes.retain(|_| count == 4);
-                self.copy_active_lanes(Holder::Stack(g.offset(access.address, 4 * at)), lanes);
-            }
         }
         if access.space == Space::Global {
             let reason = || "a store is made with other lanes active".into();
             self.doubt(self.other_lanes_active(), reason);
+        } else {
+            self.store_lanes(access, &locations);
         }
         // From gfx10, stores have a counter of their own.
         if self.target.generation() < Generation::Gfx10 {
@@ -227,7 +223,7 @@ impl Machine<'_> {
             self.assume("SRAM ECC is off, so a d16 load keeps the other half");
         }
         let low = Field::half(transfer.lanes == Lanes::HighHalf).low;
-        for ((&location, bytes), at) in locations.iter().zip(bytes.chunks(4)).zip(0..) {
+        for (&location, bytes) in locations.iter().zip(bytes.chunks(4)) {
             let value = match g.join(bytes) {
                 value if transfer.signed => g.sext(value, width),
                 value => g.zext(value, width),
@@ -245,10 +241,9 @@ impl Machine<'_> {
             self.put(&place, value);
             (self.state.outstanding).expect(location, place.bits(width), access.scalar);
             self.record(location.to_string(), value, None);
-            if access.space == Space::Private && access.size >= 4 {
-                let lanes = (self.state.spills).of(Holder::Stack(g.offset(access.address, 4 * at)));
-                self.copy_active_lanes(Holder::Register(location), lanes);
-            }
+        }
+        if access.space == Space::Private {
+            self.load_lanes(access, &locations);
         }
         Ok(())
     }

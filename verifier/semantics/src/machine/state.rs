@@ -77,11 +77,24 @@ impl State {
         for (&location, value) in &mut self.registers {
             let known = other.registers.get(&location).copied();
             let other_value = known.unwrap_or_else(|| environment.initial(location));
-            *value = g.ite(theirs, other_value, *value);
+            *value = if location.is_per_lane() {
+                g.ite(theirs, other_value, *value)
+            } else {
+                select_scalar(g, theirs, other_value, *value)
+            };
         }
         self.mode = mode::select(g, theirs, other.mode, self.mode);
         self.outstanding.join(other.outstanding);
         self.spills.join(g, theirs, &other.spills);
         theirs
     }
+}
+
+/// One of two 32-bit scalars. If both are lane masks, the other lanes' bits stay constant.
+pub(super) fn select_scalar(g: &Graph, condition: Term, then: Term, otherwise: Term) -> Term {
+    let is_mask = |value| g.value(g.extract(value, 1, 31)) == Some(0);
+    if then == otherwise || !is_mask(then) || !is_mask(otherwise) {
+        return g.ite(condition, then, otherwise);
+    }
+    g.zext(g.ite(condition, g.bit(then, 0), g.bit(otherwise, 0)), 32)
 }

@@ -6,6 +6,9 @@ use std::process::{Command, Output};
 
 use negzero_isa::{Feature, Instruction, Target};
 use negzero_semantics::machine::listing;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
 
 use crate::harness::{DEFAULT, try_run};
 
@@ -99,24 +102,31 @@ fn encodings() -> impl Iterator<Item = u64> {
     formats.into_iter().flat_map(each)
 }
 
+/// Those of the [`encodings`] that are modelled instructions.
+fn disassembled(cpu: &str) -> Vec<Instruction> {
+    let words = encodings().map(|word| format!("{:?}", word.to_le_bytes()));
+    let text = String::from_utf8(llvm_mc(cpu, "-disassemble", words).stdout).unwrap();
+    let lines: BTreeSet<_> = text.lines().collect();
+    let mut instructions: Vec<Instruction> = lines.iter().flat_map(|line| line.parse()).collect();
+    let modelled = modelled(cpu);
+    instructions.retain(|instruction| modelled.contains(&*instruction.mnemonic));
+    instructions
+}
+
 /// This holds the number, order and widths of each row's operands against LLVM's.
 #[test]
 fn what_the_disassembler_prints_is_accepted() {
     let mut wrong = Vec::new();
     // LLVM cannot disassemble gfx6 and gfx7.
     for &cpu in &PROCESSORS[2..] {
-        let words = encodings().map(|word| format!("{:?}", word.to_le_bytes()));
-        let text = String::from_utf8(llvm_mc(cpu, "-disassemble", words).stdout).unwrap();
-        let (modelled, mut tried) = (modelled(cpu), BTreeSet::new());
-        for line in text.lines().collect::<BTreeSet<_>>() {
-            let Ok(instruction) = line.parse::<Instruction>() else {
-                continue;
-            };
+        let mut tried = BTreeSet::new();
+        for instruction in disassembled(cpu) {
+            let line = &instruction.to_string();
             // These take a label, a lane, a hardware register or `null`, which zero is not.
             let special = ["lane", "etreg", "branch", "s_waitcnt_"]
                 .iter()
                 .any(|part| line.contains(part));
-            if modelled.contains(&*instruction.mnemonic) && !special {
+            if !special {
                 tried.insert(instruction.mnemonic);
                 let refusal = try_run(cpu, DEFAULT, line).err();
                 wrong.extend(refusal.map(|refusal| format!("{cpu}: {refusal}")));
@@ -125,4 +135,60 @@ fn what_the_disassembler_prints_is_accepted() {
         assert!(tried.len() > 400, "only {} on {cpu}", tried.len());
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn scrambled_instructions_are_run_or_refused_without_a_panic() {
+    const OPERANDS: &str = "v1 v[2:3] v[2:5] s1 s[2:3] s[4:7] v1.h v1.l a1 null off vcc exec_lo m0 \
+        scc -v1 |s[2:3]| sext(v1) 0 -1 1.0 1.5 0xffffffff 0x123456789 attr1.x p0 hwreg(1,31,32)";
+    const MODIFIERS: &str = "clamp mul:2 high offen addr64 offset:-8 op_sel:[1] op_sel:[0,1,1] \
+        op_sel:[1,0,0,1] op_sel_hi:[0,1] neg_lo:[1,1] neg_hi:[1] src0_sel:BYTE_3 src1_sel:WORD_1 \
+        dst_sel:BYTE_3 dst_sel:WORD_1 dst_unused:UNUSED_SEXT bitop3:7";
+    let [operands, modifiers] =
+        [OPERANDS, MODIFIERS].map(|words| words.split_whitespace().collect::<Vec<_>>());
+    let mut random = SmallRng::seed_from_u64(1);
+    let (mut accepted, mut refused) = (0, 0);
+    for cpu in ["gfx803", "gfx950", "gfx1010", "gfx1200"] {
+        let lines = disassembled(cpu);
+        let transfers = [
+            "flat_load_ubyte v0, v[0:1]",
+            "buffer_store_short v0, off, s[0:3], 0",
+        ];
+        let lines = [
+            lines,
+            transfers
+                .repeat(50)
+                .iter()
+                .flat_map(|line| line.parse())
+                .collect(),
+        ]
+        .concat();
+        for _ in 0..10_000 {
+            let instruction = lines.choose(&mut random).unwrap();
+            let scrambled =
+                instruction
+                    .operands
+                    .iter()
+                    .map(|operand| match random.random_range(0..5) {
+                        0 => operands.choose(&mut random).unwrap().to_string(),
+                        _ => operand.to_string(),
+                    });
+            let mut line = format!(
+                "{} {}",
+                instruction.mnemonic,
+                scrambled.collect::<Vec<_>>().join(", ")
+            );
+            for _ in 0..random.random_range(0..3) {
+                line = format!("{line} {}", modifiers.choose(&mut random).unwrap());
+            }
+            match try_run(cpu, DEFAULT, &line) {
+                Ok(_) => accepted += 1,
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(
+        accepted > 5000 && refused > 5000,
+        "{accepted} against {refused}"
+    );
 }

@@ -21,6 +21,7 @@ fn divergent_arms_join_with_exec_restored() {
     assert_eq!(run.value(run.register("v1"), &[("v0", 0xbf80_0000)]), 17);
     assert_eq!(run.value(run.register("v1"), &[("v0", 0)]), 18);
     assert_eq!(run.g.value(run.exit.exec), Some(1));
+    assert!(run.exit.doubts.is_empty());
     assert_eq!(run.exit.ending, Ending::Return(run.register("s30:s31")));
     let guard = |line| {
         run.exit
@@ -105,6 +106,16 @@ fn spill_slots_survive_the_stack_only_with_their_lanes_enabled() {
     let run = run("gfx900", DEFAULT, &code(-1));
     assert_eq!(run.register("s6:s7"), run.register("s5:s4"));
     assert!(try_run("gfx900", DEFAULT, &code(1)).is_err());
+}
+
+#[test]
+fn a_store_that_may_overlap_a_spill_slot_is_seen() {
+    let reload = "scratch_load_b32 v9, off, s32 | s_waitcnt 0 | v_readlane_b32 s6, v9, 0";
+    check(&format!(
+        "on gfx1100 3f0
+        v_writelane_b32 v9, 5, 0 | scratch_store_b32 off, v9, s32 | scratch_store_b8 off, v1, s32 offset:3 | {reload} gives s6=ef000005
+        v_writelane_b32 v9, 5, 0 | scratch_store_b32 off, v9, s32 | scratch_store_b32 v0, v1, off | {reload} with v0=8 s32=8 gives s6=deadbeef"
+    ));
 }
 
 #[test]

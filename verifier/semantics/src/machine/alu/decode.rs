@@ -193,8 +193,8 @@ impl Machine<'_> {
         if encoding == Encoding::None && sources == [None; 2] && destination.is_none() {
             return Ok(None);
         }
-        let data = decoded.row.sources.iter().filter(|ty| ty.is_data());
-        if !self.target.has(Feature::Sdwa) || data.count() > 2 || decoded.row.result.width() > 32 {
+        let has_third = decoded.row.sources.iter().skip(2).any(|ty| ty.is_data());
+        if !self.target.has(Feature::Sdwa) || has_third || decoded.row.result.width() > 32 {
             return self.refuse(format!("this use of SDWA on {}", self.target.name()));
         }
         Ok(Some(Sdwa {
