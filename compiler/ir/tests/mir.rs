@@ -147,6 +147,8 @@ s32 G_CTLZ %d
 s32 G_CTTZ %d
 s32 G_CTPOP %d
 s32 G_ABS %a
+s64 G_UBFX %d, %nine, %nine
+s64 G_SBFX %d, %nine, %nine
 s16 G_UMULH %h, %h
 s64 G_SEXT_INREG %d, 9
 s16 G_EXTRACT %d, 16
@@ -162,6 +164,7 @@ fn function_of(number: usize, line: &str) -> String {
         "---\nname: f{number}\nbody: |\n  bb.0:\n    liveins: $vgpr0, $vgpr1
     %a:_(s32) = COPY $vgpr0\n    %b:_(s32) = COPY $vgpr1\n    %d:_(s64) = COPY $vgpr0_vgpr1
     %d2:_(s64) = G_MERGE_VALUES %b, %a\n    %h:_(s16) = G_TRUNC %b\n    %v:_(<2 x s16>) = COPY $vgpr1
+    %nine:_(s32) = G_CONSTANT i32 9
     %r:_({ty}) ={operation}\n    S_ENDPGM 0, implicit %r\n...\n"
     )
 }
@@ -218,6 +221,16 @@ fn an_operation_and_its_legalization_fold_to_the_same_value() {
         .collect();
     let before = folded_results(&mir::parse_file(&text).unwrap(), Side::Source);
     assert!(before.iter().all(|case| !case.1.is_empty()), "{before:?}");
+    // The legalizer keeps these, so their values are given here: bits 9 to 17 of the input.
+    let value_of = |opcode| {
+        &before[3 * OPERATIONS
+            .lines()
+            .position(|line| line.contains(opcode))
+            .unwrap()]
+        .1
+    };
+    assert_eq!(*value_of("UBFX"), [Constant::int(64, 0x174)]);
+    assert_eq!(*value_of("SBFX"), [Constant::int(64, !0x1ff | 0x174)]);
     for cpu in ["tahiti", "gfx900"] {
         let after = folded_results(&after_pass("legalizer", cpu, &text), Side::Target);
         // LLVM cannot fold every target intrinsic.

@@ -345,6 +345,20 @@ impl Translator<'_> {
                 ty.clone(),
                 vec![a.clone(), Constant::int(1, 0).into()],
             ),
+            ("UBFX" | "SBFX", [a, start, length], _) => {
+                let known = |operand: &Operand| u32::try_from(operand.as_constant()?.bits()?).ok();
+                let field = known(start).zip(known(length));
+                let (start, length) = field
+                    .filter(|&(start, length)| length > 0 && start.saturating_add(length) <= width)
+                    .ok_or_else(misfit)?;
+                let top = self.by_constant(BinaryOp::Shl, a.clone(), width - start - length);
+                let op = if opcode == "UBFX" {
+                    BinaryOp::LShr
+                } else {
+                    BinaryOp::AShr
+                };
+                self.by_constant(op, top, width - length)
+            }
             ("UMULH" | "SMULH", [a, b], _) => {
                 let op = if opcode == "UMULH" {
                     CastOp::ZExt

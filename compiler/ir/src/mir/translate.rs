@@ -61,7 +61,7 @@ pub(super) struct Translator<'f> {
     store_count: usize,
 }
 
-/// Translates a function of one block of generic instructions.
+/// Translates a function of generic instructions that has no branch.
 ///
 /// The parameters are the registers that it reads and `also_inputs`, sorted. Give each of two
 /// functions the other's [`Body::inputs`], and they take the same parameters.
@@ -73,12 +73,6 @@ pub fn to_ir(
     let refusal = |line, reason: &str| Unsupported {
         line,
         reason: reason.to_owned(),
-    };
-    let [block] = &function.body.blocks[..] else {
-        return Err(refusal(
-            function.line,
-            "a machine function that is not one block",
-        ));
     };
     let mut builder = FunctionBuilder::new(&function.name);
     (builder.function.line, builder.function.attrs) = (function.line, function.effective_attrs());
@@ -106,7 +100,8 @@ pub fn to_ir(
         implicit_count: 0,
         store_count: 0,
     };
-    for instruction in &block.instructions {
+    // Branches are refused, so the blocks can only fall through.
+    for instruction in body.instructions() {
         translator.builder.line = instruction.line;
         let step = translator.instruction(instruction);
         step.map_err(|what| refusal(instruction.line, &format!("{}{what}", instruction.opcode)))?;
@@ -337,15 +332,11 @@ impl<'f> Translator<'f> {
             _ => Err(misfit()),
         };
         let results = match (instruction.opcode.as_str(), &types[..]) {
-            (
-                "G_MERGE_VALUES" | "G_UNMERGE_VALUES" | "G_BUILD_VECTOR" | "G_CONCAT_VECTORS"
-                | "G_BITCAST",
-                _,
-            ) => {
+            ("G_MERGE_VALUES" | "G_UNMERGE_VALUES" | "G_CONCAT_VECTORS" | "G_BITCAST", _) => {
                 let sources = self.sources(instruction)?;
                 self.regroup(&sources, &types)?
             }
-            ("G_BUILD_VECTOR_TRUNC", [ty]) => {
+            ("G_BUILD_VECTOR" | "G_BUILD_VECTOR_TRUNC", [ty]) => {
                 let sources = self.sources(instruction)?.into_iter();
                 let lanes: Vec<_> = sources.map(|lane| self.resize(lane, ty.scalar())).collect();
                 self.regroup(&lanes, &types)?
