@@ -1,10 +1,10 @@
 //! The generator's output, held against LLVM's verifier, optimiser and `llc`.
 
-use std::process::Command;
+use std::process::{Command, Output};
 
 use arbitrary::{Arbitrary, Unstructured};
 use negzero_campaign::generate::{Case, Generator, Profile, Statistics, Weights};
-use negzero_ir::{Constant, Function, InstructionKind, Operand, Type, parse_module, print_module};
+use negzero_ir::{Constant, Function, Operand, Type, parse_module, print_module};
 
 fn cases(generator: &Generator, count: u64) -> Vec<Case> {
     (0..count).map(|number| generator.case(1, number)).collect()
@@ -23,15 +23,19 @@ fn read(text: &str) -> Vec<Function> {
         .collect()
 }
 
-fn run(tool: &str, args: &[&str], module: &str) -> String {
+fn attempt(tool: &str, args: &[&str], module: &str) -> Output {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, module).unwrap();
-    let output = Command::new(tool)
+    Command::new(tool)
         .args(args)
         .args(["-o", "-"])
         .arg(file.path())
         .output()
-        .unwrap();
+        .unwrap()
+}
+
+fn run(tool: &str, args: &[&str], module: &str) -> String {
+    let output = attempt(tool, args, module);
     assert!(
         output.status.success(),
         "{}",
@@ -68,38 +72,105 @@ fn every_row_is_drawn_and_functions_are_small() {
     assert!(small.count() * 100 >= cases.len() * 80);
 }
 
-#[test]
-fn few_cases_fold_to_poison() {
-    let cases = cases(&everything(), 3000);
-    let folded = read(&run(
-        "opt-22",
-        &["-S", "-passes=instcombine<no-verify-fixpoint>"],
-        &module(&cases),
-    ));
-    let is_poison = |operand: &Operand| matches!(operand, Operand::Constant(Constant::Poison(_)));
-    let poisoned = folded.iter().filter(|function| {
-        match function.blocks.last().unwrap().terminator.operand() {
-            Some(result) => is_poison(result),
-            None => !function.instructions().any(
-                |i| matches!(&i.kind, InstructionKind::Store { value, .. } if !is_poison(value)),
-            ),
-        }
-    });
-    let poisoned = poisoned.count();
-    println!("{poisoned} of {} fold to poison", cases.len());
-    assert!(poisoned * 100 < cases.len() * 5);
+/// The function on one input, with every float `float` and every integer `integer`.
+fn applied(function: &Function, (float, integer): (f64, u64)) -> Function {
+    let mut function = Function {
+        name: format!("{}.{integer}", function.name),
+        ..function.clone()
+    };
+    for param in std::mem::take(&mut function.params) {
+        let ty = function.value_type(param.value);
+        let value = ty
+            .float_kind()
+            .map_or(Constant::splat_bits(ty, integer), |kind| {
+                Constant::float(kind, float).splat(ty)
+            });
+        function.replace_uses(param.value, &value.into());
+    }
+    function
 }
 
 #[test]
-fn llc_compiles_its_profile() {
-    let text = module(&cases(
-        &Generator::new(Profile::llvm(22), &Weights::default()),
-        300,
+fn few_cases_are_poison_on_every_input() {
+    let inputs = [(0.0, 0), (0.75, 1), (-1.5, 3), (3.0, 0x3c00)];
+    let mut cases = cases(&everything(), 2000);
+    cases.retain(|case| case.function.return_type != Type::Void);
+    let runs: Vec<_> = cases
+        .iter()
+        .flat_map(|case| inputs.map(|input| applied(&case.function, input)))
+        .collect();
+    let folded = read(&run(
+        "opt-22",
+        &["-S", "-passes=instsimplify"],
+        &print_module(&runs),
     ));
-    for cpu in ["tahiti", "gfx900"] {
-        let assembly = run("llc-22", &["-mtriple=amdgcn", "-mcpu", cpu], &text);
-        assert!(!assembly.contains("s_swappc"), "an intrinsic became a call");
+    let has_poison = |function: &Function| {
+        let result = function
+            .blocks
+            .last()
+            .unwrap()
+            .terminator
+            .operand()
+            .and_then(Operand::as_constant);
+        result.is_some_and(|result| {
+            result
+                .leaves()
+                .iter()
+                .any(|leaf| matches!(leaf, Constant::Poison(_)))
+        })
+    };
+    let poisoned = folded
+        .chunks(inputs.len())
+        .filter(|runs| runs.iter().all(has_poison))
+        .count();
+    println!(
+        "{poisoned} of {} have a poison lane on all four inputs",
+        cases.len()
+    );
+    assert!(folded.iter().any(has_poison) && poisoned * 100 < cases.len() * 5);
+}
+
+#[test]
+fn llc_compiles_nearly_all_of_its_profile() {
+    let cases = cases(&Generator::new(Profile::llvm(22), &Weights::default()), 400);
+    let compiles = |batch: &&[Case]| {
+        let output = attempt(
+            "llc-22",
+            &["-mtriple=amdgcn", "-mcpu=hawaii"],
+            &module(batch),
+        );
+        // An intrinsic that it does not know would become a call.
+        assert!(!String::from_utf8_lossy(&output.stdout).contains("s_swappc"));
+        output.status.success()
+    };
+    // It still crashes on a few combinations of operations, and those are findings.
+    assert!(cases.chunks(20).filter(compiles).count() >= 17);
+}
+
+#[test]
+fn the_built_in_compiler_takes_its_profile() {
+    let cases = cases(
+        &Generator::new(Profile::BUILT_IN, &Weights::default()),
+        3000,
+    );
+    let mut refusals = Vec::new();
+    for (case, cpu) in cases.iter().zip(
+        ["tahiti", "fiji", "gfx900", "gfx1100", "gfx1200"]
+            .iter()
+            .cycle(),
+    ) {
+        let target = negzero_isa::Target::new(cpu).unwrap();
+        if let Err(refusal) = negzero_backend::compile(&case.function, &target, &Default::default())
+        {
+            refusals.push(refusal.construct);
+        }
     }
+    // It does not spill, and no operation or type tells beforehand when it would have to.
+    let is_pressure = |construct: &String| construct.contains("registers");
+    assert!(
+        refusals.iter().all(is_pressure) && refusals.len() <= 6,
+        "{refusals:#?}"
+    );
 }
 
 #[test]

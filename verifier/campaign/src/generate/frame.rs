@@ -2,7 +2,7 @@
 
 use negzero_ir::{
     CallingConv, CastOp, FastMath, Function, FunctionBuilder, InstructionKind, IntFlags, Operand,
-    Type,
+    Param, Type,
 };
 
 use super::dice::Dice;
@@ -140,12 +140,13 @@ fn deliver(mut draft: Draft, mut results: Vec<Operand>) -> Function {
 
 /// Settles how values are passed, now that their types are known.
 fn draw_passing(dice: &mut Dice, function: &mut Function) {
-    let params = function
-        .params
-        .iter()
-        .map(|param| function.value_type(param.value));
-    let suits_a_shader = (params.chain([&function.return_type]).flat_map(Type::leaves))
-        .all(|ty| [Type::F32, Type::F16, Type::I32, Type::F64].contains(&ty));
+    let passes = |param: &Param| {
+        [Type::F32, Type::F16, Type::I32, Type::F64]
+            .contains(function.value_type(param.value).scalar())
+    };
+    let results = function.return_type.leaves();
+    let suits_a_shader = function.params.iter().all(passes)
+        && results.iter().all(|ty| dice.profile.shader_returns(ty));
     if function.calling_conv.is_shader() && !suits_a_shader {
         function.calling_conv = CallingConv::Default;
     }
@@ -159,7 +160,7 @@ fn draw_passing(dice: &mut Dice, function: &mut Function) {
     let share = dice.pick(&[0, 0, 0, 0, 0, 0, 50, 100]);
     for param in &mut function.params {
         let ty = &function.values[param.value.index()].ty;
-        param.attrs.inreg = dice.profile.passes_inreg(ty) && dice.percent(share);
+        param.attrs.inreg = ty.scalar().bits() >= 16 && dice.percent(share);
     }
     if matches!(function.return_type, Type::Int(..=16)) && dice.percent(25) {
         function.return_attrs.signext = dice.percent(50);

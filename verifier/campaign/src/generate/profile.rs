@@ -16,14 +16,16 @@ pub enum Compiler {
     Llvm(u32),
 }
 
-/// The part of the table that is generated. It leaves out what the compiler is known to
-/// refuse or crash on, and never what it is known to get wrong.
+/// The part of the table that is generated. It leaves out the operations and types that the
+/// compiler is known to refuse or crash on, and never what it is known to get wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Profile {
     /// The compiler.
     pub compiler: Compiler,
     /// Whether every target is gfx9 or later, and so has the amdgcn intrinsics on `half`.
     pub gfx9_or_later: bool,
+    /// Whether `llc` runs with `-global-isel`.
+    pub global_isel: bool,
 }
 
 impl Profile {
@@ -31,12 +33,14 @@ impl Profile {
     pub const EVERYTHING: Self = Self {
         compiler: Compiler::Llvm(u32::MAX),
         gfx9_or_later: true,
+        global_isel: false,
     };
 
     /// What the built-in compiler takes on every target.
     pub const BUILT_IN: Self = Self {
         compiler: Compiler::BuiltIn,
         gfx9_or_later: false,
+        global_isel: false,
     };
 
     /// What this major version of `llc` takes on every target.
@@ -44,6 +48,7 @@ impl Profile {
         Self {
             compiler: Compiler::Llvm(version),
             gfx9_or_later: false,
+            global_isel: false,
         }
     }
 
@@ -52,7 +57,7 @@ impl Profile {
     }
 
     pub(super) fn has_format(self, kind: FloatKind) -> bool {
-        kind != FloatKind::BFloat || self.since(16)
+        kind != FloatKind::BFloat || self.since(16) && !(self.global_isel && self.since(20))
     }
 
     pub(super) fn has_nofpclass(self) -> bool {
@@ -72,8 +77,10 @@ impl Profile {
             || matches!(convention, CallingConv::Default | CallingConv::Kernel)
     }
 
-    pub(super) fn passes_inreg(self, ty: &Type) -> bool {
-        ty.scalar().bits() >= 16
+    /// Whether a shader may return this scalar. Integers and doubles go in scalar registers,
+    /// and older versions cannot move a divergent value there.
+    pub(super) fn shader_returns(self, ty: &Type) -> bool {
+        [Type::F32, Type::F16].contains(ty) || [Type::I32, Type::F64].contains(ty) && self.since(22)
     }
 
     pub(super) fn allows_flags(self, function: &Function, instruction: &Instruction) -> bool {
@@ -103,6 +110,7 @@ impl Profile {
             .any(|ty| *ty.scalar() == Type::BF16);
         match &instruction.kind {
             _ if has_bfloat && !self.has_format(FloatKind::BFloat) => false,
+            InstructionKind::Cast { .. } if has_bfloat && self.global_isel => false,
             InstructionKind::Phi(_)
             | InstructionKind::Binary {
                 op: BinaryOp::FRem, ..
@@ -136,16 +144,24 @@ impl Profile {
         let in_format = !is_bfloat || self.since(18) || intrinsic == Fabs;
         in_format
             && match intrinsic {
+                FpToSiSat | FpToUiSat | NearbyInt if self.global_isel => false,
+                Minimum | Maximum | MinimumNum | MaximumNum | ReduceFMinimum | ReduceFMaximum
+                    if self.global_isel =>
+                {
+                    self.since(22)
+                }
                 Minimum | Maximum => self.since(19),
                 MinimumNum | MaximumNum => self.since(20),
                 Ldexp => self.since(17) && (last.scalar().bits() == 32 || !is_bfloat),
-                Frexp => self.since(17),
+                Frexp => self.since(17) && first.lanes() != 3,
+                RoundEven | NearbyInt => self.since(17) || *first == Type::F32,
+                ArithmeticFence => *first == Type::F32 || *first == Type::F64,
                 IsFpClass => self.since(16),
                 Sin | Cos | Exp2 | Log2 => !is_double,
                 Exp | Log | Log10 => llvm && !is_double,
                 Exp10 => llvm && !is_double && self.since(18),
-                LRound | LRint => self.since(20) && result.scalar().bits() >= 32,
-                FpTruncRound(_) => llvm && self.since(20),
+                LRound | LRint => self.since(20) && result.scalar().bits() >= 32 && !is_bfloat,
+                FpTruncRound(_) => llvm && self.since(20) && self.gfx9_or_later && native,
                 ReduceFAdd | ReduceFMul | ReduceFMin | ReduceFMax => llvm,
                 ReduceFMinimum | ReduceFMaximum => llvm && self.since(19),
                 AmdFract | AmdRcp | AmdRsq | AmdSqrt | AmdClass | AmdFrexpMant => native_or_double,
