@@ -137,7 +137,7 @@ fn run(
     recorder.code(Pass::Fold, &code)?;
     constrain::run(context, &mut code);
     recorder.code(Pass::Constrain, &code)?;
-    allocate::run(context, &mut code)?;
+    allocate::run(context, &layout, &mut code)?;
     recorder.code(Pass::Allocate, &code)?;
     waits::run(context, &mut code);
     recorder.code(Pass::Waits, &code)?;

@@ -1,13 +1,17 @@
 //! Gives each virtual register a physical one, in one pass over the code. It never spills.
 
-use negzero_ir::CallingConv;
-use negzero_isa::{Feature, RegisterFile};
+use negzero_isa::convention::Layout;
+use negzero_isa::{Feature, Register, RegisterFile};
 
 use super::{Code, Inst, Kind, Place};
 use crate::context::Context;
 use crate::{Fault, Refusal};
 
 const FILE_SIZE: usize = 256;
+/// The SGPRs that every processor has, whatever else is switched on.
+const SGPRS: u16 = 88;
+/// A position past the end of any function.
+const NEVER: usize = usize::MAX / 2;
 
 /// What is known of one physical register.
 #[derive(Clone, Copy, Default)]
@@ -18,7 +22,7 @@ struct Occupancy {
     wanted_from: Option<usize>,
 }
 
-pub(crate) fn run(context: &Context, code: &mut Code) -> Result<(), Refusal> {
+pub(crate) fn run(context: &Context, layout: &Layout, code: &mut Code) -> Result<(), Refusal> {
     let insts = code.insts.iter().enumerate();
     let mut destinations = vec![None; code.slots.len()];
     for (position, inst) in insts {
@@ -30,7 +34,7 @@ pub(crate) fn run(context: &Context, code: &mut Code) -> Result<(), Refusal> {
         context,
         last_uses: code.last_uses(),
         destinations,
-        files: [[Occupancy::default(); FILE_SIZE]; 2],
+        files: empty_files(context, layout),
         code,
     };
     allocator.reserve();
@@ -40,6 +44,32 @@ pub(crate) fn run(context: &Context, code: &mut Code) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+/// The VGPRs and the SGPRs, with those that the function may not overwrite taken for ever.
+fn empty_files(context: &Context, layout: &Layout) -> [[Occupancy; FILE_SIZE]; 2] {
+    let mut files = [[Occupancy::default(); FILE_SIZE]; 2];
+    // 16-bit operands of the short encodings cannot name the upper half of the VGPRs.
+    let vgprs = if context.has(Feature::True16) {
+        128
+    } else {
+        256
+    };
+    let beyond = [(RegisterFile::Vector, vgprs), (RegisterFile::Scalar, SGPRS)]
+        .map(|(file, first)| Register::new(file, first, FILE_SIZE as u16 - first));
+    let kept = layout.callee_saved.iter().chain(&layout.scratch_resource);
+    for register in kept.chain(&beyond).flat_map(|run| run.dwords()) {
+        if let Some(file) = file_index(register.file) {
+            files[file][usize::from(register.index)].free_from = NEVER;
+        }
+    }
+    files
+}
+
+fn file_index(file: RegisterFile) -> Option<usize> {
+    [RegisterFile::Vector, RegisterFile::Scalar]
+        .iter()
+        .position(|&known| known == file)
 }
 
 /// The pairs of slots that cost a move unless they get the same register.
@@ -61,12 +91,7 @@ struct Allocator<'a> {
 
 impl Allocator<'_> {
     fn occupancy(&mut self, slot: usize, register: usize) -> Option<&mut Occupancy> {
-        let file = match self.code.slots[slot].file {
-            RegisterFile::Vector => 0,
-            RegisterFile::Scalar => 1,
-            _ => return None,
-        };
-        self.files[file].get_mut(register)
+        self.files[file_index(self.code.slots[slot].file)?].get_mut(register)
     }
 
     /// Notes where the arguments are, and where the result will go.
@@ -117,20 +142,6 @@ impl Allocator<'_> {
             .or_else(onward)
     }
 
-    /// Whether the function may overwrite a register.
-    fn is_scratch(&self, file: RegisterFile, register: usize) -> bool {
-        let convention = self.context.function.calling_conv;
-        let has_caller = self.context.has_caller();
-        match file {
-            // 16-bit operands of the short encodings cannot name the upper half of the file.
-            RegisterFile::Vector if register >= 128 && self.context.has(Feature::True16) => false,
-            RegisterFile::Vector => !has_caller || register < 40 || register % 16 < 8,
-            _ if convention == CallingConv::Gfx => (36..64).contains(&register),
-            _ if has_caller => (4..30).contains(&register),
-            _ => register < 88,
-        }
-    }
-
     fn assign(&mut self, position: usize, place: Place) -> Result<(), Refusal> {
         let Place::Slots { first, count } = place else {
             return Ok(());
@@ -151,7 +162,7 @@ impl Allocator<'_> {
     fn choose(&self, position: usize, first: usize, count: usize) -> Option<usize> {
         let (inst, slots) = (&self.code.insts[position], &self.code.slots);
         let file = slots[first].file;
-        let registers = &self.files[usize::from(file != RegisterFile::Vector)];
+        let registers = &self.files[file_index(file)?];
         let alignment = match file {
             RegisterFile::Vector if count > 1 && self.context.has(Feature::AlignedVgprs) => 2,
             RegisterFile::Vector => 1,
@@ -162,6 +173,11 @@ impl Allocator<'_> {
         let mut in_place = in_place
             .filter_map(|(from, to)| usize::from(slots[from].physical?).checked_sub(to - first));
         let in_place = in_place.next();
+        let is_read = |register: usize| {
+            inst.read_slots().any(|slot| {
+                slots[slot].file == file && slots[slot].physical == Some(register as u16)
+            })
+        };
         let fits = |base: usize, spare_wanted: bool| {
             // A merge that is not in place starts with a move, before the sources are read.
             let early = inst.merge.is_some() && in_place != Some(base);
@@ -171,8 +187,8 @@ impl Allocator<'_> {
                     let wanted = occupancy
                         .wanted_from
                         .is_some_and(|at| position < at && at < end);
-                    occupancy.free_from + usize::from(early) <= position
-                        && self.is_scratch(file, base + offset)
+                    occupancy.free_from <= position
+                        && !(early && is_read(base + offset))
                         && !(wanted && spare_wanted)
                 })
             };

@@ -91,7 +91,7 @@ impl Constrainer<'_> {
                 Place::Const(bits) if inline(bits) => continue,
                 Place::Const(bits) => {
                     let encodable = index == 0 && inst.fits_32_bits(self.code, target)
-                        || target.has(Feature::Vop3Literal) && !sdwa;
+                        || target.has(Feature::Vop3Literal) && !sdwa && opcode.form != Form::Mix;
                     let alone = bus.iter().all(|place| place.constant().is_none());
                     if room && encodable && alone && self.has_literal(ty, bits) {
                         true
