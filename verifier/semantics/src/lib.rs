@@ -1,8 +1,23 @@
 //! What LLVM IR and AMDGPU instructions mean, as terms.
 
 pub mod approximate;
+mod boundary;
+mod freedom;
 pub mod hardware;
+mod inputs;
+mod ir;
 pub mod machine;
+mod memory;
+mod observe;
+mod problem;
+mod subject;
+
+pub use freedom::{Bound, Choice, Rule};
+pub use inputs::ID_PREFIX;
+pub use ir::format_of;
+pub use memory::{GLOBAL, PRIVATE};
+pub use problem::{Argument, Observation, Place, Problem, Step, Traced};
+pub use subject::{Lowered, Subject};
 
 /// A construct that has no meaning here.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,0 +1,355 @@
+//! The calling convention at work: the IR's arguments go into the machine's registers and
+//! memory, the code runs, and its results are read back.
+
+mod entry;
+mod ports;
+
+use std::collections::BTreeMap;
+
+use negzero_ir::Function;
+use negzero_isa::convention::{Exit as Leaves, Form, Layout, Leaf, Location as Home};
+use negzero_isa::{Program, Register, Target};
+use negzero_term::{Format, Graph, Op, Term};
+
+use crate::ir::{Lane, Meaning, format_of};
+use crate::machine::{self, Access, Ending, Environment, Exit, Location, RegisterAccess};
+use crate::memory::{Byte, RESULT_POINTER};
+use crate::observe::{self, Comparison, observation};
+use crate::{Argument, Observation, Place, Step, Traced, Unsupported};
+use entry::Entry;
+use ports::Ports;
+
+/// The registers that hold the return address.
+const RETURN_ADDRESS: [Location; 2] = [Location::Scalar(30), Location::Scalar(31)];
+
+pub(crate) struct Boundary<'a> {
+    g: &'a Graph,
+    function: &'a Function,
+    target: &'a Target,
+    layout: &'a Layout,
+    entry: Entry<'a>,
+    ports: Ports<'a>,
+}
+
+fn location(register: Register) -> Location {
+    Location::of(register)
+        .next()
+        .unwrap_or(Location::Vector(register.index))
+}
+
+impl<'a> Boundary<'a> {
+    pub fn new(
+        g: &'a Graph,
+        function: &'a Function,
+        target: &'a Target,
+        layout: &'a Layout,
+        arguments: &[Argument],
+    ) -> Result<Self, Unsupported> {
+        let leaves = layout.params.iter().map(Vec::len);
+        if !leaves.eq(arguments.iter().map(|argument| argument.leaves.len()))
+            || layout.result.len() != function.return_type.leaf_count()
+        {
+            return Err(Unsupported::new(
+                "a layout that does not fit the signature",
+                function.line,
+            ));
+        }
+        Ok(Boundary {
+            g,
+            function,
+            target,
+            layout,
+            entry: Entry::new(g, target, layout, arguments),
+            ports: Ports::new(g),
+        })
+    }
+
+    /// The arguments as the IR receives them.
+    pub fn arguments(&self) -> &[Vec<Term>] {
+        &self.entry.arguments
+    }
+
+    /// Runs `program`, and sets what it does beside `source`.
+    pub fn compare(
+        &mut self,
+        program: &Program,
+        source: &Meaning,
+    ) -> Result<Comparison, Unsupported> {
+        let (g, target) = (self.g, self.target);
+        self.ports.expect(&source.effects);
+        let exit = machine::emulate(g, program, target, self.entry.mode(), self)?;
+        let mut observations = Vec::new();
+        for (at, (leaf, ty)) in self
+            .layout
+            .result
+            .iter()
+            .zip(self.function.return_type.leaves())
+            .enumerate()
+        {
+            observations.extend(self.result(
+                &exit.registers,
+                at,
+                leaf,
+                format_of(&ty),
+                source.result[at],
+            ));
+        }
+        let mut seen = observe::memory(g, source, &self.entry.memory);
+        // Whatever is not a callable function has all of private memory to itself.
+        seen.retain(|seen| {
+            self.layout.exit == Leaves::Return
+                || !matches!(seen.place, Place::Memory { address } if g.width(address) < 64)
+        });
+        observations.extend(seen);
+        let mut doubts = self.broken_promises(&exit);
+        let unsure = self.ports.finish(&mut observations, &mut doubts);
+        doubts.extend(exit.doubts);
+        let mut assumptions = vec!["one lane is active".to_owned()];
+        assumptions.extend(
+            [
+                &self.layout.assumptions,
+                &self.entry.assumptions,
+                &exit.assumptions,
+            ]
+            .into_iter()
+            .flatten()
+            .cloned(),
+        );
+        Ok(Comparison {
+            observations,
+            doubts,
+            impossible: self.entry.impossible,
+            unfinished: exit.unfinished,
+            unsure: self.layout.doubt.clone().or(unsure),
+            assumptions,
+            trace: exit.trace.iter().flat_map(|step| traced(g, step)).collect(),
+        })
+    }
+
+    /// One scalar of the result, and the extension above it if one is promised.
+    fn result(
+        &self,
+        registers: &BTreeMap<Location, Term>,
+        at: usize,
+        leaf: &Leaf,
+        format: Option<Format>,
+        mut expected: Lane,
+    ) -> Vec<Observation> {
+        let g = self.g;
+        let mut observations = Vec::new();
+        let mut pieces = Vec::new();
+        for piece in leaf {
+            let word = match piece.location {
+                Home::Register(register) => {
+                    let location = location(register);
+                    registers
+                        .get(&location)
+                        .copied()
+                        .unwrap_or_else(|| self.entry.register(location))
+                }
+                Home::ResultMemory(offset) | Home::Stack(offset) | Home::Kernarg(offset) => {
+                    let bytes = self.entry.memory.load(
+                        g,
+                        g.constant(32, RESULT_POINTER + u64::from(offset)),
+                        4,
+                    );
+                    g.join(&bytes.iter().map(|byte| byte.bits).collect::<Vec<_>>())
+                }
+            };
+            let bits = g.extract(word, piece.offset, piece.bits);
+            pieces.push(match piece.form {
+                Form::Plain => bits,
+                Form::ZeroExtended | Form::SignExtended => {
+                    let extended = if piece.form == Form::ZeroExtended {
+                        g.zext(bits, 32)
+                    } else {
+                        g.sext(bits, 32)
+                    };
+                    observations.push(observation(
+                        Place::Extension,
+                        None,
+                        Lane::new(extended, expected.poison),
+                        Lane::defined(g, word),
+                    ));
+                    bits
+                }
+                // The caller narrows these, which quiets a NaN.
+                Form::HalfAsF32 => {
+                    expected.bits = g.quieted(Format::F16, expected.bits);
+                    entry::converted(g, Format::F32, Format::F16, word)
+                }
+                Form::BfloatAsF32 => {
+                    expected.bits = g.quieted(Format::BF16, expected.bits);
+                    g.extract(g.quieted(Format::F32, word), piece.offset, piece.bits)
+                }
+            });
+        }
+        if !pieces.is_empty() {
+            observations.insert(
+                0,
+                observation(
+                    Place::Result(at),
+                    format,
+                    expected,
+                    Lane::defined(g, g.join(&pieces)),
+                ),
+            );
+        }
+        observations
+    }
+
+    /// The conditions under which the code does not leave as the convention demands.
+    fn broken_promises(&self, exit: &Exit) -> Vec<(Term, String)> {
+        let g = self.g;
+        let goes_astray = match (exit.ending, self.layout.exit) {
+            (Ending::Return(to), Leaves::Return) => g.ne(
+                to,
+                g.join(&RETURN_ADDRESS.map(|half| self.entry.register(half))),
+            ),
+            (Ending::EndProgram, Leaves::EndProgram) | (Ending::FallThrough, Leaves::Epilog) => {
+                g.bool(false)
+            }
+            _ => g.bool(true),
+        };
+        let mut broken = vec![(
+            goes_astray,
+            "the code does not return as its calling convention demands".to_owned(),
+        )];
+        if self.layout.exit != Leaves::EndProgram {
+            broken.push((
+                g.not(g.equals(exit.exec, 1)),
+                "the code returns with another EXEC".to_owned(),
+            ));
+        }
+        for saved in self
+            .layout
+            .callee_saved
+            .iter()
+            .flat_map(|&run| Location::of(run))
+        {
+            if let Some(&value) = exit.registers.get(&saved) {
+                broken.push((
+                    g.ne(value, self.entry.register(saved)),
+                    format!("the code changes {saved}, which is callee-saved"),
+                ));
+            }
+        }
+        broken
+    }
+
+    /// The offset of an address from the kernarg pointer, if it is based on it.
+    fn kernarg_offset(&self, access: &Access) -> Result<Option<u64>, Unsupported> {
+        let (g, Some(pointer)) = (self.g, self.entry.kernarg_pointer) else {
+            return Ok(None);
+        };
+        let (base, offset) = g.base_and_offset(access.address);
+        if base == Some(pointer) {
+            return Ok(Some(offset));
+        }
+        let unknown = g
+            .cone(&[pointer])
+            .into_iter()
+            .find(|&term| matches!(g.node(term).op, Op::Unknown(_)));
+        match unknown.is_some_and(|unknown| g.cone(&[access.address]).contains(&unknown)) {
+            true => Err(Unsupported::new(
+                "a computed offset into the kernel's arguments",
+                access.line,
+            )),
+            false => Ok(None),
+        }
+    }
+}
+
+impl Environment for Boundary<'_> {
+    fn initial(&mut self, location: Location) -> Term {
+        self.entry.register(location)
+    }
+
+    fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool {
+        // A kernel adds its wave's offset to the base, in the first two words.
+        let expected = self
+            .layout
+            .scratch_resource
+            .into_iter()
+            .flat_map(Location::of)
+            .skip(2);
+        expected
+            .map(|word| self.entry.register(word))
+            .eq(descriptor[2..].iter().copied())
+    }
+
+    fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
+        if let Some(offset) = self.kernarg_offset(access)? {
+            return Ok((0..access.size)
+                .map(|at| self.entry.kernarg_byte(offset.wrapping_add(at.into())))
+                .collect());
+        }
+        if let Some(bytes) = self.ports.load(access)? {
+            return Ok(bytes);
+        }
+        self.entry.note_use(access);
+        Ok(self
+            .entry
+            .memory
+            .load(self.g, access.address, access.size.into())
+            .iter()
+            .map(|byte| byte.bits)
+            .collect())
+    }
+
+    fn store(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported> {
+        if self.ports.store(access, bytes)? {
+            return Ok(());
+        }
+        if self.kernarg_offset(access)?.is_some() {
+            return Err(Unsupported::new(
+                "a store to the kernel's arguments",
+                access.line,
+            ));
+        }
+        self.entry.note_use(access);
+        self.entry.memory.store(
+            self.g,
+            access.address,
+            bytes.iter().map(|&bits| Byte::defined(self.g, bits)),
+            access.guard,
+        );
+        Ok(())
+    }
+
+    fn inline_asm(
+        &mut self,
+        text: &str,
+        guard: Term,
+        line: u32,
+        registers: &mut dyn RegisterAccess,
+    ) -> Result<(), Unsupported> {
+        self.ports
+            .inline_asm(text, guard, line, registers, &|location| {
+                self.entry.register(location)
+            })
+    }
+}
+
+/// One step for each destination, with packed floats taken apart.
+fn traced<'a>(g: &'a Graph, step: &'a machine::Step) -> impl Iterator<Item = Step> + 'a {
+    step.written.iter().map(move |written| {
+        let whole = g.width(written.value);
+        let format = written
+            .format
+            .filter(|format| whole.is_multiple_of(format.width()));
+        let width = format.map_or(whole, Format::width);
+        let lane = |at| Traced {
+            bits: g.extract(written.value, at * width, width),
+            format,
+            poison: g.bool(false),
+        };
+        Step {
+            line: step.line,
+            value: None,
+            name: written.name.clone(),
+            guard: step.guard,
+            lanes: (0..whole / width).map(lane).collect(),
+        }
+    })
+}

@@ -1,0 +1,104 @@
+//! The inputs that both sides of a check know by name.
+
+use negzero_ir::{Function, FunctionAttrs, Type};
+use negzero_term::{Format, Graph, Kind, Term};
+
+use crate::ir::leaf_widths;
+use crate::{Argument, Unsupported};
+
+/// How the name of a work-item or work-group id starts.
+pub const ID_PREFIX: &str = "work";
+const AXES: [char; 3] = ['x', 'y', 'z'];
+
+/// Private pointers that a function is given are this wide, which keeps them below its stack.
+pub(crate) const PRIVATE_POINTER_BITS: u32 = 19;
+
+pub(crate) fn workitem(g: &Graph, axis: usize) -> Term {
+    g.variable(&format!("{ID_PREFIX}item.{}", AXES[axis]), Kind::Input, 10)
+}
+
+pub(crate) fn workgroup(g: &Graph, axis: usize) -> Term {
+    g.variable(&format!("{ID_PREFIX}group.{}", AXES[axis]), Kind::Input, 32)
+}
+
+/// The two denormal bits of MODE that govern `format`, where the caller sets them.
+pub(crate) fn dynamic_denormals(g: &Graph, format: Format) -> Term {
+    let field = if format == Format::F32 {
+        "f32"
+    } else {
+        "f16 and f64"
+    };
+    g.variable(&format!("denormal mode of {field}"), Kind::Input, 2)
+}
+
+/// An unknown for each scalar of each parameter; or, but for pointers, its `pinned` value.
+pub(crate) fn arguments(
+    g: &Graph,
+    function: &Function,
+    pinned: Option<&[Vec<u64>]>,
+) -> Result<Vec<Argument>, Unsupported> {
+    let argument = |(position, param): (usize, &negzero_ir::Param)| {
+        let value = &function.values[param.value.index()];
+        if param.attrs.byval.is_some() || param.attrs.byref.is_some() {
+            return Err(Unsupported::new(
+                "a `byval` or `byref` parameter",
+                function.line,
+            ));
+        }
+        let leaves = value
+            .ty
+            .leaves()
+            .into_iter()
+            .zip(leaf_widths(&value.ty, function.line)?);
+        let leaves = leaves.enumerate().map(|(at, (leaf, width))| match pinned {
+            Some(values) if !leaf.is_ptr() => g.constant(width, values[position][at]),
+            _ => {
+                let width = if leaf == Type::Ptr(5) {
+                    PRIVATE_POINTER_BITS
+                } else {
+                    width
+                };
+                g.variable(&format!("argument {position}.{at}"), Kind::Input, width)
+            }
+        });
+        Ok(Argument {
+            name: value.name.clone(),
+            ty: value.ty.clone(),
+            leaves: leaves.collect(),
+        })
+    };
+    function.params.iter().enumerate().map(argument).collect()
+}
+
+/// An argument's scalars, each as wide as its type.
+pub(crate) fn scalars(g: &Graph, argument: &Argument) -> Vec<Term> {
+    argument
+        .leaves
+        .iter()
+        .zip(argument.ty.leaves())
+        .map(|(&leaf, ty)| g.zext(leaf, ty.bits()))
+        .collect()
+}
+
+/// Whether a work-item id is outside what the function's attributes promise.
+pub(crate) fn impossible_ids(g: &Graph, function: &Function) -> Term {
+    let sizes = |key| -> Vec<u64> {
+        let sizes = function
+            .attrs
+            .get(key)
+            .into_iter()
+            .flat_map(|list| list.split(','));
+        sizes.filter_map(|size| size.trim().parse().ok()).collect()
+    };
+    let (required, flat) = (
+        sizes(FunctionAttrs::WORK_GROUP_SIZE),
+        sizes("amdgpu-flat-work-group-size"),
+    );
+    g.any((0..AXES.len()).filter_map(|axis| {
+        let size = required
+            .get(axis)
+            .or(flat.get(1))
+            .filter(|&&size| size < 1024)?;
+        Some(g.ule(g.constant(10, *size), workitem(g, axis)))
+    }))
+}

@@ -1,0 +1,256 @@
+//! The target-independent intrinsics.
+
+use negzero_ir::{BinaryOp, FastMath, Intrinsic, Operand, Type, ValueAttrs};
+use negzero_term::{Elementary, FloatOp, Format, Rounding};
+
+use super::float::{Flow, Nans};
+use super::value::{Lane, format_of};
+use super::{Interpreter, integer};
+use crate::Unsupported;
+use crate::approximate::Function;
+use crate::hardware::{self, Extreme};
+
+impl Interpreter<'_> {
+    pub(super) fn call(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[Operand],
+        attrs: &[ValueAttrs],
+        ty: &Type,
+    ) -> Result<Vec<Lane>, Unsupported> {
+        let mut values = Vec::new();
+        for (arg, attrs) in args.iter().zip(attrs) {
+            let sees_bits = matches!(intrinsic, Intrinsic::IsFpClass | Intrinsic::AmdClass);
+            let lanes = if sees_bits {
+                self.escaping(arg)?
+            } else {
+                self.read(arg)?
+            };
+            values.push(self.constrain(lanes, &self.function.operand_type(arg), attrs));
+        }
+        // The format of the first float operand, or else of the result.
+        let format = args
+            .iter()
+            .find_map(|arg| format_of(&self.function.operand_type(arg)))
+            .or(format_of(ty));
+        let lanes = match (self.whole_call(intrinsic, format, &values, ty), format) {
+            (Some(lanes), _) => Some(lanes),
+            (None, Some(format)) => (self.across(&values, |this, x| {
+                this.float_intrinsic(intrinsic, format, x, ty)
+                    .or_else(|| this.amdgcn_float(intrinsic, format, x, ty))
+            }))
+            .into_iter()
+            .collect(),
+            (None, None) => (self.across(&values, |this, x| {
+                integer::intrinsic(this.g, intrinsic, x)
+                    .or_else(|| this.amdgcn_integer(intrinsic, x))
+            }))
+            .into_iter()
+            .collect(),
+        };
+        lanes.map_or_else(
+            || self.unsupported(format!("`{}` giving `{ty}`", intrinsic.name())),
+            Ok,
+        )
+    }
+
+    /// The intrinsics whose result does not have one scalar for each scalar of the operands.
+    fn whole_call(
+        &mut self,
+        intrinsic: Intrinsic,
+        format: Option<Format>,
+        values: &[Vec<Lane>],
+        ty: &Type,
+    ) -> Option<Vec<Lane>> {
+        let g = self.g;
+        let mut reduce = |step: &dyn Fn(&mut Self, Format, Lane, Lane) -> Lane| {
+            let (format, lanes) = (format?, values.concat());
+            let mut total = lanes[1..]
+                .iter()
+                .fold(lanes[0], |total, &next| step(self, format, total, next));
+            if self.flags.contains(FastMath::REASSOC) {
+                total.bits = self.unlisted(total.bits);
+            }
+            Some(vec![total])
+        };
+        match intrinsic {
+            Intrinsic::ReduceFAdd => {
+                reduce(&|this, format, a, b| this.float_binary(BinaryOp::FAdd, format, a, b))
+            }
+            Intrinsic::ReduceFMul => {
+                reduce(&|this, format, a, b| this.float_binary(BinaryOp::FMul, format, a, b))
+            }
+            Intrinsic::ReduceFMin => reduce(&|this, format, a, b| {
+                this.extremum(format, Extreme::Min, Nans::QuietLoses, a, b)
+            }),
+            Intrinsic::ReduceFMax => reduce(&|this, format, a, b| {
+                this.extremum(format, Extreme::Max, Nans::QuietLoses, a, b)
+            }),
+            Intrinsic::ReduceFMinimum => {
+                reduce(&|this, format, a, b| this.extremum(format, Extreme::Min, Nans::Win, a, b))
+            }
+            Intrinsic::ReduceFMaximum => {
+                reduce(&|this, format, a, b| this.extremum(format, Extreme::Max, Nans::Win, a, b))
+            }
+            Intrinsic::Assume => {
+                self.undefined_if(g.or(values[0][0].poison, g.not(values[0][0].bits)));
+                Some(Vec::new())
+            }
+            Intrinsic::Frexp => {
+                let (format, width) = (format?, ty.member(1)?.scalar().bits());
+                let mut lanes = self.across(values, |this, x| this.mantissa(format, x[0]));
+                lanes.extend(self.across(values, |this, x| {
+                    let exponent = this.exponent(format, width, x[0]);
+                    // The exponent of an infinity or a NaN is unspecified.
+                    let special = g.or(
+                        g.is_nan(format, x[0].bits),
+                        g.is_infinite(format, x[0].bits),
+                    );
+                    let any = this.meaning.freedoms.bits(g, crate::Rule::Undef, width);
+                    Lane {
+                        bits: g.ite(special, any, exponent.bits),
+                        ..exponent
+                    }
+                }));
+                Some(lanes)
+            }
+            _ => self.amdgcn_whole(intrinsic, format, values),
+        }
+    }
+
+    pub(super) fn mantissa(&mut self, format: Format, lane: Lane) -> Lane {
+        self.arithmetic((format, format), &[lane], |this, x| {
+            hardware::frexp_mant(this.g, format, x[0])
+        })
+    }
+
+    pub(super) fn exponent(&mut self, format: Format, width: u32, lane: Lane) -> Lane {
+        let exponent = hardware::frexp_exp(
+            self.g,
+            format,
+            self.maybe_flushed(format, Flow::In, lane.bits),
+        );
+        Lane::new(
+            self.g.sext(exponent, width),
+            self.g.or(lane.poison, self.excluded(format, lane.bits)),
+        )
+    }
+
+    fn float_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        format: Format,
+        x: &[Lane],
+        ty: &Type,
+    ) -> Option<Lane> {
+        let (g, width) = (self.g, ty.scalar().bits());
+        let mut integral = |rounding| self.rounded(FloatOp::Integral, format, rounding, x);
+        Some(match intrinsic {
+            Intrinsic::Floor => integral(Rounding::Down),
+            Intrinsic::Ceil => integral(Rounding::Up),
+            Intrinsic::Trunc => integral(Rounding::TowardZero),
+            Intrinsic::Round => integral(Rounding::NearestAway),
+            Intrinsic::Rint | Intrinsic::NearbyInt | Intrinsic::RoundEven => {
+                integral(Rounding::NearestEven)
+            }
+            Intrinsic::LRound | Intrinsic::LlRound | Intrinsic::LRint | Intrinsic::LlRint => {
+                let away = matches!(intrinsic, Intrinsic::LRound | Intrinsic::LlRound);
+                let whole = integral(if away {
+                    Rounding::NearestAway
+                } else {
+                    Rounding::NearestEven
+                });
+                // Out of range, the result is some value, not poison.
+                let exact = self.to_integer(format, true, width, Lane::defined(g, whole.bits));
+                let any = self.meaning.freedoms.bits(g, crate::Rule::Undef, width);
+                Lane::new(g.ite(exact.poison, any, exact.bits), whole.poison)
+            }
+            Intrinsic::Fabs => self.copysign(format, x[0], None),
+            Intrinsic::Copysign => self.copysign(format, x[0], Some(x[1])),
+            Intrinsic::Canonicalize => self.canonicalize(format, x[0]),
+            Intrinsic::ArithmeticFence => self.moved(
+                ty,
+                Lane {
+                    origin: super::Origin::Plain,
+                    ..x[0]
+                },
+            ),
+            Intrinsic::Fma => self.fma(format, x),
+            Intrinsic::FMulAdd => self.fmuladd(format, x),
+            Intrinsic::Sqrt => self.square_root(format, x[0]),
+            Intrinsic::MinNum => self.extremum(format, Extreme::Min, Nans::QuietLoses, x[0], x[1]),
+            Intrinsic::MaxNum => self.extremum(format, Extreme::Max, Nans::QuietLoses, x[0], x[1]),
+            Intrinsic::Minimum => self.extremum(format, Extreme::Min, Nans::Win, x[0], x[1]),
+            Intrinsic::Maximum => self.extremum(format, Extreme::Max, Nans::Win, x[0], x[1]),
+            Intrinsic::MinimumNum => self.extremum(format, Extreme::Min, Nans::Lose, x[0], x[1]),
+            Intrinsic::MaximumNum => self.extremum(format, Extreme::Max, Nans::Lose, x[0], x[1]),
+            Intrinsic::Ldexp | Intrinsic::AmdLdexp => {
+                let wide = g.sext(x[1].bits, g.width(x[1].bits).max(32));
+                let limit = |value: i32| g.constant(64, value as u64);
+                let power = if g.width(wide) == 32 {
+                    wide
+                } else {
+                    g.extract(
+                        g.smin(g.smax(g.sext(wide, 64), limit(i32::MIN)), limit(i32::MAX)),
+                        0,
+                        32,
+                    )
+                };
+                self.arithmetic((format, format), &x[..1], |_, x| {
+                    g.nearest(FloatOp::Scale, format, &[x[0], power])
+                })
+                .poisoned_if(g, x[1].poison)
+            }
+            Intrinsic::IsFpClass | Intrinsic::AmdClass => {
+                let member = g.in_classes(format, x[0].bits, g.zext(x[1].bits, 10));
+                Lane::new(
+                    member,
+                    g.any([x[0].poison, x[1].poison, self.excluded(format, x[0].bits)]),
+                )
+            }
+            Intrinsic::Sin => self.trigonometric(Function::Sin, format, x[0]),
+            Intrinsic::Cos => self.trigonometric(Function::Cos, format, x[0]),
+            Intrinsic::Exp => self.exponential(Elementary::Exp, format, x[0]),
+            Intrinsic::Exp2 => self.exponential(Elementary::Exp2, format, x[0]),
+            Intrinsic::Exp10 => self.exponential(Elementary::Exp10, format, x[0]),
+            Intrinsic::Log => self.exponential(Elementary::Log, format, x[0]),
+            Intrinsic::Log2 => self.exponential(Elementary::Log2, format, x[0]),
+            Intrinsic::Log10 => self.exponential(Elementary::Log10, format, x[0]),
+            Intrinsic::Pow => self.power(format, x),
+            Intrinsic::FpToSiSat | Intrinsic::FpToUiSat => Lane::new(
+                g.to_int(format, intrinsic == Intrinsic::FpToSiSat, width, x[0].bits),
+                x[0].poison,
+            ),
+            Intrinsic::ConvertToFp16 => {
+                let half = self.convert(format, Format::F16, x[0]);
+                Lane::new(half.bits, half.poison)
+            }
+            Intrinsic::ConvertFromFp16 => {
+                self.convert(Format::F16, format, Lane::new(x[0].bits, x[0].poison))
+            }
+            Intrinsic::FpTruncRound(direction) => {
+                let rounding = match direction {
+                    negzero_ir::Rounding::NearestEven => Rounding::NearestEven,
+                    negzero_ir::Rounding::NearestAway => Rounding::NearestAway,
+                    negzero_ir::Rounding::Up => Rounding::Up,
+                    negzero_ir::Rounding::Down => Rounding::Down,
+                    negzero_ir::Rounding::TowardZero => Rounding::TowardZero,
+                };
+                self.narrowed(format, format_of(ty)?, rounding, x[0])
+            }
+            _ => return None,
+        })
+    }
+
+    pub(super) fn narrowed(
+        &mut self,
+        from: Format,
+        to: Format,
+        rounding: Rounding,
+        lane: Lane,
+    ) -> Lane {
+        self.arithmetic((from, to), &[lane], |this, x| {
+            this.g.float(FloatOp::Convert { from }, to, rounding, x)
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! Byte-addressed memory, as a list of stores over unknown initial contents.
+
+use negzero_term::{Graph, Kind, Term};
+
+/// The name of the unknown function from a global address to the byte that it holds at entry.
+pub const GLOBAL: &str = "global";
+/// The same for the lane's private memory.
+pub const PRIVATE: &str = "private";
+
+/// Where the stack pointer stands at entry, as a lane's byte address. Code is taken not to
+/// depend on its value. The caller's objects lie below it, stack arguments and the frame above.
+pub(crate) const STACK_POINTER: u64 = 0x10_0000;
+
+/// Where a result that is too large for registers goes: above the caller's other objects.
+pub(crate) const RESULT_POINTER: u64 = 0xc_0000;
+
+/// A byte in memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Byte {
+    pub bits: Term,
+    pub poison: Term,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Write {
+    address: Term,
+    byte: Byte,
+    guard: Term,
+}
+
+/// Both address spaces, told apart by the width of an address: 64 bits are global, 32 private.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Memory {
+    writes: Vec<Write>,
+}
+
+impl Memory {
+    /// Writes `bytes` from `address` upward, where `guard` holds.
+    pub fn store(
+        &mut self,
+        g: &Graph,
+        address: Term,
+        bytes: impl IntoIterator<Item = Byte>,
+        guard: Term,
+    ) {
+        for (byte, offset) in bytes.into_iter().zip(0..) {
+            self.writes.push(Write {
+                address: g.offset(address, offset),
+                byte,
+                guard,
+            });
+        }
+    }
+
+    pub fn load(&self, g: &Graph, address: Term, size: u64) -> Vec<Byte> {
+        (0..size)
+            .map(|offset| self.byte(g, g.offset(address, offset as i64)))
+            .collect()
+    }
+
+    /// The address of each byte that may have been written.
+    pub fn written(&self) -> impl Iterator<Item = Term> {
+        self.writes.iter().map(|write| write.address)
+    }
+
+    fn byte(&self, g: &Graph, address: Term) -> Byte {
+        let mut maybe = Vec::new();
+        let mut certain = None;
+        for write in self
+            .writes
+            .iter()
+            .rev()
+            .filter(|write| g.width(write.address) == g.width(address))
+        {
+            let hit = g.and(write.guard, same_address(g, write.address, address));
+            match g.value(hit) {
+                Some(0) => {}
+                Some(_) => {
+                    certain = Some(write.byte);
+                    break;
+                }
+                None => maybe.push((hit, write.byte)),
+            }
+        }
+        let oldest = certain.unwrap_or_else(|| {
+            let space = if g.width(address) == 64 {
+                GLOBAL
+            } else {
+                PRIVATE
+            };
+            Byte {
+                bits: g.function(space, Kind::Input, 8, &[address]),
+                poison: g.bool(false),
+            }
+        });
+        maybe
+            .into_iter()
+            .rev()
+            .fold(oldest, |older, (hit, newer)| Byte {
+                bits: g.ite(hit, newer.bits, older.bits),
+                poison: g.ite(hit, newer.poison, older.poison),
+            })
+    }
+}
+
+impl Byte {
+    pub fn defined(g: &Graph, bits: Term) -> Byte {
+        Byte {
+            bits,
+            poison: g.bool(false),
+        }
+    }
+}
+
+/// `a - b` as a term that all addresses with the same two bases share, and a constant.
+pub(crate) fn distance(g: &Graph, a: Term, b: Term) -> Term {
+    let ((a_base, a_offset), (b_base, b_offset)) = (g.base_and_offset(a), g.base_and_offset(b));
+    let base = |base: Option<Term>| base.unwrap_or_else(|| g.constant(g.width(a), 0));
+    g.offset(
+        g.sub(base(a_base), base(b_base)),
+        a_offset.wrapping_sub(b_offset) as i64,
+    )
+}
+
+/// Whether two runs of bytes, each an address and a size, have a byte in common.
+pub(crate) fn overlaps(g: &Graph, (a, a_size): (Term, u64), (b, b_size): (Term, u64)) -> Term {
+    if g.width(a) != g.width(b) {
+        return g.bool(false);
+    }
+    let gap = g.offset(distance(g, a, b), a_size as i64 - 1);
+    g.ult(
+        gap,
+        g.constant(g.width(gap), (a_size + b_size).saturating_sub(1)),
+    )
+}
+
+fn same_address(g: &Graph, a: Term, b: Term) -> Term {
+    let (a, b) = if g.base_and_offset(a).0 < g.base_and_offset(b).0 {
+        (b, a)
+    } else {
+        (a, b)
+    };
+    match g.base_and_offset(distance(g, a, b)) {
+        (None, offset) => g.bool(offset == 0),
+        (Some(difference), offset) => g.equals(difference, offset.wrapping_neg()),
+    }
+}

@@ -1,0 +1,200 @@
+//! What a caller can see of the two sides: results, memory and sinks.
+
+use std::collections::HashSet;
+
+use negzero_ir::Function;
+use negzero_term::{Format, Graph, Term};
+
+use crate::ir::{Effect, EffectKind, Lane, Meaning, format_of};
+use crate::memory::{Memory, RESULT_POINTER, overlaps};
+use crate::{Observation, Place, Step, Unsupported};
+
+/// The other side's part of a [`Problem`](crate::Problem).
+pub(crate) struct Comparison {
+    pub observations: Vec<Observation>,
+    pub doubts: Vec<(Term, String)>,
+    /// Inputs that the calling convention cannot carry.
+    pub impossible: Term,
+    pub unfinished: Term,
+    pub unsure: Option<String>,
+    pub assumptions: Vec<String>,
+    pub trace: Vec<Step>,
+}
+
+pub(crate) fn observation(
+    place: Place,
+    format: Option<Format>,
+    expected: Lane,
+    actual: Lane,
+) -> Observation {
+    Observation {
+        place,
+        format,
+        expected: expected.bits,
+        poison: expected.poison,
+        actual: actual.bits,
+        invalid: actual.poison,
+    }
+}
+
+/// The final bytes wherever either side stores: whole scalars where the IR does.
+pub(crate) fn memory(g: &Graph, source: &Meaning, other: &Memory) -> Vec<Observation> {
+    let stores = source
+        .effects
+        .iter()
+        .filter(|effect| matches!(effect.kind, EffectKind::Store { .. }));
+    let scalars = stores.flat_map(|store| {
+        store
+            .scalars
+            .iter()
+            .filter_map(move |&(offset, lane, format)| {
+                Some((
+                    g.offset(store.address?, offset as i64),
+                    g.width(lane.bits) / 8,
+                    format,
+                ))
+            })
+    });
+    let bytes = source
+        .memory
+        .written()
+        .chain(other.written())
+        .map(|address| (address, 1, None));
+    let mut seen = HashSet::new();
+    let mut observations = Vec::new();
+    for (address, size, format) in scalars.chain(bytes) {
+        let new = (0..size)
+            .filter(|&offset| seen.insert(g.offset(address, offset.into())))
+            .count();
+        let is_frame = match g.width(address) {
+            64 => g.bool(false),
+            width => g.ule(g.constant(width, RESULT_POINTER), address),
+        };
+        if new == 0 || g.value(is_frame) == Some(1) {
+            continue;
+        }
+        let (expected, actual) = (
+            source.memory.load(g, address, size.into()),
+            other.load(g, address, size.into()),
+        );
+        let uniform = expected
+            .iter()
+            .all(|byte| byte.poison == expected[0].poison);
+        let pairs = expected.iter().zip(&actual);
+        // Where only some bytes are poison, the others still have to match.
+        let bits = pairs.clone().map(|(ours, theirs)| {
+            if uniform {
+                ours.bits
+            } else {
+                g.ite(ours.poison, theirs.bits, ours.bits)
+            }
+        });
+        let poison = g.or(is_frame, g.all(expected.iter().map(|byte| byte.poison)));
+        let invalid = g.any(pairs.map(|(ours, theirs)| g.and(theirs.poison, g.not(ours.poison))));
+        let actual = g.join(&actual.iter().map(|byte| byte.bits).collect::<Vec<_>>());
+        let expected = Lane::new(g.join(&bits.collect::<Vec<_>>()), poison);
+        observations.push(observation(
+            Place::Memory { address },
+            format,
+            expected,
+            Lane::new(actual, invalid),
+        ));
+    }
+    observations
+}
+
+/// Whether a store overlaps an access through another pointer.
+pub(crate) fn overlap(g: &Graph, effects: &[Effect]) -> Term {
+    let accesses = || {
+        effects
+            .iter()
+            .filter_map(|effect| Some((effect, effect.address?, effect.size())))
+    };
+    let stores = accesses().filter(|(effect, ..)| matches!(effect.kind, EffectKind::Store { .. }));
+    g.any(stores.flat_map(|(_, a, a_size)| {
+        let others =
+            accesses().filter(move |&(_, b, _)| g.base_and_offset(a).0 != g.base_and_offset(b).0);
+        others.map(move |(_, b, b_size)| overlaps(g, (a, a_size), (b, b_size)))
+    }))
+}
+
+/// Compares two IR functions of the same signature.
+pub(crate) fn between_functions(
+    g: &Graph,
+    function: &Function,
+    source: &Meaning,
+    target: Meaning,
+) -> Result<Comparison, Unsupported> {
+    let results = source
+        .result
+        .iter()
+        .zip(&target.result)
+        .zip(function.return_type.leaves())
+        .enumerate();
+    let mut observations: Vec<Observation> = results
+        .map(|(at, ((&expected, &actual), leaf))| {
+            observation(Place::Result(at), format_of(&leaf), expected, actual)
+        })
+        .collect();
+    observations.extend(memory(g, source, &target.memory));
+    let ports = |meaning: &Meaning| -> Vec<Effect> {
+        meaning
+            .effects
+            .iter()
+            .filter(|effect| effect.address.is_none())
+            .cloned()
+            .collect()
+    };
+    let (ours, theirs) = (ports(source), ports(&target));
+    let shape = |effect: &Effect| {
+        (
+            effect.kind.clone(),
+            effect
+                .scalars
+                .iter()
+                .map(|scalar| g.width(scalar.1.bits))
+                .collect::<Vec<_>>(),
+        )
+    };
+    if !ours.iter().map(shape).eq(theirs.iter().map(shape)) {
+        return Err(Unsupported::new(
+            "sources and sinks that differ between the two functions",
+            function.line,
+        ));
+    }
+    let mut doubts = Vec::new();
+    for (ours, theirs) in ours.iter().zip(&theirs) {
+        doubts.push((
+            g.ne(ours.guard, theirs.guard),
+            format!(
+                "the access on line {} happens under another condition",
+                theirs.line
+            ),
+        ));
+        let skipped = g.not(g.and(ours.guard, theirs.guard));
+        for (&(_, expected, format), &(_, actual, _)) in ours.scalars.iter().zip(&theirs.scalars) {
+            observations.push(observation(
+                Place::Sink { line: ours.line },
+                format,
+                expected.poisoned_if(g, skipped),
+                actual,
+            ));
+        }
+    }
+    let defined = Lane::defined(g, g.bool(false));
+    observations.push(observation(
+        Place::Behaviour,
+        None,
+        defined,
+        defined.poisoned_if(g, target.undefined),
+    ));
+    Ok(Comparison {
+        observations,
+        doubts,
+        impossible: g.bool(false),
+        unfinished: target.unfinished,
+        unsure: None,
+        assumptions: vec!["arguments are neither poison nor undef".to_owned()],
+        trace: target.trace,
+    })
+}

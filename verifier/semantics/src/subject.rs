@@ -1,0 +1,147 @@
+//! What is to be checked, and how it becomes a [`Problem`].
+
+use negzero_ir::{Function, FunctionAttrs};
+use negzero_isa::convention::{Abi, Layout, NarrowFloats};
+use negzero_isa::{Feature, Generation, Program, Target};
+use negzero_term::{Graph, Term};
+
+use crate::boundary::Boundary;
+use crate::freedom::Freedoms;
+use crate::ir::{Dialect, Meaning, interpret};
+use crate::observe::{self, Comparison};
+use crate::{Argument, Problem, Unsupported, inputs};
+
+/// A function, and what claims to compute it.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    /// With `llc`'s global switches among its attributes: see `negzero_ir::Options::apply`.
+    pub function: &'a Function,
+    pub lowered: Lowered<'a>,
+    /// The major version of LLVM whose rules apply. Without one, what any version allows is allowed.
+    pub llvm: Option<u32>,
+}
+
+/// The side whose results the IR must allow.
+#[derive(Clone, Copy, Debug)]
+pub enum Lowered<'a> {
+    Code {
+        program: &'a Program,
+        target: &'a Target,
+        abi: &'a Abi,
+        layout: &'a Layout,
+    },
+    /// A function of the same signature. The target decides what `llvm.amdgcn` intrinsics do.
+    Ir {
+        function: &'a Function,
+        target: Option<&'a Target>,
+    },
+}
+
+impl Subject<'_> {
+    /// Both sides as terms. With `pinned` values for each scalar of each argument, loops run to
+    /// their end.
+    pub fn lift(&self, pinned: Option<&[Vec<u64>]>) -> Result<Problem, Unsupported> {
+        let graph = Graph::new();
+        let g = &graph;
+        let arguments = inputs::arguments(g, self.function, pinned)?;
+        let (source, other) = match self.lowered {
+            Lowered::Code {
+                program,
+                target,
+                layout,
+                ..
+            } => {
+                let mut boundary = Boundary::new(g, self.function, target, layout, &arguments)?;
+                let source = interpret(
+                    g,
+                    self.function,
+                    self.dialect(),
+                    boundary.arguments(),
+                    Freedoms::default(),
+                )?;
+                let other = boundary.compare(program, &source)?;
+                (source, other)
+            }
+            Lowered::Ir { function, .. } => self.against_ir(g, &arguments, function)?,
+        };
+        let impossible = g.or(inputs::impossible_ids(g, self.function), other.impossible);
+        let aliases = self.function.attrs.has(FunctionAttrs::ALIAS_METADATA);
+        let mut assumptions = other.assumptions;
+        if self.dialect().widens_halves
+            && source
+                .freedoms
+                .choices
+                .iter()
+                .any(|choice| choice.rule == crate::Rule::Quieting)
+        {
+            assumptions.push(
+                "a signalling NaN may be quieted where 16-bit floats travel as f32".to_owned(),
+            );
+        }
+        Ok(Problem {
+            arguments,
+            formats: source.formats,
+            undefined: g.or(source.undefined, impossible),
+            observations: other.observations,
+            choices: source.freedoms.choices,
+            approximations: source.approximations,
+            doubts: other.doubts,
+            unfinished: g.or(source.unfinished, other.unfinished),
+            unsure: other.unsure,
+            overlap: if aliases {
+                observe::overlap(g, &source.effects)
+            } else {
+                g.bool(false)
+            },
+            assumptions,
+            source_trace: source.trace,
+            target_trace: other.trace,
+            graph,
+        })
+    }
+
+    fn against_ir(
+        &self,
+        g: &Graph,
+        arguments: &[Argument],
+        target: &Function,
+    ) -> Result<(Meaning, Comparison), Unsupported> {
+        let parameters = target
+            .params
+            .iter()
+            .map(|param| target.value_type(param.value));
+        if target.return_type != self.function.return_type
+            || !parameters.eq(arguments.iter().map(|argument| &argument.ty))
+        {
+            return Err(Unsupported::new(
+                "two functions of different signatures",
+                target.line,
+            ));
+        }
+        let scalars: Vec<Vec<Term>> = arguments
+            .iter()
+            .map(|argument| inputs::scalars(g, argument))
+            .collect();
+        let mut other = interpret(g, target, self.dialect(), &scalars, Freedoms::of_target())?;
+        let freedoms = Freedoms::mirroring(std::mem::take(&mut other.freedoms));
+        let source = interpret(g, self.function, self.dialect(), &scalars, freedoms)?;
+        let comparison = observe::between_functions(g, target, &source, other)?;
+        Ok((source, comparison))
+    }
+
+    fn dialect(&self) -> Dialect {
+        let (target, abi) = match self.lowered {
+            Lowered::Code { target, abi, .. } => (Some(target), Some(abi)),
+            Lowered::Ir { target, .. } => (target, None),
+        };
+        let before = |generation| target.is_some_and(|target| target.generation() < generation);
+        Dialect {
+            llvm: self.llvm,
+            widens_halves: before(Generation::Gfx8)
+                && abi.is_some_and(|abi| abi.narrow_floats == NarrowFloats::AsF32),
+            limited_angles: before(Generation::Gfx9),
+            faulty_fract: target.is_some_and(|target| target.has(Feature::FractBug)),
+            unconfirmed_median: before(Generation::Gfx10),
+        }
+    }
+}
