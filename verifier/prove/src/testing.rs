@@ -1,8 +1,8 @@
 //! Operations and values for the tests that hold an encoding against the scalar evaluator.
 
-use negzero_term::{Class, Format, Graph, Kind, Op, Term, mask};
-use rand::Rng;
-use rand::rngs::SmallRng;
+use negzero_term::{Class, FloatOp, Format, Graph, Kind, Op, Rounding, Term};
+
+pub use crate::sat::patterns::{value, values};
 
 /// An operation with the width of its result and of each operand.
 pub type Signature = (Op, u32, Vec<u32>);
@@ -34,38 +34,27 @@ pub fn float_tests(format: Format) -> Vec<Signature> {
     all
 }
 
-/// A value that is often at an edge, as an integer or as a float of this width.
-pub fn value(rng: &mut SmallRng, width: u32) -> u64 {
-    let format = match width {
-        16 if rng.random() => Format::BF16,
-        32 => Format::F32,
-        64 => Format::F64,
-        _ => Format::F16,
-    };
-    let (fraction, bias) = (format.fraction_bits(), format.bias() as u64);
-    let few_bits = (rng.random::<u64>() << rng.random_range(0..=fraction)) & mask(fraction);
-    let base = match rng.random_range(0..10) {
-        0 => 0,
-        1 => format.infinity(),
-        2 => format.smallest_normal(),
-        3 => rng.random_range(0..=u64::from(width)),
-        4 => 1 << rng.random_range(0..width),
-        5 => rng.random_range(0..=2 * bias + 1) << fraction | few_bits,
-        6 | 7 => rng.random_range(bias - 3..bias + 12) << fraction | few_bits,
-        _ => rng.random(),
-    };
-    let nudge = [0, 0, 1, u64::MAX][rng.random_range(0..4)];
-    (base.wrapping_add(nudge) ^ u64::from(rng.random::<bool>()) << (width - 1)) & mask(width)
-}
-
-/// Values of these widths, which are often equal or nearly so but for their signs.
-pub fn values(rng: &mut SmallRng, widths: &[u32]) -> Vec<u64> {
-    let mut values: Vec<u64> = widths.iter().map(|&width| value(rng, width)).collect();
-    if widths.len() > 1 && widths[0] == widths[1] && rng.random_ratio(1, 4) {
-        let sign = rng.random_range(0..2) << (widths[0] - 1);
-        values[1] = values[0] ^ sign ^ rng.random_range(0..2);
+/// Every float operation that has an exact encoding, in each rounding direction.
+pub fn float_arithmetic(format: Format) -> Vec<Signature> {
+    use FloatOp::*;
+    let width = format.width();
+    let mut all = Vec::new();
+    let mut rounded = Vec::from([Add, Mul, Div].map(|op| (op, vec![width; 2])));
+    rounded.extend([(Fma, vec![width; 3]), (Scale, vec![width, 32])]);
+    rounded.extend([Sqrt, Integral].map(|op| (op, vec![width])));
+    let others = Format::ALL.into_iter().filter(|&from| from != format);
+    rounded.extend(others.map(|from| (Convert { from }, vec![from.width()])));
+    for signed in [false, true] {
+        for bits in [1, 16, 32, 64] {
+            rounded.push((FromInt { signed }, vec![bits]));
+            all.push((Op::ToInt { format, signed }, bits, vec![width]));
+        }
     }
-    values
+    for (op, widths) in rounded {
+        let op = Rounding::ALL.map(|rounding| Op::Float(op, format, rounding));
+        all.extend(op.map(|op| (op, width, widths.clone())));
+    }
+    all
 }
 
 /// A goal that no solver settles soon: that a quotient and remainder do not add up.

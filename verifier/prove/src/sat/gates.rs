@@ -19,6 +19,11 @@ impl Bit {
         (self.0 >> 1) as usize
     }
 
+    /// The output of the gate with this number.
+    pub fn of(index: usize) -> Bit {
+        Bit((index as u32) << 1)
+    }
+
     pub fn is_inverted(self) -> bool {
         self.0 & 1 == 1
     }
@@ -27,7 +32,7 @@ impl Bit {
         Bit(self.0 ^ u32::from(invert))
     }
 
-    fn plain(self) -> Bit {
+    pub fn plain(self) -> Bit {
         Bit(self.0 & !1)
     }
 }
@@ -84,13 +89,13 @@ impl Gates {
 
     pub fn input(&mut self) -> Bit {
         self.gates.push(Gate::Input);
-        Bit((self.gates.len() as u32 - 1) << 1)
+        Bit::of(self.gates.len() - 1)
     }
 
     fn intern(&mut self, gate: Gate) -> Bit {
         *self.outputs.entry(gate).or_insert_with(|| {
             self.gates.push(gate);
-            Bit((self.gates.len() as u32 - 1) << 1)
+            Bit::of(self.gates.len() - 1)
         })
     }
 

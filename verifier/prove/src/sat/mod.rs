@@ -7,6 +7,9 @@
 
 mod clauses;
 mod gates;
+mod merge;
+pub mod miter;
+pub(crate) mod patterns;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -117,8 +120,9 @@ impl<'g> Sat<'g> {
             }
             let word = self.sum_with_carry(node).unwrap_or_else(|| {
                 let word = |at| operands.get(at).map_or(&[][..], |term| &self.words[term]);
-                let operands = std::array::from_fn(word);
-                self.gates.operation(node.op, node.width as usize, operands)
+                let operands: [&[Bit]; 3] = std::array::from_fn(word);
+                self.gates
+                    .operation(node.op, node.width as usize, &operands)
             });
             self.words.insert(term, word);
         }

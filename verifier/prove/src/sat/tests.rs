@@ -4,6 +4,8 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 use super::*;
+use crate::solver::Answer;
+use crate::solver::theory::Circuit;
 use crate::testing;
 
 fn input(graph: &Graph, width: u32) -> Term {
@@ -163,4 +165,63 @@ fn a_deep_graph_needs_no_deep_stack() {
     let mut sat = Sat::new(&graph);
     assert_eq!(solve(&mut sat, graph.equals(end, 3)), Outcome::Sat);
     assert_eq!(sat.value(end), 3);
+}
+
+/// On every input of up to 16 bits, and on samples of the wider ones.
+#[test]
+fn the_circuits_of_z3_agree_with_the_evaluator() {
+    let mut rng = SmallRng::seed_from_u64(4);
+    for (op, width, widths) in Format::ALL.into_iter().flat_map(testing::float_arithmetic) {
+        let mut gates = Gates::new();
+        let word = |&width: &u32| (0..width).map(|_| gates.input()).collect();
+        let words: Vec<Vec<Bit>> = widths.iter().map(word).collect();
+        let operands: Vec<&[Bit]> = words.iter().map(Vec::as_slice).collect();
+        let circuit = Circuit::of(op, width, &widths).unwrap();
+        let result = circuit.run(&operands, |op, width, words| {
+            gates.operation(op, width, words)
+        });
+
+        let bits = widths.iter().sum::<u32>();
+        for first in (0..if bits == 16 { 1 << 16 } else { 1 << 12 }).step_by(64) {
+            let mut column = patterns::Column::new(bits as usize);
+            let rows = (0..64).map(|lane| {
+                let mut row = match bits {
+                    16 => vec![first + u64::from(lane)],
+                    _ => testing::values(&mut rng, &widths),
+                };
+                column.set(lane, &widths, &row);
+                row.resize(4, 0);
+                row.try_into().unwrap()
+            });
+            let rows: Vec<[u64; 4]> = rows.collect();
+            column.extend(&gates);
+            for (lane, row) in rows.iter().enumerate() {
+                let digits = result.iter().rev().map(|&bit| column.get(bit) >> lane & 1);
+                let actual = digits.fold(0, |value, digit| value << 1 | digit);
+                let expected = scalar::apply(op, width, widths[0], row);
+                assert_eq!(actual, expected, "{op:?} at {row:x?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn merging_keeps_a_difference_that_no_pattern_shows() {
+    let (graph, format) = (Graph::new(), Format::F32);
+    let (a, b) = (input(&graph, 32), input(&graph, 32));
+    let add = |a, b| graph.nearest(FloatOp::Add, format, &[a, b]);
+    let effort = miter::Effort {
+        for_each_pair: 200,
+        for_the_goal: 100_000,
+    };
+    let rare = 0x4049_0fdb;
+    let nudged = graph.ite(graph.equals(a, rare), graph.offset(a, 1), a);
+    let differ = graph.ne(add(a, b), add(nudged, b));
+    let Answer::Sat(model) = miter::solve(&graph, differ, effort) else {
+        panic!("no model");
+    };
+    let values = scalar::evaluate(&graph, &[differ], |id, _| model[&[a, b][id.index()]]);
+    assert_eq!((values[&a], values[&differ]), (rare, 1));
+    let elsewhere = graph.and(differ, graph.sign(a));
+    assert_eq!(miter::solve(&graph, elsewhere, effort), Answer::Unsat);
 }

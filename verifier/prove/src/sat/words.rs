@@ -32,7 +32,8 @@ pub fn is_opaque(op: Op) -> bool {
 
 impl Gates {
     /// The `width` bits of an operation's result: new inputs if it is opaque.
-    pub fn operation(&mut self, op: Op, width: usize, [a, b, c]: [&[Bit]; 3]) -> Vec<Bit> {
+    pub fn operation(&mut self, op: Op, width: usize, operands: &[&[Bit]]) -> Vec<Bit> {
+        let [a, b, c] = [0, 1, 2].map(|at| operands.get(at).copied().unwrap_or_default());
         match op {
             Op::Unknown(_) | Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_) => {
                 (0..width).map(|_| self.input()).collect()
@@ -142,7 +143,7 @@ impl Gates {
         } else {
             (b, a)
         };
-        let mut total = constant(a.len(), 0);
+        let mut total = vec![Bit::FALSE; a.len()];
         for (at, &selected) in selector.iter().enumerate() {
             let shifted = factor[..a.len() - at].iter();
             let row: Vec<Bit> = shifted.map(|&bit| self.and(selected, bit)).collect();
@@ -154,7 +155,7 @@ impl Gates {
 
     /// The quotient and the remainder, by long division.
     fn divide(&mut self, dividend: &[Bit], divisor: &[Bit]) -> (Vec<Bit>, Vec<Bit>) {
-        let mut quotient = constant(dividend.len(), 0);
+        let mut quotient = vec![Bit::FALSE; dividend.len()];
         let mut remainder = Vec::new();
         for (digit, &next) in quotient.iter_mut().zip(dividend).rev() {
             remainder.insert(0, next);

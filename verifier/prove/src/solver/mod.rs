@@ -7,6 +7,7 @@ mod linked;
 mod process;
 #[cfg(test)]
 mod tests;
+pub(crate) mod theory;
 mod worker;
 
 use std::ffi::OsString;

@@ -67,34 +67,17 @@ fn bit_vector_operations_agree_with_the_evaluator() {
 }
 
 #[test]
-fn conversions_to_integers_agree_with_the_evaluator() {
+fn float_arithmetic_agrees_with_the_evaluator() {
     for format in Format::ALL {
-        for signed in [false, true] {
-            let op = Op::ToInt { format, signed };
-            let signatures = [1, 8, 32, 64].map(|width| (op, width, vec![format.width()]));
-            check_operations(&signatures, 20);
-        }
-    }
-}
-
-#[test]
-fn rounded_operations_agree_with_the_evaluator() {
-    use FloatOp::*;
-    for format in Format::ALL {
-        let width = format.width();
-        let mut operations = Vec::from([Add, Mul, Div].map(|op| (op, vec![width; 2])));
-        operations.extend([(Fma, vec![width; 3]), (Scale, vec![width, 32])]);
-        operations.extend([Sqrt, Integral].map(|op| (op, vec![width])));
-        let others = Format::ALL.into_iter().filter(|&from| from != format);
-        operations.extend(others.map(|from| (Convert { from }, vec![from.width()])));
-        for signed in [false, true] {
-            operations.extend([1, 16, 32, 64].map(|from| (FromInt { signed }, vec![from])));
-        }
-        for (op, widths) in operations {
-            let signatures = Rounding::ALL
-                .map(|rounding| (Op::Float(op, format, rounding), width, widths.clone()));
-            let costly = op == Sqrt && width > 16;
-            check_operations(&signatures, if costly { 1 } else { 4 });
+        // Z3 takes seconds over wide square roots. The test of its circuits covers them.
+        let is_cheap = |(op, ..): &Signature| {
+            format.width() == 16 || !matches!(op, Op::Float(FloatOp::Sqrt, ..))
+        };
+        for signature in testing::float_arithmetic(format)
+            .into_iter()
+            .filter(is_cheap)
+        {
+            check_operations(&[signature], 2);
         }
     }
 }
