@@ -5,6 +5,7 @@
 
 pub mod asm;
 pub mod convention;
+pub mod selected;
 pub mod target;
 
 pub use asm::{

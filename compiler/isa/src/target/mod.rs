@@ -153,8 +153,9 @@ impl Target {
         attributes: &str,
     ) -> Result<Self, TargetError> {
         let os = Os::from_triple(triple)?;
-        let name = match cpu {
-            Some(name) if !name.is_empty() => name,
+        let implied = Self::processor_in_triple(triple);
+        let name = match cpu.filter(|name| !name.is_empty()).or(implied.as_deref()) {
+            Some(name) => name,
             _ if os == Os::AmdHsa => "generic-hsa",
             _ => "generic",
         };
@@ -175,6 +176,17 @@ impl Target {
             target.switch(Feature::FlatForGlobal, true);
         }
         target.with_attributes(attributes)
+    }
+
+    /// The processor that a triple of LLVM's main branch names: gfx90a for `amdgpu9.0a-amd-amdhsa`.
+    pub fn processor_in_triple(triple: &str) -> Option<String> {
+        let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
+        Some(match version.split_once('.') {
+            None if version.is_empty() => return None,
+            None => format!("gfx{version}-generic"),
+            Some((major, minor)) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
+            Some((major, rest)) => format!("gfx{major}{rest}"),
+        })
     }
 
     /// Applies a comma-separated `-mattr` list. Switches that only steer the compiler's choice
@@ -266,7 +278,8 @@ impl Os {
     /// Reads an amdgcn triple.
     pub fn from_triple(triple: &str) -> Result<Self, TargetError> {
         let mut parts = triple.split('-');
-        if parts.next() != Some("amdgcn") {
+        let architecture = parts.next().unwrap_or_default();
+        if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
             return Err(TargetError::OtherArchitecture(triple.to_owned()));
         }
         // LLVM normalises triples, so the OS may stand in any later position.

@@ -1,0 +1,384 @@
+//! Selected MIR as assembly, so that both get their meaning from one table of instructions.
+//!
+//! Each virtual register becomes a run of registers of its own, numbered above the real ones.
+
+mod opcode;
+mod operands;
+
+use std::collections::HashMap;
+
+use negzero_ir::mir::{self, Output, Translation, Unit};
+use negzero_ir::{Type, Unsupported};
+
+use crate::convention::{self, Exit, Leaf, Piece};
+use crate::{
+    Abi, Half, Instruction, Item, ItemKind, Layout, Operand, OperandKind, Program, Register,
+    RegisterFile, SpecialRegister, Target,
+};
+
+const FIRST_VIRTUAL: u16 = 1024;
+
+/// A step's result, or the construct that is not modelled.
+type Step<T> = Result<T, String>;
+
+/// The code of a whole selected function, which follows its calling convention.
+pub fn program(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
+    Ok(Lowering::run(function, target, true)?.program)
+}
+
+/// The code of a selected function, with a layout that ties it to `source`: the translation of
+/// the generic function that it was selected from.
+pub fn against(
+    source: &Translation,
+    function: &mir::Function,
+    target: &Target,
+) -> Result<(Program, Layout), Unsupported> {
+    let refusal = |reason: String| Unsupported {
+        line: function.line,
+        reason,
+    };
+    let lowering = Lowering::run(function, target, false)?;
+    let mut result = Vec::new();
+    for (index, output) in (0..).zip(&source.outputs) {
+        let ty = source
+            .function
+            .return_type
+            .member(index)
+            .unwrap_or(&Type::Void);
+        let register = match output {
+            Output::Register(unit) => unit_register(*unit).map_err(refusal)?,
+            Output::Implicit(index) => (lowering.observed.get(*index).copied())
+                .ok_or_else(|| refusal("selected code that lacks a result of the source".into()))?,
+            _ => return Err(refusal("a store in selected MIR".into())),
+        };
+        result.extend(leaves_in(register, ty));
+    }
+    let params = source
+        .inputs
+        .iter()
+        .map(|&unit| Ok(leaves_in(unit_register(unit)?, &Type::I32)));
+    let usual = convention::layout(&source.function, target, &Abi::default());
+    let layout = Layout {
+        params: params.collect::<Step<_>>().map_err(refusal)?,
+        result,
+        mode: usual.map_err(|error| refusal(error.to_string()))?.mode,
+        exit: Exit::Epilog,
+        ..Layout::default()
+    };
+    Ok((lowering.program, layout))
+}
+
+/// A value's leaves, packed into a run of registers.
+fn leaves_in(register: Register, ty: &Type) -> Vec<Leaf> {
+    let mut position = if register.half == Some(Half::High) {
+        16
+    } else {
+        0
+    };
+    let leaf = |leaf: Type| {
+        let (end, mut pieces) = (position + leaf.bits(), Leaf::new());
+        while position < end {
+            let dword = Register::new(register.file, register.index + (position / 32) as u16, 1);
+            let bits = (32 - position % 32).min(end - position);
+            pieces.push(Piece::in_register(dword, position % 32, bits));
+            position += bits;
+        }
+        pieces
+    };
+    ty.leaves().into_iter().map(leaf).collect()
+}
+
+fn unit_register(unit: Unit) -> Step<Register> {
+    let (file, index) = match unit {
+        Unit::Sgpr(index) => (RegisterFile::Scalar, index),
+        Unit::Vgpr(index) => (RegisterFile::Vector, index),
+        Unit::Agpr(index) => (RegisterFile::Accumulator, index),
+    };
+    let index = u8::try_from(index).map_err(|_| format!("the register ${unit}"))?;
+    Ok(Register::new(file, index.into(), 1))
+}
+
+/// The part of a register that an index such as `sub1`, `sub2_sub3` or `hi16` names.
+fn subregister(whole: Register, index: &str) -> Step<Register> {
+    let refusal = || format!("the subregister `{index}` of {} bits", 32 * whole.count);
+    let (mut part, mut dwords) = (whole, Vec::new());
+    for word in index.split('_') {
+        match word {
+            "lo16" => (part.half, part.count) = (Some(Half::Low), 1),
+            "hi16" => (part.half, part.count) = (Some(Half::High), 1),
+            _ => {
+                let dword = word.strip_prefix("sub").and_then(|n| n.parse::<u16>().ok());
+                dwords.push(
+                    dword
+                        .filter(|&dword| dword < whole.count)
+                        .ok_or_else(refusal)?,
+                );
+            }
+        }
+    }
+    if let Some(first) = dwords.first() {
+        (part.index, part.count) = (whole.index + first, dwords.len() as u16);
+    }
+    Ok(part)
+}
+
+/// An operand as 32-bit operands, lowest first. A half or an unknown operand stays as it is.
+fn dwords(operand: &Operand, count: usize) -> Vec<Operand> {
+    use SpecialRegister::{Exec, ExecHi, ExecLo, Vcc, VccHi, VccLo};
+    match operand.kind {
+        OperandKind::Register(register) if register.half.is_none() => {
+            register.dwords().map(Operand::from).collect()
+        }
+        OperandKind::Special(Vcc) => vec![VccLo.into(), VccHi.into()],
+        OperandKind::Special(Exec) => vec![ExecLo.into(), ExecHi.into()],
+        OperandKind::Integer(value) if count == 2 => {
+            vec![i64::from(value as i32).into(), (value >> 32).into()]
+        }
+        _ => vec![operand.clone()],
+    }
+}
+
+struct Lowering<'a> {
+    body: &'a mir::Body,
+    target: &'a Target,
+    program: Program,
+    line: u32,
+    virtuals: HashMap<&'a str, Register>,
+    next_index: u16,
+    /// The virtual registers that the function's end, or an `S_NOP`, uses.
+    observed: Vec<Register>,
+}
+
+impl<'a> Lowering<'a> {
+    fn run(
+        function: &'a mir::Function,
+        target: &'a Target,
+        returns: bool,
+    ) -> Result<Self, Unsupported> {
+        let [block] = &function.body.blocks[..] else {
+            let reason = "a machine function that is not one block".to_owned();
+            return Err(Unsupported {
+                line: function.line,
+                reason,
+            });
+        };
+        let mut lowering = Lowering {
+            body: &function.body,
+            target,
+            program: Program::new(&function.name, []),
+            line: function.line,
+            virtuals: HashMap::new(),
+            next_index: FIRST_VIRTUAL,
+            observed: Vec::new(),
+        };
+        for instruction in &block.instructions {
+            lowering.line = instruction.line;
+            let ended = lowering
+                .instruction(instruction, returns)
+                .map_err(|what| Unsupported {
+                    line: instruction.line,
+                    reason: format!("{}: {what}", instruction.opcode),
+                })?;
+            if ended {
+                return Ok(lowering);
+            }
+        }
+        lowering.push(ItemKind::ReturnToEpilog);
+        Ok(lowering)
+    }
+
+    fn push(&mut self, kind: ItemKind) {
+        self.program.items.push(Item {
+            kind,
+            line: self.line,
+        });
+    }
+
+    fn emit(&mut self, mnemonic: &str, operands: impl IntoIterator<Item = Operand>) {
+        self.push(ItemKind::Instruction(Instruction::new(mnemonic, operands)));
+    }
+
+    /// Returns whether the function ends here.
+    fn instruction(&mut self, instruction: &'a mir::Instruction, returns: bool) -> Step<bool> {
+        let opcode = instruction.opcode.as_str();
+        if let "S_ENDPGM" | "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64_return" | "S_NOP" =
+            opcode
+        {
+            let explicit = instruction
+                .operands
+                .iter()
+                .filter_map(mir::Operand::as_register);
+            for register in explicit
+                .chain(&instruction.implicit_uses)
+                .filter(|r| !r.is_physical)
+            {
+                let register = self.numbered(register)?;
+                self.observed.push(register);
+            }
+            match opcode {
+                "S_NOP" => return Ok(false),
+                "S_ENDPGM" if returns => self.emit("s_endpgm", []),
+                "SI_RETURN" | "S_SETPC_B64_return" if returns => {
+                    self.emit(
+                        "s_setpc_b64",
+                        [Register::new(RegisterFile::Scalar, 30, 2).into()],
+                    );
+                }
+                _ => self.push(ItemKind::ReturnToEpilog),
+            }
+            return Ok(true);
+        }
+        match (opcode, &instruction.defs[..], &instruction.operands[..]) {
+            // A register that nothing writes is already undefined.
+            ("IMPLICIT_DEF", [def], []) if !def.is_physical => {}
+            (
+                "COPY" | "S_MOV_B64" | "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B64_PSEUDO",
+                [def],
+                [source],
+            ) => {
+                let (destination, source) = (self.register(def)?, self.operand(source)?);
+                self.copy(&destination, &source)?;
+            }
+            ("REG_SEQUENCE", [def], parts) if parts.len() % 2 == 0 => {
+                for part in parts.chunks(2) {
+                    self.insert(def, &part[0], &part[1])?;
+                }
+            }
+            ("INSERT_SUBREG", [def], [whole, part, index]) => {
+                let (destination, whole) = (self.register(def)?, self.operand(whole)?);
+                self.copy(&destination, &whole)?;
+                self.insert(def, part, index)?;
+            }
+            _ => self.operation(instruction)?,
+        }
+        Ok(false)
+    }
+
+    fn insert(
+        &mut self,
+        def: &'a mir::Register,
+        part: &'a mir::Operand,
+        index: &mir::Operand,
+    ) -> Step<()> {
+        let mir::Operand::SubregisterIndex(index) = index else {
+            return Err("a subregister index that has no name".into());
+        };
+        let (destination, part) = (
+            subregister(self.numbered(def)?, index)?,
+            self.operand(part)?,
+        );
+        self.copy(&destination.into(), &part)
+    }
+
+    fn copy(&mut self, destination: &Operand, source: &Operand) -> Step<()> {
+        let scc = Operand::from(SpecialRegister::Scc);
+        let is_vector = |operand: &Operand| {
+            operand
+                .register()
+                .is_some_and(|r| r.file != RegisterFile::Scalar)
+        };
+        let is_half = |operand: &Operand| operand.register().is_some_and(|r| r.half.is_some());
+        let targets = dwords(destination, 0);
+        let sources = dwords(source, targets.len());
+        if targets.len() != sources.len() {
+            return Err("a copy between registers of different sizes".into());
+        }
+        for (to, from) in targets.into_iter().zip(sources) {
+            let low_half = |operand: Operand| match operand.register() {
+                Some(register) if is_vector(&operand) => Register {
+                    half: register.half.or(Some(Half::Low)),
+                    ..register
+                }
+                .into(),
+                _ => operand,
+            };
+            match (is_vector(&to), is_vector(&from)) {
+                _ if to == scc => self.emit("s_cmp_lg_u32", [from, 0.into()]),
+                _ if from == scc => self.emit("s_cselect_b32", [to, 1.into(), 0.into()]),
+                _ if is_half(&to) || is_half(&from) => {
+                    self.emit("v_mov_b16_e64", [to, from].map(low_half))
+                }
+                (true, _) => self.emit("v_mov_b32_e32", [to, from]),
+                (false, true) => self.emit("v_readfirstlane_b32", [to, from]),
+                (false, false) => self.emit("s_mov_b32", [to, from]),
+            }
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self, operand: &'a mir::Operand) -> Step<Operand> {
+        match operand {
+            mir::Operand::Register(register) => self.register(register),
+            mir::Operand::Immediate(value) => Ok((*value).into()),
+            _ => Err("an operand that is neither a register nor a number".into()),
+        }
+    }
+
+    fn register(&mut self, register: &'a mir::Register) -> Step<Operand> {
+        match SpecialRegister::from_name(&register.name).filter(|_| register.is_physical) {
+            Some(special) => Ok(special.into()),
+            None => self.numbered(register).map(Operand::from),
+        }
+    }
+
+    fn numbered(&mut self, register: &'a mir::Register) -> Step<Register> {
+        if register.is_physical {
+            let (name, half) = match register.name.rsplit_once('_') {
+                Some((name, half @ ("lo16" | "hi16"))) => (name, Some(half)),
+                _ => (register.name.as_str(), None),
+            };
+            let units = mir::Register {
+                name: name.to_owned(),
+                ..register.clone()
+            }
+            .units();
+            let units = units.ok_or_else(|| format!("the register {register}"))?;
+            let whole = Register {
+                count: units.len().min(32) as u16,
+                ..unit_register(units[0])?
+            };
+            return half.map_or(Ok(whole), |half| subregister(whole, half));
+        }
+        let whole = match self.virtuals.get(register.name.as_str()) {
+            Some(&whole) => whole,
+            None => self.allocate_virtual(register)?,
+        };
+        register
+            .subregister
+            .as_ref()
+            .map_or(Ok(whole), |index| subregister(whole, index))
+    }
+
+    fn allocate_virtual(&mut self, register: &'a mir::Register) -> Step<Register> {
+        let class = self
+            .body
+            .registers
+            .get(&register.name)
+            .and_then(|known| known.class.as_deref());
+        let class = class.unwrap_or("_");
+        let refusal = || format!("{register}, of class `{class}`");
+        let mut words = class.split('_');
+        let file = match words.next() {
+            Some("vgpr" | "vreg" | "av") => RegisterFile::Vector,
+            Some("sgpr" | "sreg") => RegisterFile::Scalar,
+            _ => return Err(refusal()),
+        };
+        let whole = match words.next().and_then(|bits| bits.parse::<u16>().ok()) {
+            Some(16) => Register {
+                half: Some(Half::Low),
+                ..self.allocate(file, 1)?
+            },
+            Some(bits @ 32..=1024) => self.allocate(file, bits / 32)?,
+            _ => return Err(refusal()),
+        };
+        self.virtuals.insert(&register.name, whole);
+        Ok(whole)
+    }
+
+    fn allocate(&mut self, file: RegisterFile, count: u16) -> Step<Register> {
+        let index = self.next_index;
+        let next = index.checked_add(count.next_multiple_of(4));
+        self.next_index = next.ok_or("so many virtual registers")?;
+        Ok(Register::new(file, index, count))
+    }
+}

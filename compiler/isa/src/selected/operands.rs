@@ -1,0 +1,217 @@
+//! Turns the operands of a selected instruction, modifier bits included, into assembly's.
+
+use negzero_ir::mir;
+
+use super::opcode::{assembly_name, source_count};
+use super::{Lowering, Step};
+use crate::{
+    Encoding, Instruction, ItemKind, ModifierValue, Operand, OperandKind, RegisterFile,
+    SpecialRegister,
+};
+
+// The bits of a source's modifier operand. For packed instructions ABS negates the high lane;
+// for unpacked ones OP_SEL_HI on the first source selects the destination's half.
+const NEG: i64 = 1;
+const ABS: i64 = 2;
+const OP_SEL: i64 = 4;
+const OP_SEL_HI: i64 = 8;
+
+fn number(operand: &Operand) -> Option<i64> {
+    match operand.kind {
+        OperandKind::Integer(value) => Some(value),
+        _ => None,
+    }
+}
+
+fn misfit() -> String {
+    "these operands".to_owned()
+}
+
+/// The modifier bits of each source, with the sources, and the operands that follow them.
+fn split_sources(
+    name: &str,
+    mut operands: Vec<Operand>,
+) -> Step<(Vec<i64>, Vec<Operand>, Vec<Operand>)> {
+    let count = source_count(name);
+    if name.starts_with("v_cmp_class") && operands.len() == 3 {
+        operands.insert(2, 0.into());
+    }
+    // A conversion from an integer has a clamp and an omod, but no source modifiers.
+    let converts_integer = name.starts_with("v_cvt_f") && operands.len() == 3;
+    let is_paired =
+        operands.len() >= 2 * count && number(&operands[0]).is_some() && !converts_integer;
+    let width = if is_paired { 2 } else { 1 };
+    if operands.len() < width * count {
+        return Err(misfit());
+    }
+    let rest = operands.split_off(width * count);
+    let bits = operands.chunks(width).map(|source| {
+        if is_paired {
+            number(&source[0])
+        } else {
+            Some(0)
+        }
+    });
+    let bits: Vec<_> = bits.collect::<Option<_>>().ok_or_else(misfit)?;
+    if bits.iter().any(|bits| !(0..16).contains(bits)) {
+        return Err("these source modifiers".to_owned());
+    }
+    Ok((
+        bits,
+        operands
+            .into_iter()
+            .skip(width - 1)
+            .step_by(width)
+            .collect(),
+        rest,
+    ))
+}
+
+fn apply_source_modifiers(
+    mut instruction: Instruction,
+    bits: &[i64],
+    mut sources: Vec<Operand>,
+) -> Instruction {
+    let list = |bit: i64| {
+        bits.iter()
+            .map(|bits| i64::from(bits & bit != 0))
+            .collect::<Vec<_>>()
+    };
+    let is_packed = instruction.mnemonic.starts_with("v_pk_");
+    let lists = if is_packed {
+        vec![
+            ("op_sel", list(OP_SEL)),
+            ("op_sel_hi", list(OP_SEL_HI)),
+            ("neg_lo", list(NEG)),
+            ("neg_hi", list(ABS)),
+        ]
+    } else if instruction.mnemonic.contains("_mix") {
+        vec![("op_sel", list(OP_SEL)), ("op_sel_hi", list(OP_SEL_HI))]
+    } else {
+        vec![("op_sel", [&list(OP_SEL), &list(OP_SEL_HI)[..1]].concat())]
+    };
+    for (name, list) in lists {
+        let default = i64::from(is_packed && name == "op_sel_hi");
+        if list.iter().any(|&bit| bit != default) {
+            instruction = instruction.with(name, ModifierValue::List(list));
+        }
+    }
+    for (source, bits) in sources.iter_mut().zip(bits).filter(|_| !is_packed) {
+        (source.neg, source.abs) = (bits & NEG != 0, bits & ABS != 0);
+    }
+    instruction.operands.extend(sources);
+    instruction
+}
+
+/// Applies the numbers after the sources: clamp, omod, and placeholders that must be zero.
+fn apply_output_modifiers(mut instruction: Instruction, numbers: &[i64]) -> Step<Instruction> {
+    let has_omod =
+        !instruction.mnemonic.starts_with("v_pk_") && !instruction.mnemonic.contains("_mix");
+    for (position, &value) in numbers.iter().enumerate() {
+        instruction = match (position, value) {
+            (_, 0) => instruction,
+            (0, 1 | -1) => instruction.with("clamp", ModifierValue::Flag),
+            (1, 1 | 2) if has_omod => instruction.with("mul", ModifierValue::Integer(2 * value)),
+            (1, 3) if has_omod => instruction.with("div", ModifierValue::Integer(2)),
+            _ => return Err(misfit()),
+        };
+    }
+    Ok(instruction)
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn operation(&mut self, selected: &'a mir::Instruction) -> Step<()> {
+        let mut instruction = assembly_name(&selected.opcode, self.target);
+        let name = instruction.mnemonic.clone();
+        let is_alu = name.starts_with("v_") || name.starts_with("s_") && !name.contains("load");
+        if !is_alu
+            || !matches!(
+                instruction.encoding,
+                Encoding::None | Encoding::E32 | Encoding::E64
+            )
+        {
+            return Err("this kind of instruction in selected MIR".to_owned());
+        }
+        instruction.operands = selected
+            .defs
+            .iter()
+            .map(|def| self.register(def))
+            .collect::<Step<_>>()?;
+        let operands = selected
+            .operands
+            .iter()
+            .map(|operand| self.operand(operand));
+        let operands = operands.collect::<Step<Vec<_>>>()?;
+        if name.starts_with("s_") {
+            instruction.operands.extend(operands);
+            if name.starts_with("s_fmac") {
+                let accumulator = instruction.operands.pop().ok_or_else(misfit)?;
+                self.tie(&instruction, &accumulator)?;
+            }
+            self.push(ItemKind::Instruction(instruction));
+            return Ok(());
+        }
+
+        let (mut bits, mut sources, rest) = split_sources(&name, operands)?;
+        for source in &mut sources {
+            self.widen_constant(&name, source)?;
+        }
+        if name.contains("mac_") {
+            let accumulator = sources.pop().filter(|_| bits[2] == 0).ok_or_else(misfit)?;
+            self.tie(&instruction, &accumulator)?;
+            bits.pop();
+        }
+        let vcc = if self.target.wave_size() == 32 {
+            SpecialRegister::VccLo
+        } else {
+            SpecialRegister::Vcc
+        };
+        let is_short = instruction.encoding == Encoding::E32;
+        if is_short && name.starts_with("v_cmp") {
+            instruction.operands.push(vcc.into());
+        }
+        instruction = apply_source_modifiers(instruction, &bits, sources);
+        let mut rest = rest.into_iter();
+        if name.starts_with("v_cndmask") {
+            instruction.operands.extend(if is_short {
+                Some(vcc.into())
+            } else {
+                rest.next()
+            });
+        }
+        let mut numbers = Vec::new();
+        for operand in rest {
+            match number(&operand) {
+                Some(value) => numbers.push(value),
+                None if name.contains("_mix") => self.tie(&instruction, &operand)?,
+                None => return Err(misfit()),
+            }
+        }
+        self.push(ItemKind::Instruction(apply_output_modifiers(
+            instruction,
+            &numbers,
+        )?));
+        Ok(())
+    }
+
+    /// Puts a source that must share the destination's register there.
+    fn tie(&mut self, instruction: &Instruction, source: &Operand) -> Step<()> {
+        self.copy(instruction.operands.first().ok_or_else(misfit)?, source)
+    }
+
+    /// MIR holds all 64 bits of an f64 constant, where assembly can write only the high word.
+    fn widen_constant(&mut self, name: &str, source: &mut Operand) -> Step<()> {
+        match number(source) {
+            Some(value) if !(i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(&value) => {
+                let pair = self.allocate(RegisterFile::Vector, 2)?.into();
+                self.copy(&pair, source)?;
+                *source = pair;
+                Ok(())
+            }
+            Some(value) if name.ends_with("f64") && !(-16..=64).contains(&value) => {
+                Err(format!("the constant {value}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Compiles a module so that a function on which LLVM fails does not cost the others.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use negzero_ir::keep_functions;
+use negzero_isa::Target;
+use negzero_isa::convention::NEWEST_RELEASE;
+
+use crate::{Stage, Tool, ToolError, Toolchain};
+
+/// The output for some of a module's functions.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// Positions in the list of names that was given.
+    pub functions: Range<usize>,
+    pub output: Result<String, ToolError>,
+}
+
+/// The documents of a MIR file, without the machine functions that `keep` rejects.
+fn keep_machine_functions(text: &str, keep: impl Fn(&str) -> bool) -> String {
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let documents = lines
+        .chunk_by(|_, next| !next.starts_with("---"))
+        .filter(|document| {
+            let name = document.iter().find_map(|line| line.strip_prefix("name:"));
+            name.is_none_or(|name| keep(name.trim().trim_matches(['\'', '"'])))
+        });
+    documents.flatten().copied().collect()
+}
+
+impl Toolchain {
+    /// Runs the stages one after another on IR or MIR, and returns the last one's text.
+    pub fn run_stages(
+        &self,
+        stages: &[Stage],
+        text: &str,
+        is_mir: bool,
+    ) -> Result<String, ToolError> {
+        let mut text = text.trim_start_matches('\u{feff}').to_owned();
+        for Stage { tool, flags } in stages {
+            let mut flags = flags.clone();
+            // Releases do not know the triples that name a processor.
+            if let Some(triple) = flags.value("mtriple").map(str::to_owned)
+                && let Some(cpu) =
+                    Target::processor_in_triple(&triple).filter(|_| self.major() <= NEWEST_RELEASE)
+            {
+                let cpu = flags.value("mcpu").map_or(cpu, str::to_owned);
+                let rest = triple.split_once('-').map_or("-", |(_, rest)| rest);
+                flags = flags
+                    .with("mtriple", &format!("amdgcn-{rest}"))
+                    .with("mcpu", &cpu);
+            }
+            if is_mir {
+                flags = flags.with("x", "mir");
+            }
+            let mut arguments: Vec<_> = flags.arguments().iter().map(String::as_str).collect();
+            if *tool == Tool::Opt && flags.value("S").is_none() {
+                arguments.push("-S");
+            }
+            arguments.extend(["-o", "-"]);
+            text = self.run(*tool, &arguments, text.as_bytes())?;
+        }
+        Ok(text)
+    }
+
+    /// Compiles the named functions of a module. Where that fails, the module is halved again and
+    /// again, until each function has either code or a failure of its own.
+    pub fn compile(
+        &self,
+        stages: &[Stage],
+        text: &str,
+        is_mir: bool,
+        names: &[&str],
+    ) -> Vec<Compiled> {
+        let run = |functions: Range<usize>| {
+            let kept: HashSet<_> = names[functions].iter().copied().collect();
+            let text = match is_mir {
+                true => keep_machine_functions(text, |name| kept.contains(name)),
+                false => keep_functions(text, |name| kept.contains(name))
+                    .unwrap_or_else(|_| text.to_owned()),
+            };
+            self.run_stages(stages, &text, is_mir)
+        };
+        let whole = self.run_stages(stages, text, is_mir);
+        let may_be_local = matches!(
+            whole,
+            Err(ToolError::Failed { .. } | ToolError::TimedOut { .. } | ToolError::Flooded(_))
+        );
+        // If even an empty module fails, the fault is in the arguments or the shared text.
+        if !may_be_local || run(0..0).is_err() {
+            return vec![Compiled {
+                functions: 0..names.len(),
+                output: whole,
+            }];
+        }
+        let halves = |functions: Range<usize>| {
+            let middle = functions.start.midpoint(functions.end);
+            [middle..functions.end, functions.start..middle]
+                .into_iter()
+                .filter(|half| !half.is_empty())
+        };
+        let (mut compiled, mut pending) = (Vec::new(), Vec::from_iter(halves(0..names.len())));
+        while let Some(functions) = pending.pop() {
+            match run(functions.clone()) {
+                Err(_) if functions.len() > 1 => pending.extend(halves(functions)),
+                output => compiled.push(Compiled { functions, output }),
+            }
+        }
+        compiled
+    }
+}

@@ -1,0 +1,212 @@
+//! One installation of LLVM, found from its `llc`.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use crate::process::{self, OUTPUT_CAP, Outcome};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The most characters kept of a tool's message.
+const LONGEST_MESSAGE: usize = 400;
+
+/// A program of LLVM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tool {
+    Llc,
+    Opt,
+    Disassembler,
+    Assembler,
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Tool::Llc => "llc",
+            Tool::Opt => "opt",
+            Tool::Disassembler => "llvm-dis",
+            Tool::Assembler => "llvm-mc",
+        })
+    }
+}
+
+/// Why a tool gave no output.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ToolError {
+    #[error("cannot run `{}`: {cause}; install LLVM, or give the path of its llc with --llc", program.display())]
+    CannotRun { program: PathBuf, cause: String },
+    #[error("`{}` does not report an LLVM version; --llc takes the path of llc", .0.display())]
+    NotLlvm(PathBuf),
+    #[error("`{}` has no AMDGPU target; build LLVM with AMDGPU in LLVM_TARGETS_TO_BUILD", .0.display())]
+    NoAmdgpu(PathBuf),
+    #[error("{compiler} does not know the processor {cpu}; choose another, or use a newer LLVM")]
+    UnknownProcessor { compiler: String, cpu: String },
+    #[error("{tool} ran for more than {seconds} s")]
+    TimedOut { tool: Tool, seconds: u64 },
+    #[error("{0} wrote more than {cap} MiB", cap = OUTPUT_CAP >> 20)]
+    Flooded(Tool),
+    /// It crashed, or refused its input.
+    #[error("{tool} failed: {message}")]
+    Failed { tool: Tool, message: String },
+}
+
+/// An `llc`, and the tools beside it.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    llc: PathBuf,
+    version: String,
+    major: u32,
+    timeout: Duration,
+}
+
+impl Toolchain {
+    /// Asks `llc`, a path or a name on `PATH`, for its version and its targets.
+    pub fn open(llc: impl AsRef<Path>) -> Result<Self, ToolError> {
+        let llc = llc.as_ref();
+        // Tools run in another folder, where a relative path would mean nothing.
+        let absolute = std::path::absolute(llc)
+            .ok()
+            .filter(|_| llc.components().count() > 1);
+        let mut toolchain = Toolchain {
+            llc: absolute.unwrap_or_else(|| llc.to_owned()),
+            version: String::new(),
+            major: 0,
+            timeout: DEFAULT_TIMEOUT,
+        };
+        let banner = toolchain.run(Tool::Llc, &["--version"], b"")?;
+        let version = banner
+            .split_once("LLVM version ")
+            .and_then(|(_, rest)| rest.split_whitespace().next());
+        let major = version.and_then(|version| version.split('.').next()?.parse().ok());
+        let (Some(version), Some(major)) = (version, major) else {
+            return Err(ToolError::NotLlvm(llc.to_owned()));
+        };
+        if !banner.contains("amdgcn") && !banner.contains("amdgpu") {
+            return Err(ToolError::NoAmdgpu(llc.to_owned()));
+        }
+        (toolchain.version, toolchain.major) = (version.to_owned(), major);
+        Ok(toolchain)
+    }
+
+    /// The newest LLVM with the AMDGPU target on `PATH`, as `llc-N` or `llc`.
+    pub fn newest() -> Result<Self, ToolError> {
+        let mut versioned = (15..=30)
+            .rev()
+            .map(|major| Self::open(format!("llc-{major}")));
+        versioned
+            .find(Result::is_ok)
+            .unwrap_or_else(|| Self::open("llc"))
+    }
+
+    /// Sets how long one run of a tool may take. The default is a minute.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Toolchain { timeout, ..self }
+    }
+
+    pub fn major(&self) -> u32 {
+        self.major
+    }
+
+    /// A tool's name and version, such as `llc 22.1.8`.
+    pub fn describe(&self, tool: Tool) -> String {
+        format!("{tool} {}", self.version)
+    }
+
+    /// Where a tool is: `opt-22` beside `llc-22`.
+    pub fn path(&self, tool: Tool) -> PathBuf {
+        let name = self.llc.file_name().unwrap_or_default().to_string_lossy();
+        match name.rsplit_once("llc") {
+            _ if tool == Tool::Llc => self.llc.clone(),
+            Some((before, after)) => self.llc.with_file_name(format!("{before}{tool}{after}")),
+            None => self.llc.with_file_name(tool.to_string()),
+        }
+    }
+
+    /// Runs a tool on `input` in an empty folder, and returns its standard output.
+    pub fn run(
+        &self,
+        tool: Tool,
+        arguments: &[impl AsRef<str>],
+        input: &[u8],
+    ) -> Result<String, ToolError> {
+        let program = self.path(tool);
+        let cannot_run = |error: std::io::Error| ToolError::CannotRun {
+            program: program.clone(),
+            cause: error.to_string(),
+        };
+        let folder = tempfile::tempdir().map_err(cannot_run)?;
+        let mut command = Command::new(&program);
+        command
+            .args(arguments.iter().map(AsRef::as_ref))
+            .current_dir(folder.path());
+        // Symbolising a crash's backtrace takes far longer than compiling.
+        command
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .env("LLVM_DISABLE_CRASH_REPORT", "1");
+        let (status, stdout, stderr) =
+            match process::run(command, input, self.timeout).map_err(cannot_run)? {
+                Outcome::Exited {
+                    status,
+                    stdout,
+                    stderr,
+                } => (status, stdout, stderr),
+                Outcome::TimedOut => {
+                    return Err(ToolError::TimedOut {
+                        tool,
+                        seconds: self.timeout.as_secs(),
+                    });
+                }
+                Outcome::Flooded => return Err(ToolError::Flooded(tool)),
+            };
+        let stderr = String::from_utf8_lossy(&stderr);
+        // llc only warns of this, and then compiles for some other processor.
+        if let Some((before, _)) = stderr.split_once(" is not a recognized processor") {
+            let cpu = before
+                .split_whitespace()
+                .next_back()
+                .unwrap_or_default()
+                .to_owned();
+            return Err(ToolError::UnknownProcessor {
+                compiler: self.describe(tool),
+                cpu,
+            });
+        }
+        if !status.success() {
+            let message = cause(&stderr).unwrap_or_else(|| status.to_string());
+            return Err(ToolError::Failed { tool, message });
+        }
+        Ok(String::from_utf8_lossy(&stdout).into_owned())
+    }
+}
+
+/// The line of a tool's messages that says what went wrong.
+fn cause(stderr: &str) -> Option<String> {
+    let marks = [
+        "LLVM ERROR",
+        "error:",
+        "Assertion",
+        "UNREACHABLE",
+        "Unknown command line",
+        "for the -",
+    ];
+    let lines = || stderr.lines().map(str::trim);
+    let marked = lines().find(|line| marks.iter().any(|mark| line.contains(mark)));
+    let crash = || {
+        let pass = lines().rfind(|line| line.contains("Running pass"))?;
+        Some(format!(
+            "it crashed; {}",
+            pass.split_once('\t').map_or(pass, |(_, pass)| pass)
+        ))
+    };
+    let first = || {
+        lines()
+            .find(|line| !line.is_empty() && !line.starts_with("PLEASE"))
+            .map(str::to_owned)
+    };
+    let line = marked.map(str::to_owned).or_else(crash).or_else(first)?;
+    Some(line.chars().take(LONGEST_MESSAGE).collect())
+}
