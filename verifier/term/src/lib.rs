@@ -4,6 +4,7 @@
 //! one bit. Float arithmetic is IEEE 754 with gradual underflow, and gives [`Format::nan`] for
 //! every NaN result: flushing and NaN payloads are built around it, by whoever needs them.
 
+pub mod batch;
 mod build;
 mod format;
 mod graph;
