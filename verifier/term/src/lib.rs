@@ -6,12 +6,14 @@
 
 pub mod batch;
 mod build;
+pub mod circuit;
 mod format;
 mod graph;
 mod op;
 pub mod scalar;
 pub mod smt;
 pub mod softfloat;
+pub mod sweep;
 
 pub use format::{Format, Rounding};
 pub use graph::{Graph, Kind, Node, Term, Unknown, UnknownId};
