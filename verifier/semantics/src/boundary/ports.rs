@@ -152,7 +152,7 @@ impl<'a> Ports<'a> {
                 bytes.len()
             };
             let fits = |&(offset, lane, _): &(u64, Lane, _)| {
-                g.width(lane.bits) % 8 == 0
+                g.width(lane.bits).is_multiple_of(8)
                     && offset as usize + g.width(lane.bits) as usize / 8 <= size
             };
             if !effect.scalars[scalars.clone()].iter().all(fits) {

@@ -1,0 +1,455 @@
+//! The refinement check.
+//!
+//! A proof shows that for all inputs, approximations and facts, one of a few readings of the IR
+//! matches. Whenever sampling or a solver finds an input that none matches, either a new reading
+//! is found for it, or all readings are ruled out there and it is a counterexample.
+
+use std::collections::BTreeSet;
+
+use negzero_semantics::{Bound, Problem, Rule, Subject};
+use negzero_term::batch::{Evaluator, LANES, Program};
+use negzero_term::{Kind, Term, UnknownId};
+
+use crate::group::{Group, partition};
+use crate::judge::{Judgement, judge, plainest};
+use crate::replay::decisive_terms;
+use crate::search::{Effort, Found, Search};
+use crate::witness::{Assignment, unknown_of};
+use crate::{Decision, Method, Prover, Replay, Settings, Verdict, steer};
+
+/// Lanes sampled before any proof is tried, when only sampling, and before the costly steps.
+const FIRST_SAMPLES: u64 = LANES as u64;
+const ONLY_SAMPLES: u64 = 4 * LANES as u64;
+const DEEP_SAMPLES: u64 = 128 * LANES as u64;
+/// How many inputs of one group may call for a new reading, or be left open.
+const MOST_ROUNDS: u32 = 40;
+
+/// Decides whether the IR allows all that the other side of `subject` computes.
+pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
+    let problem = match subject.lift(None) {
+        Ok(problem) => problem,
+        Err(unsupported) => {
+            return Decision {
+                reason: Some(unsupported.to_string()),
+                method: None,
+                ..decision(Verdict::Unsupported, Method::Lift)
+            };
+        }
+    };
+    let ladder = Ladder {
+        problem: &problem,
+        search: Search::new(&problem, settings),
+    };
+    let decided = ladder.climb().unwrap_or_else(|refuted| {
+        let replay = Replay::new(
+            &problem,
+            &refuted.inputs,
+            Judgement::Forbidden {
+                culprit: refuted.culprit,
+            },
+        );
+        Decision {
+            counterexample: Some(replay),
+            ..decision(Verdict::Miscompile, refuted.method)
+        }
+    });
+    Decision {
+        assumptions: problem.assumptions.clone(),
+        ..decided
+    }
+}
+
+fn decision(verdict: Verdict, method: Method) -> Decision {
+    Decision {
+        verdict,
+        method: Some(method),
+        reason: None,
+        assumptions: Vec::new(),
+        bound: None,
+        counterexample: None,
+    }
+}
+
+struct Refuted {
+    inputs: Assignment,
+    culprit: usize,
+    method: Method,
+}
+
+/// How far one group has come.
+struct Progress<'p> {
+    group: Group<'p>,
+    rounds: u32,
+    /// The step that showed that no input is left, or why none has.
+    exhausted: Result<Method, String>,
+}
+
+struct Ladder<'p> {
+    problem: &'p Problem,
+    search: Search<'p>,
+}
+
+impl<'p> Ladder<'p> {
+    fn climb(&self) -> Result<Decision, Refuted> {
+        let (problem, g, prover) = (
+            self.problem,
+            &self.problem.graph,
+            self.search.settings.prover,
+        );
+        let counts = g.not(g.or(problem.undefined, problem.unfinished));
+        let wrong: Vec<Term> = problem
+            .observations
+            .iter()
+            .map(|seen| g.and(counts, g.not(seen.allowed(g))))
+            .collect();
+        let guessed = steer::guess(problem, &wrong);
+        let start = |members| Progress {
+            group: Group::new(problem, members, &guessed),
+            rounds: 0,
+            exhausted: Err("no proof was asked for".to_owned()),
+        };
+        let mut groups: Vec<Progress> = partition(g, &wrong).into_iter().map(start).collect();
+
+        // Every group gets the cheap steps before any gets a costly one.
+        let stages: &[(u64, Option<Effort>)] = match prover {
+            Prover::Sample => &[(ONLY_SAMPLES, None)],
+            Prover::Z3 => &[(0, Some(Effort::Full))],
+            Prover::Quick => &[
+                (FIRST_SAMPLES, None),
+                (0, Some(Effort::Quick)),
+                (ONLY_SAMPLES, None),
+            ],
+            Prover::Auto => &[
+                (FIRST_SAMPLES, None),
+                (0, Some(Effort::Quick)),
+                (DEEP_SAMPLES, None),
+                (0, Some(Effort::Full)),
+            ],
+        };
+        for &(samples, effort) in stages {
+            let hopeless = groups.iter().any(|each| each.group.obstacle.is_some());
+            if hopeless && effort == Some(Effort::Full) && prover == Prover::Auto {
+                break;
+            }
+            for progress in groups.iter_mut().filter(|each| each.exhausted.is_err()) {
+                self.sample(progress, samples)?;
+                if let Some(effort) = effort {
+                    self.prove(progress, effort)?;
+                    if effort == Effort::Full && progress.exhausted.is_err() {
+                        break;
+                    }
+                }
+            }
+        }
+        let obstacle = groups.iter().find_map(|each| each.group.obstacle.clone());
+        let methods: Result<Vec<Method>, String> =
+            groups.iter().map(|each| each.exhausted.clone()).collect();
+        let proof = obstacle
+            .map_or(methods, Err)
+            .and_then(|methods| self.doubt().map_or(Ok(methods), Err));
+        Ok(match proof {
+            Ok(methods) => {
+                let bound = self.bound(&groups, &wrong);
+                let verdict = if bound.is_some() {
+                    Verdict::Bounded
+                } else {
+                    Verdict::Proved
+                };
+                Decision {
+                    bound,
+                    ..decision(verdict, methods.into_iter().max().unwrap_or(Method::Lift))
+                }
+            }
+            Err(reason) => {
+                let open = groups
+                    .iter()
+                    .filter(|each| each.exhausted.is_err() || each.group.obstacle.is_some());
+                let tried = open
+                    .map(|each| each.group.sampled)
+                    .min()
+                    .or(groups.first().map(|each| each.group.sampled));
+                let reason = format!("{reason}; {} inputs were tried", tried.unwrap_or(0));
+                Decision {
+                    reason: Some(reason),
+                    ..decision(Verdict::Tested, Method::Sample)
+                }
+            }
+        })
+    }
+
+    /// Whether the group may go on, noting why not if it may not.
+    fn goes_on(&self, progress: &mut Progress) -> bool {
+        let reason = match progress.rounds {
+            MOST_ROUNDS.. => "no short list of the IR's choices covers every input".to_owned(),
+            _ if self.search.is_late() => self.search.timeout(),
+            _ => return true,
+        };
+        progress.exhausted = Err(reason);
+        false
+    }
+
+    fn sample(&self, progress: &mut Progress, limit: u64) -> Result<(), Refuted> {
+        let sampler = &self.search.sampler;
+        while self.goes_on(progress)
+            && let Some(lane) = progress.group.next_failure(sampler, limit)
+        {
+            let input = self.completed(Assignment::default(), |id, arguments| {
+                sampler.value(id, arguments, lane)
+            });
+            self.resolve(progress, &input, Method::Sample)?;
+        }
+        Ok(())
+    }
+
+    /// `known`, with every other unknown but the choices taken from `source`.
+    fn completed(
+        &self,
+        known: Assignment,
+        source: impl Fn(UnknownId, &[u64]) -> u64,
+    ) -> Assignment {
+        let g = &self.problem.graph;
+        let mut input = known.of_kinds(g, |kind| kind != Kind::Choice);
+        let roots = decisive_terms(self.problem);
+        input.complete(g, &roots, |id, arguments| {
+            if g.kind(id) == Kind::Choice {
+                0
+            } else {
+                source(id, arguments)
+            }
+        });
+        input.of_kinds(g, |kind| kind != Kind::Choice)
+    }
+
+    fn prove(&self, progress: &mut Progress, effort: Effort) -> Result<(), Refuted> {
+        'round: while self.goes_on(progress) {
+            let mut costliest = Method::Lift;
+            for goal in progress.group.goals() {
+                match self.search.satisfy(goal, effort) {
+                    Found::Nothing(method) => costliest = costliest.max(method),
+                    Found::Unknown(reason) => {
+                        progress.exhausted = Err(reason);
+                        return Ok(());
+                    }
+                    Found::Model(model, method) => {
+                        self.resolve(progress, &self.completed(model, |_, _| 0), method)?;
+                        continue 'round;
+                    }
+                }
+            }
+            progress.exhausted = Ok(costliest);
+            break;
+        }
+        Ok(())
+    }
+
+    /// Deals with an input that no reading so far allows.
+    fn resolve(
+        &self,
+        progress: &mut Progress,
+        input: &Assignment,
+        method: Method,
+    ) -> Result<(), Refuted> {
+        let (g, sampler, group) = (
+            &self.problem.graph,
+            &self.search.sampler,
+            &mut progress.group,
+        );
+        progress.rounds += 1;
+        if let Some(reading) = group.mend(sampler, input) {
+            group.adopt(sampler, reading, input);
+            return Ok(());
+        }
+        let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
+        let (reading, rules) = match judge(self.problem, &group.members, &inputs, &self.search) {
+            Judgement::Forbidden { culprit } => {
+                return Err(Refuted {
+                    inputs: self.completed(inputs, |_, _| 0),
+                    culprit,
+                    method,
+                });
+            }
+            Judgement::Allowed { reading, rules } => (reading, rules),
+            Judgement::Unknown(reason) => {
+                group.obstacle.get_or_insert(reason);
+                // A solver would only find the same input again.
+                progress.rounds += if method == Method::Sample {
+                    MOST_ROUNDS / 8
+                } else {
+                    MOST_ROUNDS
+                };
+                return Ok(());
+            }
+        };
+        if group.obstacle.is_none() {
+            let right = g.not(group.wrong_at(input));
+            if let Found::Model(model, _) = self.search.satisfy(right, Effort::Full) {
+                group.adopt(
+                    sampler,
+                    plainest(g, right, model.of_kinds(g, |kind| kind == Kind::Choice)),
+                    input,
+                );
+                return Ok(());
+            }
+            group.obstacle = Some(self.obstacle(group, input, &reading, &rules));
+        }
+        // Readings give a function of the hardware one value throughout.
+        let flat = reading
+            .0
+            .into_iter()
+            .map(|((id, _), value)| ((id, Vec::new()), value));
+        let unguessed = unknown_of(g, steer::switch(g)).map(|id| ((id, Vec::new()), 1));
+        let reading = group
+            .mend(sampler, input)
+            .unwrap_or_else(|| Assignment(flat.chain(unguessed).collect()));
+        group.adopt(sampler, reading, input);
+        Ok(())
+    }
+
+    /// Why an input is right under `reading`, but not for the approximations and facts in `input`.
+    fn obstacle(
+        &self,
+        group: &Group,
+        input: &Assignment,
+        reading: &Assignment,
+        rules: &[Rule],
+    ) -> String {
+        let g = &self.problem.graph;
+        if rules.contains(&Rule::Unlisted) {
+            return Rule::Unlisted.describe().to_owned();
+        }
+        let plain = reading.of_kinds(g, |kind| kind != Kind::Approximation && kind != Kind::Fact);
+        let wrong = g.any(
+            group
+                .members
+                .iter()
+                .map(|&at| g.not(self.problem.observations[at].allowed(g))),
+        );
+        let mut hardware = input.of_kinds(g, |kind| kind != Kind::Input);
+        for key in hardware.0.clone().into_keys() {
+            let mut without = hardware.clone();
+            without.0.remove(&key);
+            if input
+                .of_kinds(g, |kind| kind == Kind::Input)
+                .with(&plain)
+                .with(&without)
+                .satisfies(g, wrong)
+            {
+                hardware = without;
+            }
+        }
+        let blamed = hardware.with(&reading.of_kinds(g, |kind| kind != Kind::Choice));
+        let names: BTreeSet<String> = blamed.0.keys().map(|(id, _)| g.unknown(*id).name).collect();
+        match names.is_empty() {
+            true => "the IR's choices could not be found for some input".to_owned(),
+            false => format!(
+                "the result depends on {}",
+                Vec::from_iter(names).join(", and on ")
+            ),
+        }
+    }
+
+    /// Why matching results are not a proof, if they are not.
+    fn doubt(&self) -> Option<String> {
+        let (problem, g) = (self.problem, &self.problem.graph);
+        let has_choice = |term| {
+            g.cone(&[term])
+                .into_iter()
+                .filter_map(|term| unknown_of(g, term))
+                .any(|id| g.kind(id) == Kind::Choice)
+        };
+        let defined = if has_choice(problem.undefined) {
+            g.bool(true)
+        } else {
+            g.not(problem.undefined)
+        };
+        let unfinished = (
+            problem.unfinished,
+            "a loop may run for longer than the proof follows it".to_owned(),
+        );
+        let mut doubts = problem.doubts.iter().chain([&unfinished]);
+        let open = doubts.find(|(condition, _)| {
+            !matches!(
+                self.search
+                    .satisfy(g.and(defined, *condition), Effort::Quick),
+                Found::Nothing(_)
+            )
+        });
+        open.map(|(_, reason)| reason.clone()).or_else(|| {
+            self.is_vacuous()
+                .then(|| "the function is poison or undefined on every input".to_owned())
+        })
+    }
+
+    fn is_vacuous(&self) -> bool {
+        let (problem, g) = (self.problem, &self.problem.graph);
+        let seen = problem
+            .observations
+            .iter()
+            .filter(|seen| seen.place != negzero_semantics::Place::Behaviour);
+        let all_poison = g.and(
+            g.bool(seen.clone().next().is_some()),
+            g.all(seen.map(|seen| seen.poison)),
+        );
+        let meaningful = g.not(g.or(problem.undefined, all_poison));
+        if let Some(value) = g.value(meaningful) {
+            return value == 0;
+        }
+        let program = Program::compile(g, &[meaningful]);
+        let mut evaluator = Evaluator::with_lanes(&program, 64);
+        evaluator.run(
+            &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
+                self.search.sampler.fill(id, arguments, 0, out)
+            },
+        );
+        evaluator.maximum(0) == 0
+            && matches!(
+                self.search.satisfy(meaningful, Effort::Quick),
+                Found::Nothing(_)
+            )
+    }
+
+    /// The approximations that a finished proof rests on.
+    fn bound(&self, groups: &[Progress], wrong: &[Term]) -> Option<Bound> {
+        let (problem, g) = (self.problem, &self.problem.graph);
+        let readings = || groups.iter().flat_map(|each| &each.group.readings);
+        let chosen = problem
+            .choices
+            .iter()
+            .filter(|choice| readings().any(|reading| reading.is_set(g, choice.gate)));
+        let mut bounds: BTreeSet<&Bound> =
+            chosen.filter_map(|choice| choice.bound.as_ref()).collect();
+        if !problem.approximations.is_empty() {
+            let used = g.cone(&[wrong, &decisive_terms(problem)].concat());
+            let is_error = |term: &Term| {
+                unknown_of(g, *term)
+                    .is_some_and(|id| matches!(g.kind(id), Kind::Approximation | Kind::Unbounded))
+            };
+            let matters = |result: Term| {
+                g.cone(&[result])
+                    .into_iter()
+                    .filter(is_error)
+                    .any(|error| used.binary_search(&error).is_ok())
+            };
+            bounds.extend(
+                problem
+                    .approximations
+                    .iter()
+                    .filter(|(result, _)| matters(*result))
+                    .map(|(_, bound)| bound),
+            );
+        }
+        let joined = |part: fn(&Bound) -> &String| {
+            Vec::from_iter(
+                bounds
+                    .iter()
+                    .map(|&bound| part(bound).as_str())
+                    .collect::<BTreeSet<_>>(),
+            )
+            .join("; ")
+        };
+        (!bounds.is_empty()).then(|| Bound {
+            domain: joined(|bound| &bound.domain),
+            bound: joined(|bound| &bound.bound),
+        })
+    }
+}

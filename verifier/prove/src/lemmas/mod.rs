@@ -1,0 +1,321 @@
+//! What the ladder takes for granted about float arithmetic, each with the claims that prove it.
+//!
+//! A lemma is used only at the formats that it lists. Most claims are made by running the very
+//! code that applies the lemma, so the proof cannot drift from the use.
+
+pub(crate) mod axioms;
+
+use negzero_term::{Class, FloatOp, Format, Graph, Kind, Op, Rounding, Term, circuit};
+
+use crate::normal::normalise;
+
+use Format::{BF16, F16, F32, F64};
+
+/// A fact about float arithmetic.
+#[derive(Debug)]
+pub struct Lemma {
+    pub name: &'static str,
+    pub statement: &'static str,
+    /// The formats at which its proof finishes, and at which the ladder may use it.
+    pub formats: &'static [Format],
+    /// One-bit terms that must be set for every value of their unknowns.
+    pub claims: fn(&Graph, Format) -> Vec<Term>,
+}
+
+impl Lemma {
+    pub(crate) fn holds_at(&self, format: Format) -> bool {
+        self.formats.contains(&format)
+    }
+}
+
+fn floats<const N: usize>(g: &Graph, format: Format) -> [Term; N] {
+    std::array::from_fn(|at| {
+        g.variable(
+            &format!("{} {at}", format.name()),
+            Kind::Input,
+            format.width(),
+        )
+    })
+}
+
+fn power(g: &Graph) -> Term {
+    g.variable("power", Kind::Input, 32)
+}
+
+/// The claims that the normal form of each term has the term's value.
+fn preserved(g: &Graph, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
+    terms
+        .into_iter()
+        .map(|term| g.eq(term, normalise(g, term)))
+        .collect()
+}
+
+/// `op` on unknown operands.
+fn generic(g: &Graph, op: FloatOp, format: Format, rounding: Rounding) -> Term {
+    let [a, b, c] = floats(g, format);
+    let operands = match op {
+        FloatOp::Convert { from } => floats::<1>(g, from).to_vec(),
+        FloatOp::Sqrt | FloatOp::Integral => vec![a],
+        FloatOp::Scale => vec![a, power(g)],
+        FloatOp::Fma => vec![a, b, c],
+        _ => vec![a, b],
+    };
+    g.float(op, format, rounding, &operands)
+}
+
+fn nearest(g: &Graph, op: FloatOp, format: Format) -> Term {
+    generic(g, op, format, Rounding::NearestEven)
+}
+
+fn conversions_to(format: Format) -> impl Iterator<Item = FloatOp> {
+    Format::ALL
+        .into_iter()
+        .filter(move |&from| from != format)
+        .map(|from| FloatOp::Convert { from })
+}
+
+fn widened<const N: usize>(g: &Graph) -> [Term; N] {
+    floats(g, F16).map(|half| g.convert(F16, F32, half))
+}
+
+pub static COMPARISON: Lemma = Lemma {
+    name: "comparison",
+    statement: "Classes and comparisons follow from signs and magnitudes.",
+    formats: &Format::ALL,
+    claims: |g, format| {
+        let [a, b] = floats(g, format);
+        let classes = [Class::Nan, Class::Infinite, Class::Zero, Class::Denormal]
+            .map(|class| g.is(class, format, a));
+        preserved(
+            g,
+            classes.into_iter().chain([
+                g.fless(format, a, b),
+                g.fequal(format, a, b),
+                g.with_nan(format, a, b),
+            ]),
+        )
+    },
+};
+
+pub static SUM: Lemma = Lemma {
+    name: "sum",
+    statement: "A sum is the sum or the difference of the magnitudes, with the sign of the larger.",
+    formats: &Format::ALL,
+    claims: |g, format| {
+        let (sum, [a, b]) = (nearest(g, FloatOp::Add, format), floats(g, format));
+        let mirrored = g.nearest(FloatOp::Add, format, &[g.fneg(a), g.fneg(b)]);
+        [
+            preserved(g, [sum]),
+            vec![g.eq(g.magnitude(sum), g.magnitude(mirrored))],
+        ]
+        .concat()
+    },
+};
+
+pub static PRODUCT: Lemma = Lemma {
+    name: "product",
+    statement: "Signs move out of a product.",
+    formats: &Format::ALL,
+    claims: |g, format| preserved(g, [nearest(g, FloatOp::Mul, format)]),
+};
+
+pub static QUOTIENT: Lemma = Lemma {
+    name: "quotient",
+    statement: "Signs move out of a quotient and of a square root.",
+    formats: &Format::ALL,
+    claims: |g, format| {
+        preserved(
+            g,
+            [FloatOp::Div, FloatOp::Sqrt].map(|op| nearest(g, op, format)),
+        )
+    },
+};
+
+pub static FUSED: Lemma = Lemma {
+    name: "fused",
+    statement: "An fma depends on the magnitudes, and on whether product and addend differ in sign.",
+    formats: &Format::ALL,
+    claims: |g, format| {
+        let (fused, [a, b, c]) = (nearest(g, FloatOp::Fma, format), floats(g, format));
+        let mirrored = g.nearest(FloatOp::Fma, format, &[g.fneg(a), g.fneg(b), c]);
+        [preserved(g, [fused]), vec![g.eq(fused, mirrored)]].concat()
+    },
+};
+
+pub static UNARY: Lemma = Lemma {
+    name: "unary",
+    statement: "Signs move out of conversions, rounding to an integer, and scaling.",
+    formats: &Format::ALL,
+    claims: |g, format| {
+        let ops = conversions_to(format).chain([FloatOp::Integral]);
+        let directed =
+            ops.flat_map(|op| Rounding::ALL.map(|rounding| generic(g, op, format, rounding)));
+        preserved(g, directed.chain([nearest(g, FloatOp::Scale, format)]))
+    },
+};
+
+pub static ROUND: Lemma = Lemma {
+    name: "round",
+    statement: "Rounding half away is truncating, and adding one where half or more was lost.",
+    formats: &[F32, F64],
+    claims: |g, format| {
+        preserved(
+            g,
+            [generic(g, FloatOp::Integral, format, Rounding::NearestAway)],
+        )
+    },
+};
+
+pub static POWER_OF_TWO: Lemma = Lemma {
+    name: "power-of-two",
+    statement: "Doubling, and multiplying or dividing by a normal power of two, are scaling.",
+    formats: &[F16, F32, F64],
+    claims: |g, format| {
+        let [a] = floats(g, format);
+        let field = g.variable("exponent field", Kind::Input, format.exponent_bits());
+        let factor = g.zext(
+            g.concat(field, g.constant(format.fraction_bits(), 0)),
+            format.width(),
+        );
+        let normal = g.not(g.or(g.equals(field, 0), g.equals(field, u64::MAX)));
+        let power = g.offset(g.zext(field, 32), (-format.bias()).into());
+        let scaling = |op, power| {
+            g.implies(
+                normal,
+                g.eq(
+                    g.nearest(op, format, &[a, factor]),
+                    g.nearest(FloatOp::Scale, format, &[a, power]),
+                ),
+            )
+        };
+        let plain = [
+            g.nearest(FloatOp::Add, format, &[a, a]),
+            g.nearest(FloatOp::Scale, format, &[a, g.constant(32, 0)]),
+        ];
+        [
+            preserved(g, plain),
+            vec![
+                scaling(FloatOp::Mul, power),
+                scaling(FloatOp::Div, g.neg(power)),
+            ],
+        ]
+        .concat()
+    },
+};
+
+pub static ZERO: Lemma = Lemma {
+    name: "zero",
+    statement: "Adding zero changes no magnitude, and multiplying by it leaves none.",
+    formats: &[F16, F32, F64],
+    claims: |g, format| {
+        let [a, b] = floats(g, format);
+        let zero = g.with_sign(g.number(format, 0.0), g.sign(b));
+        preserved(
+            g,
+            [FloatOp::Add, FloatOp::Mul].map(|op| g.nearest(op, format, &[a, zero])),
+        )
+    },
+};
+
+pub static PLAIN_FUSED: Lemma = Lemma {
+    name: "plain-fused",
+    statement: "An fma with a factor of one is a sum, and with an addend of zero a product.",
+    formats: &Format::ALL,
+    claims: |g, format| {
+        let [a, b, c] = floats(g, format);
+        let signed = |value, like| g.with_sign(g.number(format, value), g.sign(like));
+        preserved(
+            g,
+            [[a, signed(1.0, b), c], [a, b, signed(0.0, c)]]
+                .map(|x| g.nearest(FloatOp::Fma, format, &x)),
+        )
+    },
+};
+
+pub static WIDENING: Lemma = Lemma {
+    name: "widening",
+    statement: "An f16 keeps its class, order and whole part as an f32, and narrows to itself.",
+    formats: &[F16],
+    claims: |g, _| {
+        let [a, b] = widened(g);
+        let classes =
+            [Class::Infinite, Class::Zero, Class::Denormal].map(|class| g.is(class, F32, a));
+        let narrowed = Rounding::ALL
+            .map(|rounding| g.float(FloatOp::Convert { from: F32 }, F16, rounding, &[a]));
+        let whole = Rounding::ALL.map(|rounding| g.float(FloatOp::Integral, F32, rounding, &[a]));
+        let compared = [g.fless(F32, a, b), g.fequal(F32, a, b)];
+        preserved(
+            g,
+            classes
+                .into_iter()
+                .chain(narrowed)
+                .chain(whole)
+                .chain(compared),
+        )
+    },
+};
+
+pub static THROUGH_SINGLE: Lemma = Lemma {
+    name: "through-f32",
+    statement: "A 16-bit sum, product, quotient or root may be rounded to f32 first.",
+    formats: &[F16, BF16],
+    claims: |g, format| {
+        let [a, b] = floats(g, format).map(|narrow| g.convert(format, F32, narrow));
+        let wide = |op| g.nearest(op, F32, &[a, b][..if op == FloatOp::Sqrt { 1 } else { 2 }]);
+        let ops = [FloatOp::Add, FloatOp::Mul, FloatOp::Div, FloatOp::Sqrt];
+        let mut claims = ops
+            .map(|op| g.eq(g.convert(F32, format, wide(op)), nearest(g, op, format)))
+            .to_vec();
+        if format == F16 {
+            claims.extend(ops.map(|op| g.not(g.is(Class::Denormal, F32, wide(op)))));
+            let scaled = |power| g.nearest(FloatOp::Scale, F32, &[a, power]);
+            claims.push(g.eq(
+                g.convert(F32, F16, scaled(power(g))),
+                nearest(g, FloatOp::Scale, F16),
+            ));
+            claims.push(g.not(g.is(
+                Class::Denormal,
+                F32,
+                scaled(g.sext(g.extract(power(g), 0, 7), 32)),
+            )));
+        }
+        claims
+    },
+};
+
+pub static SPECIAL_CASES: Lemma = Lemma {
+    name: "special-cases",
+    statement: "What each operation makes of zeros, ones, infinities and NaNs.",
+    formats: &Format::ALL,
+    claims: |g, format| {
+        let ops = axioms::OPERATIONS.into_iter().chain(conversions_to(format));
+        let directed =
+            Rounding::ALL.map(|rounding| generic(g, FloatOp::Integral, format, rounding));
+        let terms = ops.map(|op| nearest(g, op, format)).chain(directed);
+        terms
+            .flat_map(|term| axioms::special_cases(g, term))
+            .collect()
+    },
+};
+
+/// Every lemma.
+pub static ALL: [&Lemma; 13] = [
+    &COMPARISON,
+    &SUM,
+    &PRODUCT,
+    &QUOTIENT,
+    &FUSED,
+    &UNARY,
+    &ROUND,
+    &POWER_OF_TWO,
+    &ZERO,
+    &PLAIN_FUSED,
+    &WIDENING,
+    &THROUGH_SINGLE,
+    &SPECIAL_CASES,
+];
+
+/// The operation of `term` in plain bit-vector operations, if such a circuit has been proved.
+pub(crate) fn circuit(g: &Graph, term: Term) -> Option<Term> {
+    matches!(g.node(term).op, Op::Float(..) | Op::ToInt { .. }).then(|| circuit::expand(g, term))?
+}

@@ -1,0 +1,82 @@
+//! Merges inner nodes that agree on all samples and can be proved equal, from the inputs outward,
+//! so that the costly operations above them become one node.
+
+use negzero_term::batch::{Evaluator, Program};
+use negzero_term::{Graph, Op, Term, UnknownId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::sample::Sampler;
+
+/// After this many candidates that could not be proved, the rest are left alone.
+const MOST_FAILURES: u32 = 6;
+
+/// A term with the value of `goal`. `never` says whether a one-bit term is known never to be set.
+pub(crate) fn merge(
+    g: &Graph,
+    goal: Term,
+    sampler: &Sampler,
+    never: &dyn Fn(Term) -> bool,
+) -> Term {
+    let is_costly = |term| {
+        matches!(
+            g.node(term).op,
+            Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_)
+        )
+    };
+    let cone = g.cone(&[goal]);
+    // What goes into a costly operation or an unknown function, and the magnitude that comes out.
+    let mut points: Vec<Term> = Vec::new();
+    for &term in &cone {
+        let node = g.node(term);
+        if is_costly(term) || matches!(node.op, Op::Unknown(_)) {
+            let inner = |&operand: &Term| {
+                let node = g.node(operand);
+                if node.op == Op::Concat && g.width(node[0]) == 1 && g.value(node[0]).is_some() {
+                    node[1]
+                } else {
+                    operand
+                }
+            };
+            points.extend(
+                node.operands()
+                    .iter()
+                    .map(inner)
+                    .filter(|&point| g.value(point).is_none()),
+            );
+        } else if node.op == (Op::Extract { low: 0 })
+            && is_costly(node[0])
+            && node.width + 1 == g.width(node[0])
+        {
+            points.push(term);
+        }
+    }
+    let mut seen = FxHashSet::default();
+    points.retain(|&point| seen.insert(point));
+    let program = Program::compile(g, &points);
+    let mut evaluator = Evaluator::with_lanes(&program, 512);
+    evaluator.run(
+        &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
+            sampler.fill(id, arguments, 0, out)
+        },
+    );
+    let signatures: FxHashMap<Term, Vec<u64>> = points
+        .iter()
+        .enumerate()
+        .map(|(at, &point)| (point, evaluator.column(at)))
+        .collect();
+
+    let mut first: FxHashMap<(u32, &[u64]), Term> = FxHashMap::default();
+    let mut failures = 0;
+    g.transform(&[goal], |term, operands| {
+        let (signature, node) = (signatures.get(&term)?, g.node(term));
+        let rebuilt = g.build(node.op, node.width, operands);
+        let earlier = *first.entry((node.width, signature)).or_insert(rebuilt);
+        let is_constant = signature.iter().all(|&value| value == signature[0]);
+        if earlier == rebuilt || is_constant || failures >= MOST_FAILURES {
+            return Some(rebuilt);
+        }
+        let equal = never(g.ne(earlier, rebuilt));
+        failures += u32::from(!equal);
+        Some(if equal { earlier } else { rebuilt })
+    })[0]
+}

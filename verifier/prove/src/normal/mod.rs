@@ -1,0 +1,368 @@
+//! The normal form in which two ways to compute a float become the same node.
+//!
+//! A float is taken apart into whether it is a NaN, its sign and its magnitude. Signs and NaNs
+//! are then plain logic, and costly operations see magnitudes alone, never a NaN's payload.
+
+mod magnitudes;
+mod signs;
+
+use negzero_term::{Class, Format, Graph, Node, Op, Term};
+use rustc_hash::FxHashMap;
+
+use magnitudes::Magnitudes;
+
+/// A float's number. Where it is a NaN, the sign and the magnitude may be anything.
+#[derive(Clone, Copy, Debug)]
+struct Parts {
+    nan: Term,
+    sign: Term,
+    magnitude: Term,
+}
+
+/// A term with the same value as `term`, in normal form.
+pub(crate) fn normalise(g: &Graph, term: Term) -> Term {
+    Normaliser::new(g).whole(term)
+}
+
+/// Remembers what it has normalised, so that goals of one graph share the work.
+pub(crate) struct Normaliser<'g> {
+    g: &'g Graph,
+    magnitudes: Magnitudes<'g>,
+    slices: FxHashMap<(Term, u32, u32), Term>,
+    parts: FxHashMap<(Term, Format), Parts>,
+}
+
+/// Runs a step of a recursion that is as deep as the graph.
+fn deeper<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}
+
+impl<'g> Normaliser<'g> {
+    pub fn new(g: &'g Graph) -> Self {
+        Normaliser {
+            g,
+            magnitudes: Magnitudes::new(g),
+            slices: FxHashMap::default(),
+            parts: FxHashMap::default(),
+        }
+    }
+
+    pub fn whole(&mut self, term: Term) -> Term {
+        self.slice(term, 0, self.g.width(term))
+    }
+
+    fn slice(&mut self, term: Term, low: u32, width: u32) -> Term {
+        if let Some(&known) = self.slices.get(&(term, low, width)) {
+            return known;
+        }
+        let normal = deeper(|| self.new_slice(term, low, width));
+        self.slices.insert((term, low, width), normal);
+        normal
+    }
+
+    fn new_slice(&mut self, term: Term, low: u32, width: u32) -> Term {
+        let (g, node) = (self.g, self.g.node(term));
+        let number = |parts: Parts| g.extract(g.concat(parts.sign, parts.magnitude), low, width);
+        let whole = match node.op {
+            Op::Extract { low: inner } => return self.slice(node[0], inner + low, width),
+            Op::Concat if width < node.width => return self.whole(g.extract(term, low, width)),
+            Op::Not | Op::And | Op::Or | Op::Xor => {
+                let operands: Vec<Term> = node
+                    .operands()
+                    .iter()
+                    .map(|&operand| self.slice(operand, low, width))
+                    .collect();
+                return g.build(node.op, width, &operands);
+            }
+            Op::Ite => return self.selection(node, low, width),
+            Op::WithNan(format) => {
+                let parts = self.parts(node[0], format);
+                let quiet = format.fraction_bits() - 1;
+                let lower = self.slice(node[1], 0, quiet);
+                let quiet = g.or(self.slice(node[1], quiet, 1), g.equals(lower, 0));
+                let sign = self.slice(node[1], format.width() - 1, 1);
+                let nan = g.join(&[
+                    lower,
+                    quiet,
+                    g.constant(format.exponent_bits(), u64::MAX),
+                    sign,
+                ]);
+                return g.ite(parts.nan, g.extract(nan, low, width), number(parts));
+            }
+            Op::Float(_, format, _) => {
+                let parts = self.parts(term, format);
+                return g.ite(
+                    parts.nan,
+                    g.constant(width, format.nan() >> low),
+                    number(parts),
+                );
+            }
+            Op::Is(class, format) => {
+                let parts = self.parts(node[0], format);
+                if class == Class::Nan {
+                    parts.nan
+                } else {
+                    g.and(
+                        g.not(parts.nan),
+                        self.magnitudes.is(class, format, parts.magnitude),
+                    )
+                }
+            }
+            Op::FloatLess(format) | Op::FloatEqual(format) => {
+                let [a, b] = [node[0], node[1]].map(|operand| self.parts(operand, format));
+                signs::compare(
+                    &mut self.magnitudes,
+                    node.op == Op::FloatLess(format),
+                    format,
+                    a,
+                    b,
+                )
+            }
+            Op::ToInt { format, .. } => {
+                g.build(node.op, node.width, &[self.packed(node[0], format)])
+            }
+            Op::Elementary(_) => g.build(node.op, node.width, &[self.packed(node[0], Format::F64)]),
+            _ => {
+                let operands: Vec<Term> = node
+                    .operands()
+                    .iter()
+                    .map(|&operand| self.whole(operand))
+                    .collect();
+                g.build(node.op, node.width, &operands)
+            }
+        };
+        g.extract(whole, low, width)
+    }
+
+    fn selection(&mut self, node: Node, low: u32, width: u32) -> Term {
+        let (g, condition) = (self.g, self.whole(node[0]));
+        if let Some(taken) = g.value(condition) {
+            return self.slice(node[2 - taken as usize], low, width);
+        }
+        let then = self.slice(node[1], low, width);
+        // What is chosen only when it is no NaN has no payload to keep.
+        if let Op::Is(Class::Nan, format) = g.node(node[0]).op
+            && node.width == format.width()
+            && let parts = self.parts(node[2], format)
+            && parts.nan == condition
+        {
+            return g.ite(
+                condition,
+                then,
+                g.extract(g.concat(parts.sign, parts.magnitude), low, width),
+            );
+        }
+        g.ite(condition, then, self.slice(node[2], low, width))
+    }
+
+    /// The float with every NaN made the same.
+    fn packed(&mut self, term: Term, format: Format) -> Term {
+        let parts = self.parts(term, format);
+        signs::pack(self.g, format, parts)
+    }
+
+    fn parts(&mut self, term: Term, format: Format) -> Parts {
+        if let Some(&known) = self.parts.get(&(term, format)) {
+            return known;
+        }
+        let parts = deeper(|| {
+            self.known_parts(term, format)
+                .unwrap_or_else(|| self.raw_parts(term, format))
+        });
+        self.parts.insert((term, format), parts);
+        parts
+    }
+
+    /// The parts of bits that are nothing more than bits.
+    fn raw_parts(&mut self, term: Term, format: Format) -> Parts {
+        let (g, top) = (self.g, format.width() - 1);
+        let magnitude = self.slice(term, 0, top);
+        Parts {
+            nan: g.ult(g.constant(top, format.infinity()), magnitude),
+            sign: self.slice(term, top, 1),
+            magnitude,
+        }
+    }
+
+    fn known_parts(&mut self, term: Term, format: Format) -> Option<Parts> {
+        let (g, node) = (self.g, self.g.node(term));
+        match node.op {
+            Op::WithNan(own) if own == format => Some(self.parts(node[0], format)),
+            Op::Float(op, own, rounding) if own == format => {
+                let (from, count) = signs::float_operands(op, format, node.operands().len());
+                let floats: Vec<Parts> = node.operands()[..count]
+                    .iter()
+                    .map(|&operand| self.parts(operand, from))
+                    .collect();
+                let integer = node
+                    .operands()
+                    .get(count)
+                    .map(|&operand| self.whole(operand));
+                Some(signs::operation(
+                    &mut self.magnitudes,
+                    (op, format, rounding),
+                    &floats,
+                    integer,
+                ))
+            }
+            _ => self
+                .resigned(term, format)
+                .or_else(|| self.widened_bfloat(term, format))
+                .or_else(|| {
+                    let (condition, then, otherwise) = cofactors(g, term)?;
+                    Some(self.selected(condition, then, otherwise, format))
+                }),
+        }
+    }
+
+    /// A float whose magnitude is another's.
+    fn resigned(&mut self, term: Term, format: Format) -> Option<Parts> {
+        let g = self.g;
+        let magnitude = g.node(g.magnitude(term));
+        let Op::Extract { low } = magnitude.op else {
+            return None;
+        };
+        let other = (low + format.width() <= g.width(magnitude[0]))
+            .then(|| g.extract(magnitude[0], low, format.width()))?;
+        if other == term {
+            return None;
+        }
+        let parts = self.parts(other, format);
+        Some(Parts {
+            sign: self.sign_beside(g.sign(term), g.sign(other), parts.sign, 4),
+            ..parts
+        })
+    }
+
+    /// The one-bit `sign`, where the bit `old` within `depth` steps of logic is known to be `new`.
+    fn sign_beside(&mut self, sign: Term, old: Term, new: Term, depth: u32) -> Term {
+        let (g, node) = (self.g, self.g.node(sign));
+        match node.op {
+            _ if sign == old => new,
+            Op::Not | Op::And | Op::Or | Op::Xor | Op::Ite if depth > 0 => {
+                let operands: Vec<Term> = node
+                    .operands()
+                    .iter()
+                    .map(|&operand| self.sign_beside(operand, old, new, depth - 1))
+                    .collect();
+                g.build(node.op, 1, &operands)
+            }
+            _ => self.whole(sign),
+        }
+    }
+
+    /// An f32 that is a bfloat with zeros below it.
+    fn widened_bfloat(&mut self, term: Term, format: Format) -> Option<Parts> {
+        let g = self.g;
+        if format != Format::F32
+            || g.value(term).is_some()
+            || g.value(g.extract(term, 0, 16)) != Some(0)
+        {
+            return None;
+        }
+        let parts = self.parts(g.extract(term, 16, 16), Format::BF16);
+        Some(Parts {
+            magnitude: g.concat(parts.magnitude, g.constant(16, 0)),
+            ..parts
+        })
+    }
+
+    fn selected(&mut self, test: Term, then: Term, otherwise: Term, format: Format) -> Parts {
+        let (g, condition) = (self.g, self.whole(test));
+        if let Some(taken) = g.value(condition) {
+            return self.parts(if taken == 1 { then } else { otherwise }, format);
+        }
+        let (mut yes, no) = (self.parts(then, format), self.parts(otherwise, format));
+        // Flushing: where a value is denormal it is no NaN, and its sign bit is its sign.
+        let denormal = g.is(Class::Denormal, format, otherwise);
+        let tested = g.node(test);
+        if test == denormal || tested.op == Op::And && tested.operands().contains(&denormal) {
+            yes.sign = if g.sign(then) == g.sign(otherwise) {
+                no.sign
+            } else {
+                yes.sign
+            };
+            yes.nan = if g.value(yes.nan) == Some(0) {
+                no.nan
+            } else {
+                yes.nan
+            };
+        }
+        let pick = |yes, no| g.ite(condition, yes, no);
+        match (g.value(yes.nan), g.value(no.nan)) {
+            (Some(1), _) => Parts {
+                nan: g.or(condition, no.nan),
+                ..no
+            },
+            (_, Some(1)) => Parts {
+                nan: g.implies(condition, yes.nan),
+                ..yes
+            },
+            _ => Parts {
+                nan: pick(yes.nan, no.nan),
+                sign: pick(yes.sign, no.sign),
+                magnitude: pick(yes.magnitude, no.magnitude),
+            },
+        }
+    }
+}
+
+/// A value as a selection between two, where its pieces are selected by one condition: a register
+/// pair is selected one register at a time.
+fn cofactors(g: &Graph, term: Term) -> Option<(Term, Term, Term)> {
+    let split = |piece: Term| {
+        let (inverted, node) = match g.node(piece) {
+            node if node.op == Op::Not => (true, g.node(node[0])),
+            node => (false, node),
+        };
+        let (low, selection) = if let Op::Extract { low } = node.op {
+            (low, g.node(node[0]))
+        } else {
+            (0, node)
+        };
+        let arm = |at: usize| {
+            Some(g.extract(selection[at], low, node.width))
+                .map(|arm| if inverted { g.not(arm) } else { arm })
+        };
+        if selection.op == Op::Ite {
+            Some((selection[0], arm(1)?, arm(2)?))
+        } else {
+            None
+        }
+    };
+    let mut pieces = Vec::new();
+    let mut rest = term;
+    while let node = g.node(rest)
+        && node.op == Op::Concat
+    {
+        pieces.push(node[0]);
+        rest = node[1];
+    }
+    pieces.push(rest);
+    pieces.reverse();
+    let arms: Vec<_> = pieces.iter().map(|&piece| split(piece)).collect();
+    // A lone sign bit may have a condition of its own.
+    let wide = arms
+        .iter()
+        .zip(&pieces)
+        .filter(|(_, piece)| g.width(**piece) > 1)
+        .filter_map(|(arms, _)| *arms);
+    let condition = wide.clone().next()?.0;
+    if wide.clone().any(|arms| arms.0 != condition) {
+        return None;
+    }
+    let side = |taken: bool| {
+        let piece = |(arms, &piece): (&Option<(Term, Term, Term)>, &Term)| match *arms {
+            Some((own, then, otherwise)) if own == condition => {
+                if taken {
+                    then
+                } else {
+                    otherwise
+                }
+            }
+            _ => piece,
+        };
+        g.join(&arms.iter().zip(&pieces).map(piece).collect::<Vec<_>>())
+    };
+    Some((condition, side(true), side(false)))
+}

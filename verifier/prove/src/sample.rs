@@ -1,0 +1,286 @@
+//! Inputs that tend to show bugs: special values, rounding ties, the function's own constants and
+//! their neighbours, and values that repeat between arguments.
+//!
+//! A value depends only on the unknown, its arguments, the batch and the lane.
+
+use negzero_semantics::{GLOBAL, ID_PREFIX, PRIVATE, Problem, format_of};
+use negzero_term::{Format, Graph, Kind, UnknownId, mask};
+use rustc_hash::FxHashMap;
+
+use crate::replay::decisive_terms;
+use crate::witness::unknown_of;
+
+/// What an input stands for.
+#[derive(Clone, Copy)]
+enum Role {
+    Float(Format),
+    Integer,
+    Pointer(u64),
+    Memory,
+    /// An undefined register, or padding.
+    Garbage,
+    /// An approximation or a fact.
+    Hardware,
+}
+
+pub(crate) struct Sampler<'g> {
+    g: &'g Graph,
+    roles: FxHashMap<UnknownId, Role>,
+    /// The formats that integers and memory may hold.
+    formats: Vec<Format>,
+    constants: Vec<(u32, u64)>,
+    /// For each of [`Format::ALL`], the magnitudes that always deserve a try.
+    specials: [Vec<u64>; 4],
+}
+
+/// A stream of random numbers that any key can start (SplitMix64).
+struct Dice(u64);
+
+impl Dice {
+    fn new(keys: &[u64]) -> Dice {
+        Dice(keys.iter().fold(0, |state, &key| Dice(state ^ key).bits()))
+    }
+
+    fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    fn below(&mut self, limit: u32) -> u32 {
+        (((self.bits() >> 32) * u64::from(limit)) >> 32) as u32
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len() as u32) as usize]
+    }
+
+    fn near(&mut self, value: u64) -> u64 {
+        value.wrapping_add_signed(self.pick(&[0, 0, 1, -1]))
+    }
+
+    /// `width` bits that lie halfway between two values of `kept` bits, or next to that.
+    fn tie(&mut self, width: u32, kept: u32) -> u64 {
+        let dropped = width.saturating_sub(kept).max(1);
+        let top = if self.below(4) == 0 {
+            u64::MAX
+        } else {
+            self.bits()
+        };
+        let nudge = self.pick(&[0, 1, -1]) << (self.below(dropped) * self.below(2)).min(62);
+        (top << dropped | 1 << (dropped - 1)).wrapping_add_signed(nudge) & mask(width)
+    }
+}
+
+fn specials(format: Format) -> Vec<u64> {
+    let (infinity, normal, one) = (format.infinity(), format.smallest_normal(), format.one());
+    let mut values = vec![
+        0,
+        0,
+        0,
+        0,
+        infinity,
+        infinity,
+        format.nan(),
+        format.nan(),
+        infinity | 1,
+        format.nan() - 1,
+        format.sign_bit() - 1,
+    ];
+    values.extend([
+        1,
+        normal - 1,
+        normal,
+        normal / 2,
+        infinity - 1,
+        one,
+        one,
+        one - 1,
+        one + 1,
+        one - normal - 1,
+    ]);
+    let numbers = [
+        0.25, 0.5, 1.5, 2.0, 2.5, 3.0, 255.0, 2048.0, 32768.0, 65504.0, 65520.0, 65536.0,
+    ];
+    let powers =
+        [-25, -24, -14, 23, 24, 31, 32, 52, 63, 64, -126, -133].map(|power| 2f64.powi(power));
+    values.extend(
+        numbers
+            .into_iter()
+            .chain(powers)
+            .map(|value| format.from_f64(value)),
+    );
+    values
+}
+
+impl<'g> Sampler<'g> {
+    pub fn new(problem: &'g Problem) -> Self {
+        let g = &problem.graph;
+        let mut roles = FxHashMap::default();
+        let leaves = problem
+            .arguments
+            .iter()
+            .flat_map(|argument| argument.leaves.iter().zip(argument.ty.leaves()));
+        for ((&leaf, ty), position) in leaves.zip(1..) {
+            let role = if ty.is_ptr() {
+                Role::Pointer(position)
+            } else {
+                format_of(&ty).map_or(Role::Integer, Role::Float)
+            };
+            roles.extend(unknown_of(g, leaf).map(|id| (id, role)));
+        }
+        let mut formats = problem.formats.clone();
+        formats.sort_unstable();
+        formats.dedup();
+        let cone = g.cone(&decisive_terms(problem));
+        let constants = cone
+            .iter()
+            .filter_map(|&term| Some((g.width(term), g.value(term)?)));
+        let constants = constants
+            .filter(|&(width, value)| width >= 8 && value != 0)
+            .chain([(32, 1)])
+            .collect();
+        Sampler {
+            g,
+            roles,
+            formats,
+            constants,
+            specials: Format::ALL.map(specials),
+        }
+    }
+
+    /// The values of an unknown that is not a choice, in the lanes from `first` on.
+    pub fn fill(&self, id: UnknownId, arguments: &[&[u64]], first: u64, out: &mut [u64]) {
+        let unknown = self.g.unknown(id);
+        let role = self
+            .roles
+            .get(&id)
+            .copied()
+            .unwrap_or_else(|| match unknown.name.as_str() {
+                _ if unknown.kind != Kind::Input => Role::Hardware,
+                GLOBAL | PRIVATE => Role::Memory,
+                name if name.starts_with("source") || name.starts_with(ID_PREFIX) => Role::Integer,
+                _ => Role::Garbage,
+            });
+        for (at, out) in out.iter_mut().enumerate() {
+            let lane = first + at as u64;
+            let key = arguments.iter().fold(id.index() as u64, |key, column| {
+                key.rotate_left(23) ^ column[at]
+            });
+            let mut dice = Dice::new(&[lane, key]);
+            *out = match role {
+                Role::Float(format) => self.float(format, lane, &mut dice),
+                Role::Integer => self.integer(unknown.width, lane, &mut dice),
+                // One lane in eight has every pointer alike.
+                Role::Pointer(position) => {
+                    (if lane % 8 == 7 { 1 } else { position })
+                        << if unknown.width > 32 { 20 } else { 12 }
+                }
+                Role::Memory => {
+                    let address = arguments[0][at];
+                    self.integer(64, lane, &mut Dice::new(&[lane, address / 8]))
+                        >> (address % 8 * 8)
+                }
+                Role::Garbage => dice.bits(),
+                Role::Hardware => dice.bits() * (lane % 2),
+            };
+        }
+    }
+
+    /// The value of an unknown in one lane.
+    pub fn value(&self, id: UnknownId, arguments: &[u64], lane: u64) -> u64 {
+        let mut out = [0];
+        self.fill(
+            id,
+            &arguments
+                .iter()
+                .map(std::slice::from_ref)
+                .collect::<Vec<_>>(),
+            lane,
+            &mut out,
+        );
+        out[0]
+    }
+
+    fn float(&self, format: Format, lane: u64, dice: &mut Dice) -> u64 {
+        let fraction = format.fraction_bits();
+        let sign = dice.bits() & format.sign_bit();
+        let around_one = |dice: &mut Dice, spread: u32| {
+            let spread = spread.min(format.bias() as u32);
+            u64::from(format.bias() as u32 + dice.below(2 * spread + 1) - spread) << fraction
+        };
+        // Some lanes draw all their values in one way, so that several meet that need to.
+        let way = match lane / 2 % 8 {
+            0 => 0,
+            1 => 8 + dice.below(3),
+            2 => 11 + dice.below(2),
+            _ => dice.below(16),
+        };
+        let magnitude = match way {
+            0..=3 => dice.pick(&self.specials[format as usize]),
+            4 | 5 => {
+                let (width, bits) = dice.pick(&self.constants);
+                let own = Format::ALL
+                    .into_iter()
+                    .chain([format])
+                    .rfind(|own| (0..=1).contains(&own.width().wrapping_sub(width)));
+                dice.near(
+                    own.filter(|&own| own != format)
+                        .map_or(bits, |own| format.from_f64(own.to_f64(bits))),
+                )
+            }
+            6 | 7 => dice.near(self.float(format, 2, &mut Dice::new(&[lane]))),
+            8 => around_one(dice, 3) | dice.bits() & mask(fraction),
+            9 | 10 => around_one(dice, 18) | dice.bits() & mask(fraction),
+            // Short significands, whose products and sums land on ties.
+            11 => {
+                around_one(dice, 8) | dice.bits() & mask(fraction) & !mask(dice.below(fraction + 1))
+            }
+            12 => dice.bits() & !mask(dice.below(fraction + 1)),
+            13 | 14 => {
+                let kept = dice.pick(&[7, 10, 23, 2]);
+                around_one(dice, 26) | dice.tie(fraction, kept)
+            }
+            _ => dice.bits() >> dice.pick(&[0, 0, 64 - fraction - 1]),
+        };
+        sign | format.magnitude(magnitude)
+    }
+
+    fn integer(&self, width: u32, lane: u64, dice: &mut Dice) -> u64 {
+        let fitting = self
+            .formats
+            .iter()
+            .filter(|format| format.width() <= width)
+            .count();
+        if fitting > 0 && dice.below(8) > 0 {
+            let format = self.formats[dice.below(fitting as u32) as usize];
+            return (0..width / format.width()).fold(0, |packed, at| {
+                packed | self.float(format, lane, dice) << (at * format.width())
+            });
+        }
+        let value = match dice.below(10) {
+            0 | 1 => 0,
+            2 => dice.below(40).into(),
+            3 => {
+                let constant = dice.pick(&self.constants).1;
+                dice.near(constant)
+            }
+            4 => {
+                let power = 1 << dice.below(width);
+                dice.near(power)
+            }
+            5 | 6 => {
+                let (length, kept) = (dice.below(width) + 1, dice.pick(&[8, 11, 24, 53]));
+                dice.tie(length, kept) | 1 << (length - 1)
+            }
+            7 => dice.bits() >> dice.below(64),
+            _ => return dice.bits(),
+        };
+        if dice.below(4) == 0 {
+            value.wrapping_neg()
+        } else {
+            value
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Whether a one-bit term can be set: the steps of the ladder after sampling, cheapest first.
+
+use std::cell::RefCell;
+use std::time::Instant;
+
+use negzero_semantics::Problem;
+use negzero_term::sweep::{self, Sweep};
+use negzero_term::{FloatOp, Graph, Kind, Op, Term};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::abstraction::{Abstraction, Limits};
+use crate::merge::merge;
+use crate::normal::Normaliser;
+use crate::sample::Sampler;
+use crate::solver::{Answer, Budget};
+use crate::witness::Assignment;
+use crate::{Method, Prover, Settings};
+
+/// The most unknown bits that a sweep covers.
+const SWEEP_BITS: u32 = 32;
+/// Sweeps, in vectorised operations: one that is cheaper than a circuit, and the longest.
+const SHORT_SWEEP: u64 = 1 << 28;
+const LONG_SWEEP: u64 = 1 << 39;
+/// SAT conflicts without circuits, with them at first, and with them in the end.
+const ABSTRACT_CONFLICTS: u64 = 4_000;
+const QUICK_CONFLICTS: u64 = 8_000;
+const FULL_CONFLICTS: u64 = 40_000;
+/// Z3's work for one query.
+const SOLVER_WORK: u32 = 20_000_000;
+/// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
+const MOST_PARTIAL_PRODUCTS: u32 = 1_200;
+/// With more costly operations than this, equal inner nodes are merged before anything else.
+const MERGE_FIRST_ABOVE: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Only what takes milliseconds.
+    Quick,
+    Full,
+}
+
+pub(crate) enum Found {
+    Nothing(Method),
+    /// It has been replayed on the goal.
+    Model(Assignment, Method),
+    Unknown(String),
+}
+
+/// A goal up to the names of its unknowns.
+type Shape = Vec<(Op, Option<Kind>, u32, Vec<u32>)>;
+
+pub(crate) struct Search<'p> {
+    g: &'p Graph,
+    pub settings: &'p Settings,
+    pub sampler: Sampler<'p>,
+    pub deadline: Instant,
+    normaliser: RefCell<Normaliser<'p>>,
+    /// The goals that cannot be set, so that the lanes of a vector share one proof.
+    refuted: RefCell<FxHashMap<Shape, Method>>,
+}
+
+impl<'p> Search<'p> {
+    pub fn new(problem: &'p Problem, settings: &'p Settings) -> Self {
+        Search {
+            g: &problem.graph,
+            settings,
+            sampler: Sampler::new(problem),
+            deadline: Instant::now()
+                + settings
+                    .timeout
+                    .min(std::time::Duration::from_secs(1 << 30)),
+            normaliser: RefCell::new(Normaliser::new(&problem.graph)),
+            refuted: RefCell::default(),
+        }
+    }
+
+    pub fn is_late(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    pub fn timeout(&self) -> String {
+        format!(
+            "the timeout of {} s fired",
+            self.settings.timeout.as_secs_f64()
+        )
+    }
+
+    pub fn satisfy(&self, goal: Term, effort: Effort) -> Found {
+        let g = self.g;
+        let found = match g.value(goal) {
+            Some(0) => Found::Nothing(Method::Lift),
+            Some(_) => Found::Model(Assignment::default(), Method::Lift),
+            None if self.settings.prover == Prover::Z3 => self.bit_blast(goal, 0),
+            None => {
+                let normal = self.normaliser.borrow_mut().whole(goal);
+                let shape = shape(g, normal);
+                let known = self.refuted.borrow().get(&shape).copied();
+                let found = known.map_or_else(|| self.climb(normal, effort), Found::Nothing);
+                if let Found::Nothing(method) = found {
+                    self.refuted.borrow_mut().insert(shape, method);
+                }
+                found
+            }
+        };
+        match found {
+            Found::Model(model, _) if !model.satisfies(g, goal) => Found::Unknown(
+                "the solver's model depends on a function that it does not know".to_owned(),
+            ),
+            Found::Unknown(_) if self.is_late() => Found::Unknown(self.timeout()),
+            found => found,
+        }
+    }
+
+    fn climb(&self, mut goal: Term, effort: Effort) -> Found {
+        let g = self.g;
+        let costly = g
+            .cone(&[goal])
+            .into_iter()
+            .filter(|&term| matches!(g.node(term).op, Op::Float(..)))
+            .count();
+        if costly > MERGE_FIRST_ABOVE {
+            goal = merge(g, goal, &self.sampler, &|differ| self.never(differ));
+        }
+        let mut abstraction = Abstraction::new(g, goal);
+        if let Some(found) = self.quickly(goal, &mut abstraction, false) {
+            return found;
+        }
+        if (2..=MERGE_FIRST_ABOVE).contains(&costly) {
+            let merged = merge(g, goal, &self.sampler, &|differ| self.never(differ));
+            if merged != goal {
+                (goal, abstraction) = (merged, Abstraction::new(g, merged));
+            }
+        }
+        if let Some(found) = self.quickly(goal, &mut abstraction, true) {
+            return found;
+        }
+        if effort == Effort::Quick || matches!(self.settings.prover, Prover::Quick | Prover::Sample)
+        {
+            return Found::Unknown("the quick steps found no proof".to_owned());
+        }
+        let tractable = partial_products(g, goal) <= MOST_PARTIAL_PRODUCTS;
+        (tractable
+            .then(|| self.refine(&mut abstraction, FULL_CONFLICTS, true))
+            .flatten())
+        .or_else(|| self.sweep(goal, LONG_SWEEP))
+        .unwrap_or_else(|| match tractable {
+            true => self.bit_blast(goal, SOLVER_WORK),
+            false => Found::Unknown(
+                "the proof needs the exact bits of more arithmetic than a solver can take"
+                    .to_owned(),
+            ),
+        })
+    }
+
+    fn quickly(&self, goal: Term, abstraction: &mut Abstraction, circuits: bool) -> Option<Found> {
+        match self.g.value(goal) {
+            Some(0) => Some(Found::Nothing(Method::Rewrite)),
+            _ if circuits => {
+                let tractable = partial_products(self.g, goal) <= MOST_PARTIAL_PRODUCTS;
+                self.refine(
+                    abstraction,
+                    if tractable {
+                        QUICK_CONFLICTS
+                    } else {
+                        QUICK_CONFLICTS / 8
+                    },
+                    true,
+                )
+            }
+            _ => self
+                .refine(abstraction, ABSTRACT_CONFLICTS, false)
+                .or_else(|| self.sweep(goal, SHORT_SWEEP)),
+        }
+    }
+
+    /// Whether `goal` is quickly seen never to be set.
+    fn never(&self, goal: Term) -> bool {
+        let mut abstraction = Abstraction::new(self.g, goal);
+        let found = self
+            .quickly(goal, &mut abstraction, false)
+            .or_else(|| self.quickly(goal, &mut abstraction, true));
+        matches!(found, Some(Found::Nothing(_)))
+    }
+
+    fn refine(
+        &self,
+        abstraction: &mut Abstraction,
+        conflicts: u64,
+        circuits: bool,
+    ) -> Option<Found> {
+        let model = abstraction.solve(Limits {
+            conflicts,
+            circuits,
+            deadline: self.deadline,
+        })?;
+        Some(model.map_or(Found::Nothing(Method::Abstract), |model| {
+            Found::Model(model, Method::Abstract)
+        }))
+    }
+
+    fn sweep(&self, goal: Term, most: u64) -> Option<Found> {
+        let sweep = Sweep::new(self.g, goal);
+        if sweep.bits() > SWEEP_BITS || sweep.cost() > most {
+            return None;
+        }
+        match sweep.find(Some(self.deadline)) {
+            sweep::Outcome::Never => Some(Found::Nothing(Method::Sweep)),
+            sweep::Outcome::At(values) => {
+                let model = Assignment::from_nodes(self.g, goal, |term| values.get(&term).copied());
+                model
+                    .satisfies(self.g, goal)
+                    .then_some(Found::Model(model, Method::Sweep))
+            }
+            sweep::Outcome::Stopped => None,
+        }
+    }
+
+    fn bit_blast(&self, goal: Term, rlimit: u32) -> Found {
+        let solver = self.settings.solver.clone();
+        let solver = if self.settings.prover == Prover::Z3 {
+            solver.plain()
+        } else {
+            solver
+        };
+        match solver.solve(
+            self.g,
+            goal,
+            &Budget {
+                rlimit,
+                deadline: Some(self.deadline),
+            },
+        ) {
+            Answer::Unsat => Found::Nothing(Method::BitBlast),
+            Answer::Sat(values) => Found::Model(
+                Assignment::from_nodes(self.g, goal, |term| values.get(&term).copied()),
+                Method::BitBlast,
+            ),
+            Answer::Unknown(reason) => Found::Unknown(reason.to_string()),
+        }
+    }
+}
+
+/// The size of the multipliers and dividers that bit-blasting `goal` would build.
+fn partial_products(g: &Graph, goal: Term) -> u32 {
+    let size = |term| {
+        let node = g.node(term);
+        match node.op {
+            Op::Elementary(_) | Op::Float(FloatOp::Rem | FloatOp::ScaledFma, ..) => {
+                MOST_PARTIAL_PRODUCTS + 1
+            }
+            Op::Float(FloatOp::Mul | FloatOp::Fma | FloatOp::Div | FloatOp::Sqrt, format, _) => {
+                let factor = node
+                    .operands()
+                    .iter()
+                    .take(2)
+                    .find_map(|&operand| g.value(operand))
+                    .filter(|_| node.op.commutes());
+                let rows = factor.map_or(format.fraction_bits(), |bits| {
+                    (bits & negzero_term::mask(format.fraction_bits())).count_ones()
+                });
+                (rows + 1) * (format.fraction_bits() + 1)
+            }
+            _ => 0,
+        }
+    };
+    g.cone(&[goal])
+        .into_iter()
+        .map(size)
+        .fold(0, u32::saturating_add)
+}
+
+fn shape(g: &Graph, goal: Term) -> Shape {
+    let cone = g.cone(&[goal]);
+    // Constants are shared between lanes, so their numbers say nothing of where they are used.
+    let mut order: FxHashMap<Term, u32> = FxHashMap::default();
+    let mut entered = FxHashSet::default();
+    let mut pending = vec![goal];
+    let mut shape = Shape::with_capacity(cone.len());
+    while let Some(term) = pending.pop() {
+        let node = g.node(term);
+        if entered.insert(term) {
+            pending.push(term);
+            pending.extend(
+                node.operands()
+                    .iter()
+                    .filter(|operand| !order.contains_key(operand)),
+            );
+        } else if !order.contains_key(&term) {
+            order.insert(term, shape.len() as u32);
+            let (op, kind) = match node.op {
+                Op::Unknown(id) if node.operands().is_empty() => (Op::Not, Some(g.kind(id))),
+                op => (op, None),
+            };
+            shape.push((
+                op,
+                kind,
+                node.width,
+                node.operands()
+                    .iter()
+                    .map(|operand| order[operand])
+                    .collect(),
+            ));
+        }
+    }
+    shape
+}

@@ -1,0 +1,267 @@
+//! One input: as the prover holds it, and as users see it.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use negzero_ir::Function;
+use negzero_semantics::{GLOBAL, ID_PREFIX, PRIVATE, Problem};
+use negzero_term::{Graph, Kind, Op, Term, UnknownId, scalar};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
+
+use crate::{Bits, ReplayError};
+
+/// The input of a function. What it leaves out holds a fixed pattern that is not zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Witness {
+    pub args: Vec<Bits>,
+    /// Runs of bytes, lowest byte lowest, by address: `0x1000`, or `private 0x1000`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub memory: BTreeMap<String, Bits>,
+    /// Registers and other state that the calling convention leaves undefined, and sources.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub registers: BTreeMap<String, Bits>,
+    /// Work-item and work-group ids, such as `workitem.x`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub workitem: BTreeMap<String, Bits>,
+}
+
+/// Values of unknowns, each at its arguments. What it leaves out is zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Assignment(pub BTreeMap<(UnknownId, Vec<u64>), u64>);
+
+pub(crate) type Values = FxHashMap<Term, u64>;
+
+/// The unknown that a term is, if it is one.
+pub(crate) fn unknown_of(g: &Graph, term: Term) -> Option<UnknownId> {
+    match g.node(term).op {
+        Op::Unknown(id) => Some(id),
+        _ => None,
+    }
+}
+
+impl Assignment {
+    pub fn get(&self, id: UnknownId, arguments: &[u64]) -> u64 {
+        self.0.get(&(id, arguments.to_vec())).copied().unwrap_or(0)
+    }
+
+    /// Whether `variable` is there, and is not zero.
+    pub fn is_set(&self, g: &Graph, variable: Option<Term>) -> bool {
+        variable
+            .and_then(|term| unknown_of(g, term))
+            .is_some_and(|id| self.get(id, &[]) != 0)
+    }
+
+    pub fn evaluate(&self, g: &Graph, roots: &[Term]) -> Values {
+        scalar::evaluate(g, roots, |id, arguments| self.get(id, arguments))
+    }
+
+    pub fn satisfies(&self, g: &Graph, goal: Term) -> bool {
+        self.evaluate(g, &[goal])[&goal] == 1
+    }
+
+    /// Adds what `roots` need and it lacks, from `source`.
+    pub fn complete(
+        &mut self,
+        g: &Graph,
+        roots: &[Term],
+        mut source: impl FnMut(UnknownId, &[u64]) -> u64,
+    ) -> Values {
+        scalar::evaluate(g, roots, |id, arguments| {
+            *self
+                .0
+                .entry((id, arguments.to_vec()))
+                .or_insert_with(|| source(id, arguments) & negzero_term::mask(g.unknown(id).width))
+        })
+    }
+
+    /// From a value for each unknown's node. Where two applications turn out to have the same
+    /// arguments, the first one counts.
+    pub fn from_nodes(g: &Graph, goal: Term, value: impl Fn(Term) -> Option<u64>) -> Assignment {
+        let mut nodes = g
+            .cone(&[goal])
+            .into_iter()
+            .filter(|&term| unknown_of(g, term).is_some());
+        let mut assignment = Assignment::default();
+        scalar::evaluate(g, &[goal], |id, arguments| {
+            match nodes.next().and_then(&value) {
+                Some(value) => *assignment
+                    .0
+                    .entry((id, arguments.to_vec()))
+                    .or_insert(value),
+                None => assignment.get(id, arguments),
+            }
+        });
+        assignment
+    }
+
+    /// Only the unknowns of the kinds that `keep` accepts.
+    pub fn of_kinds(&self, g: &Graph, keep: impl Fn(Kind) -> bool) -> Assignment {
+        Assignment(
+            self.0
+                .iter()
+                .filter(|((id, _), _)| keep(g.kind(*id)))
+                .map(|(key, &value)| (key.clone(), value))
+                .collect(),
+        )
+    }
+
+    pub fn with(&self, other: &Assignment) -> Assignment {
+        Assignment(
+            self.0
+                .iter()
+                .chain(&other.0)
+                .map(|(key, &value)| (key.clone(), value))
+                .collect(),
+        )
+    }
+}
+
+fn application(name: &str, arguments: &[u64]) -> String {
+    let arguments: Vec<String> = arguments
+        .iter()
+        .map(|argument| format!("{argument:#x}"))
+        .collect();
+    if arguments.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{name} at {}", arguments.join(", "))
+    }
+}
+
+impl Witness {
+    /// The inputs of an assignment.
+    pub(crate) fn of(problem: &Problem, inputs: &Assignment) -> Witness {
+        let g = &problem.graph;
+        let mut rest = inputs.of_kinds(g, |kind| kind == Kind::Input);
+        let mut witness = Witness::default();
+        for argument in &problem.arguments {
+            let scalars = argument
+                .leaves
+                .iter()
+                .zip(argument.ty.leaves())
+                .map(|(&leaf, ty)| {
+                    let value = unknown_of(g, leaf).and_then(|id| rest.0.remove(&(id, Vec::new())));
+                    (ty.bits(), value.or(g.value(leaf)).unwrap_or(0))
+                });
+            witness.args.push(Bits::join(scalars));
+        }
+        let mut runs: Vec<(String, u64, Vec<(u32, u64)>)> = Vec::new();
+        for ((id, arguments), value) in rest.0 {
+            let unknown = g.unknown(id);
+            if [GLOBAL, PRIVATE].contains(&unknown.name.as_str()) {
+                match runs.last_mut() {
+                    Some((space, start, bytes))
+                        if *space == unknown.name
+                            && start.wrapping_add(bytes.len() as u64) == arguments[0] =>
+                    {
+                        bytes.push((8, value))
+                    }
+                    _ => runs.push((unknown.name, arguments[0], vec![(8, value)])),
+                }
+                continue;
+            }
+            let list = if unknown.name.starts_with(ID_PREFIX) {
+                &mut witness.workitem
+            } else {
+                &mut witness.registers
+            };
+            list.insert(
+                application(&unknown.name, &arguments),
+                Bits::join([(unknown.width, value)]),
+            );
+        }
+        for (space, start, bytes) in runs {
+            let key = if space == GLOBAL {
+                format!("{start:#x}")
+            } else {
+                format!("{space} {start:#x}")
+            };
+            witness.memory.insert(key, Bits::join(bytes));
+        }
+        witness
+    }
+
+    /// The scalars of each argument.
+    pub(crate) fn arguments(&self, function: &Function) -> Result<Vec<Vec<u64>>, ReplayError> {
+        if self.args.len() != function.params.len() {
+            let (wanted, given) = (function.params.len(), self.args.len());
+            return Err(ReplayError::Input(format!(
+                "@{} takes {wanted} arguments, and {given} were given",
+                function.name
+            )));
+        }
+        let scalars = |(bits, param): (&Bits, &negzero_ir::Param)| {
+            let ty = function.value_type(param.value);
+            bits.split(ty.leaves().iter().map(negzero_ir::Type::bits))
+                .ok_or_else(|| ReplayError::Input(format!("{bits} does not fit in `{ty}`")))
+        };
+        self.args
+            .iter()
+            .zip(&function.params)
+            .map(scalars)
+            .collect()
+    }
+
+    /// The values of the inputs that `roots` depend on.
+    pub(crate) fn assignment(
+        &self,
+        problem: &Problem,
+        arguments: &[Vec<u64>],
+        roots: &[Term],
+    ) -> Result<Assignment, ReplayError> {
+        let g = &problem.graph;
+        let mut inputs = Assignment::default();
+        for (&leaf, &value) in problem
+            .arguments
+            .iter()
+            .flat_map(|argument| &argument.leaves)
+            .zip(arguments.iter().flatten())
+        {
+            if value > negzero_term::mask(g.width(leaf)) {
+                return Err(ReplayError::Input(format!(
+                    "a private pointer must be below {:#x}",
+                    1u64 << g.width(leaf)
+                )));
+            }
+            inputs
+                .0
+                .extend(unknown_of(g, leaf).map(|id| ((id, Vec::new()), value)));
+        }
+        let mut given: FxHashMap<String, u64> = FxHashMap::default();
+        for (name, bits) in self.registers.iter().chain(&self.workitem) {
+            let value = bits
+                .split([64])
+                .ok_or_else(|| ReplayError::Input(format!("{bits} is too wide for {name}")))?;
+            given.insert(name.clone(), value[0]);
+        }
+        for (key, bits) in &self.memory {
+            let (space, start) = key.rsplit_once(' ').unwrap_or((GLOBAL, key));
+            let start = start
+                .parse::<Bits>()
+                .ok()
+                .and_then(|start| start.split([64]));
+            let start =
+                start.ok_or_else(|| ReplayError::Input(format!("`{key}` is not an address")))?[0];
+            let bytes = bits
+                .split(vec![8; bits.width().div_ceil(8)])
+                .unwrap_or_default();
+            given.extend(
+                bytes
+                    .into_iter()
+                    .zip(0..)
+                    .map(|(byte, at)| (application(space, &[start.wrapping_add(at)]), byte)),
+            );
+        }
+        inputs.complete(g, roots, |id, arguments| {
+            let unknown = g.unknown(id);
+            let name = application(&unknown.name, arguments);
+            match given.get(&name) {
+                Some(&value) => value,
+                None if unknown.kind != Kind::Input || name.starts_with(ID_PREFIX) => 0,
+                None => FxBuildHasher.hash_one(&name) | 1,
+            }
+        });
+        Ok(inputs.of_kinds(g, |kind| kind == Kind::Input))
+    }
+}
