@@ -137,6 +137,35 @@ impl Flags {
         self
     }
 
+    /// These arguments and then `later`, whose options replace any of the same name but `-mattr`.
+    pub fn overridden_by(mut self, later: &Flags) -> Self {
+        self.arguments.retain(|argument| {
+            let (name, _) = name_and_value(argument);
+            name == "mattr" || later.value(name).is_none()
+        });
+        self.arguments.extend_from_slice(&later.arguments);
+        Flags::new(&self.arguments).expect("both lists were accepted before")
+    }
+
+    /// These arguments, with the float switches and the processor of an earlier stage as defaults.
+    pub fn with_options_of(self, earlier: &Flags) -> Self {
+        let carries_over = |argument: &&String| {
+            let (name, _) = name_and_value(argument);
+            name.contains("fp-") || name == "mcpu" || name == "mattr"
+        };
+        let arguments = earlier
+            .arguments
+            .iter()
+            .filter(carries_over)
+            .cloned()
+            .collect();
+        Flags {
+            arguments,
+            ..Flags::default()
+        }
+        .overridden_by(&self)
+    }
+
     /// The triple that the tool uses for a module with this one, if either names any.
     pub fn triple(&self, module_triple: Option<&str>) -> Option<String> {
         let triple = self.value("mtriple").or(module_triple);

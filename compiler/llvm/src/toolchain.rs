@@ -133,6 +133,25 @@ impl Toolchain {
         arguments: &[impl AsRef<str>],
         input: &[u8],
     ) -> Result<String, ToolError> {
+        Ok(self.outputs(tool, arguments, input)?.0)
+    }
+
+    /// The same, but returns its standard error, where the dumps of passes go.
+    pub fn messages(
+        &self,
+        tool: Tool,
+        arguments: &[impl AsRef<str>],
+        input: &[u8],
+    ) -> Result<String, ToolError> {
+        Ok(self.outputs(tool, arguments, input)?.1)
+    }
+
+    fn outputs(
+        &self,
+        tool: Tool,
+        arguments: &[impl AsRef<str>],
+        input: &[u8],
+    ) -> Result<(String, String), ToolError> {
         let program = self.path(tool);
         let cannot_run = |error: std::io::Error| ToolError::CannotRun {
             program: program.clone(),
@@ -179,7 +198,10 @@ impl Toolchain {
             let message = cause(&stderr).unwrap_or_else(|| status.to_string());
             return Err(ToolError::Failed { tool, message });
         }
-        Ok(String::from_utf8_lossy(&stdout).into_owned())
+        Ok((
+            String::from_utf8_lossy(&stdout).into_owned(),
+            stderr.into_owned(),
+        ))
     }
 }
 

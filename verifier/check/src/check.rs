@@ -1,0 +1,188 @@
+//! One function beside what claims to compute it.
+
+use std::hash::BuildHasher;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use negzero_ir::{Function, Unsupported};
+use negzero_isa::{Abi, Layout, Program, Target};
+use negzero_prove::{Lowered, Settings, Subject};
+use rustc_hash::FxBuildHasher;
+
+use crate::{Origin, Record, Verdict};
+
+/// One question for the prover, or the reason why it cannot be asked.
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub origin: Origin,
+    pub(crate) sides: Result<Sides, Failure>,
+}
+
+/// The two sides of a check.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sides {
+    /// The IR, with the global float switches among its attributes.
+    pub function: Function,
+    pub lowering: Lowering,
+    /// The major version of LLVM whose rules apply, if it is known.
+    pub llvm: Option<u32>,
+}
+
+/// The side whose results the IR must allow.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lowering {
+    Code {
+        program: Program,
+        target: Target,
+        abi: Abi,
+        layout: Box<Layout>,
+    },
+    Ir {
+        function: Box<Function>,
+        target: Option<Target>,
+    },
+}
+
+/// Why one function has no sides.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Failure {
+    verdict: Verdict,
+    reason: String,
+}
+
+impl Failure {
+    pub fn unsupported(line: u32, reason: impl ToString) -> Self {
+        Unsupported {
+            line,
+            reason: reason.to_string(),
+        }
+        .into()
+    }
+
+    pub fn error(reason: impl ToString) -> Self {
+        Failure {
+            verdict: Verdict::Error,
+            reason: reason.to_string(),
+        }
+    }
+
+    /// Runs `work`, so that a panic in it costs one check and not the whole run.
+    pub fn catch<T>(what: &str, work: impl FnOnce() -> T) -> Result<T, Self> {
+        catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let text = text
+                .or(payload.downcast_ref::<&str>().copied())
+                .unwrap_or_default();
+            Failure::error(format!(
+                "{what} panicked, which is a bug in negzero: {text}"
+            ))
+        })
+    }
+}
+
+impl From<Unsupported> for Failure {
+    fn from(unsupported: Unsupported) -> Self {
+        Failure {
+            verdict: Verdict::Unsupported,
+            reason: unsupported.to_string(),
+        }
+    }
+}
+
+impl Check {
+    /// A check of two sides that were made elsewhere.
+    pub fn new(origin: Origin, sides: Sides) -> Self {
+        Check {
+            origin,
+            sides: Ok(sides),
+        }
+    }
+
+    /// The two sides, unless the function is unsupported or the compiler failed on it.
+    pub fn sides(&self) -> Option<&Sides> {
+        self.sides.as_ref().ok()
+    }
+
+    /// Runs the prover.
+    pub fn decide(&self, settings: &Settings) -> Record {
+        let start = Instant::now();
+        let decide = |sides: &Sides| {
+            Failure::catch("the prover", || {
+                negzero_prove::decide(&sides.subject(), settings)
+            })
+        };
+        let record = match self.sides.as_ref().map_err(Failure::clone).and_then(decide) {
+            Ok(decision) => Record::of(&self.origin, decision),
+            Err(Failure { verdict, reason }) => Record::new(&self.origin, verdict, Some(reason)),
+        };
+        Record {
+            millis: start.elapsed().as_millis() as u64,
+            ..record
+        }
+    }
+}
+
+fn forget_positions(function: &mut Function) {
+    (function.name, function.line) = Default::default();
+    function
+        .instructions_mut()
+        .for_each(|instruction| instruction.line = 0);
+    function
+        .blocks
+        .iter_mut()
+        .for_each(|block| block.terminator_line = 0);
+}
+
+impl Sides {
+    /// The form that `negzero_prove` takes, to decide it or to replay an input.
+    pub fn subject(&self) -> Subject<'_> {
+        let lowered = match &self.lowering {
+            Lowering::Code {
+                program,
+                target,
+                abi,
+                layout,
+            } => Lowered::Code {
+                program,
+                target,
+                abi,
+                layout,
+            },
+            Lowering::Ir { function, target } => Lowered::Ir {
+                function,
+                target: target.as_ref(),
+            },
+        };
+        Subject {
+            function: &self.function,
+            lowered,
+            llvm: self.llvm,
+        }
+    }
+
+    /// The sides without function names and line numbers: equal ones get the same verdict.
+    pub(crate) fn essence(&self) -> Sides {
+        let mut sides = self.clone();
+        forget_positions(&mut sides.function);
+        match &mut sides.lowering {
+            Lowering::Ir { function, .. } => forget_positions(function),
+            Lowering::Code { program, .. } => {
+                program.name.clear();
+                program.items.iter_mut().for_each(|item| item.line = 0);
+            }
+        }
+        sides
+    }
+
+    /// A hash that equal essences share.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let code = match &self.lowering {
+            Lowering::Code {
+                program, target, ..
+            } => Some((program.instructions().collect::<Vec<_>>(), target)),
+            Lowering::Ir { .. } => None,
+        };
+        let operands: Vec<_> = self.function.operands().collect();
+        FxBuildHasher.hash_one((code, operands, &self.function.attrs))
+    }
+}

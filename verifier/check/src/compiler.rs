@@ -1,0 +1,229 @@
+//! Where the code comes from.
+
+use negzero_backend::Fault;
+use negzero_ir::mir::{self, Side};
+use negzero_ir::{Function, FunctionAttrs, Unsupported};
+use negzero_isa::convention::NEWEST_RELEASE;
+use negzero_isa::target::DEFAULT_TRIPLE;
+use negzero_isa::{Abi, Listing, Os, Target};
+use negzero_llvm::{Flags, Stage, Tool, Toolchain};
+use rayon::prelude::*;
+
+use crate::check::Failure;
+use crate::input::{Body, Definition, Source};
+use crate::run::Run;
+use crate::{Check, Error, Input, Lowering, Origin, Sides, output};
+
+/// A source of machine code.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Compiler {
+    /// negzero's own compiler, with a bug switched on or without.
+    BuiltIn(Option<Fault>),
+    Llc(Toolchain),
+    /// Code that is already compiled: see [`Compiler::assembly`].
+    Assembly {
+        name: String,
+        listing: Listing,
+        llvm: Option<u32>,
+    },
+}
+
+impl Compiler {
+    /// The code in an assembly file. It follows the calling conventions of LLVM's major version
+    /// `llvm`; without one they are inferred from the code.
+    pub fn assembly(file: &Input, llvm: Option<u32>) -> Self {
+        Compiler::Assembly {
+            name: file.name.clone(),
+            listing: Listing::read(&file.text),
+            llvm,
+        }
+    }
+
+    /// The name that records give it.
+    pub fn name(&self) -> String {
+        match self {
+            Compiler::BuiltIn(None) => "built-in".to_owned(),
+            Compiler::BuiltIn(Some(fault)) => format!("built-in with {}", fault.name()),
+            Compiler::Llc(toolchain) => toolchain.describe(Tool::Llc),
+            Compiler::Assembly { name, .. } => name.clone(),
+        }
+    }
+
+    /// Compiles a file of IR or MIR, and returns a check for each of its functions. `flags` are
+    /// arguments of `llc`. `cpu` may be left out if the flags, the code or each function name one.
+    pub fn checks(
+        &self,
+        input: &Input,
+        cpu: Option<&str>,
+        flags: &Flags,
+    ) -> Result<Vec<Check>, Error> {
+        self.compile(input, &input.parse()?, cpu, flags)
+    }
+
+    /// The same for functions that are in memory. Their names must differ.
+    pub fn checks_of(
+        &self,
+        functions: &[Function],
+        cpu: &str,
+        flags: &Flags,
+    ) -> Result<Vec<Check>, Error> {
+        let needs_text = matches!(self, Compiler::Llc(_));
+        let input = Input::new(
+            "",
+            if needs_text {
+                negzero_ir::print_module(functions)
+            } else {
+                String::new()
+            },
+        );
+        let definitions = functions.iter().map(|function| Definition {
+            name: function.name.clone(),
+            line: function.line,
+            body: Ok(Body::Ir(function.clone())),
+        });
+        let source = Source {
+            triple: None,
+            newer_syntax: false,
+            is_mir: false,
+            definitions: definitions.collect(),
+        };
+        self.compile(&input, &source, Some(cpu), flags)
+    }
+
+    fn compile(
+        &self,
+        input: &Input,
+        source: &Source,
+        cpu: Option<&str>,
+        given: &Flags,
+    ) -> Result<Vec<Check>, Error> {
+        let (triple, mut flags) = self.target_flags(input, source, cpu, given)?;
+        let origin = Origin {
+            file: input.name.clone(),
+            compiler: self.name(),
+            flags: given.arguments().to_vec(),
+            ..Origin::default()
+        };
+        if source.is_mir && !flags.prints_mir() {
+            let has_banks = input
+                .text
+                .lines()
+                .any(|line| line.split_whitespace().eq(["regBankSelected:", "true"]));
+            flags = flags.with(
+                "run-pass",
+                if has_banks {
+                    "instruction-select"
+                } else {
+                    "legalizer"
+                },
+            );
+        }
+        let run = |llvm| Run {
+            origin: origin.clone(),
+            flags: &flags,
+            triple: Some(&triple),
+            llvm,
+        };
+        Ok(match self {
+            Compiler::BuiltIn(fault) => {
+                let run = run(Some(NEWEST_RELEASE));
+                let check = |definition| {
+                    run.check(definition, |body, target| {
+                        built_in(body, target, &flags, *fault)
+                    })
+                };
+                source.definitions.par_iter().map(check).collect()
+            }
+            Compiler::Llc(toolchain) => {
+                let stages = [Stage {
+                    tool: Tool::Llc,
+                    flags: flags.clone(),
+                }];
+                let outputs = output::from_tools(source, &input.text, &stages, toolchain)?;
+                run(Some(toolchain.major())).checks(source, outputs)
+            }
+            Compiler::Assembly { listing, llvm, .. } => {
+                run(*llvm).checks(source, output::from_listing(&source.definitions, listing))
+            }
+        })
+    }
+
+    /// The triple, and the flags with the triple and the processor spelled out.
+    fn target_flags(
+        &self,
+        input: &Input,
+        source: &Source,
+        cpu: Option<&str>,
+        flags: &Flags,
+    ) -> Result<(String, Flags), Error> {
+        let target_id = match self {
+            Compiler::Assembly { listing, .. } => listing.target_id(),
+            _ => None,
+        };
+        let code_cpu = target_id.and_then(|id| id.find("-gfx").map(|at| &id[at + 1..]));
+        let triple = flags
+            .triple(target_id.or(source.triple.as_deref()))
+            .unwrap_or(DEFAULT_TRIPLE.to_owned());
+        Os::from_triple(&triple).map_err(|error| input.unusable(error))?;
+        let mut flags = flags.clone().with("mtriple", &triple);
+        if let Some(cpu) = cpu.or(flags.value("mcpu")).or(code_cpu).map(str::to_owned) {
+            flags = flags.with("mcpu", &cpu);
+            let target = flags.target(&triple, &FunctionAttrs::default())?;
+            if let Some(code_cpu) = code_cpu.filter(|name| {
+                Target::new(name).is_ok_and(|code| code.version() != target.version())
+            }) {
+                return Err(Error::Unusable {
+                    file: self.name(),
+                    cause: format!("this code is for {code_cpu}, not {cpu}"),
+                });
+            }
+        } else if Target::processor_in_triple(&triple).is_none() {
+            let mut bodies = source
+                .definitions
+                .iter()
+                .filter_map(|definition| definition.body.as_ref().ok());
+            if bodies.any(|body| body.attrs().get("target-cpu").is_none()) {
+                return Err(
+                    input.unusable("no processor is named; give one with --mcpu, such as gfx900")
+                );
+            }
+        }
+        Ok((triple, flags))
+    }
+}
+
+fn built_in(
+    body: &Body,
+    target: Option<Target>,
+    flags: &Flags,
+    fault: Option<Fault>,
+) -> Result<Sides, Failure> {
+    let target = target.expect("a compiler's run has a triple");
+    let function = flags.options().apply(&match body {
+        Body::Ir(function) => function.clone(),
+        Body::Mir(function) => mir::to_ir(function, Side::Source, &[])?.function,
+    });
+    let options = negzero_backend::Options {
+        ir: flags.options().clone(),
+        fault,
+    };
+    let compiled = Failure::catch("the built-in compiler", || {
+        negzero_backend::compile(&function, &target, &options)
+    })?;
+    let compiled = compiled.map_err(|refusal| Unsupported {
+        line: refusal.line,
+        reason: refusal.to_string(),
+    })?;
+    let lowering = Lowering::Code {
+        program: compiled.program,
+        target,
+        abi: Abi::default(),
+        layout: compiled.layout.into(),
+    };
+    Ok(Sides {
+        function,
+        lowering,
+        llvm: Some(NEWEST_RELEASE),
+    })
+}

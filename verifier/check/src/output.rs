@@ -1,0 +1,143 @@
+//! What a compiler made of each function of a file.
+
+use negzero_ir::{Function, mir};
+use negzero_isa::{Listing, Program};
+use negzero_llvm::recorded::{IrContext, Recording};
+use negzero_llvm::{Stage, Tool, ToolError, Toolchain};
+use rustc_hash::FxHashMap;
+
+use crate::check::Failure;
+use crate::input::{Body, Definition, Source};
+
+pub(crate) enum Output {
+    Assembly(Program),
+    Ir(Box<Function>),
+    Mir(Box<mir::Function>),
+}
+
+/// One entry for each definition of a source.
+pub(crate) type Outputs = Vec<Result<Output, Failure>>;
+
+impl From<Body> for Output {
+    fn from(body: Body) -> Self {
+        match body {
+            Body::Ir(function) => Output::Ir(function.into()),
+            Body::Mir(function) => Output::Mir(function.into()),
+        }
+    }
+}
+
+fn missing(definition: &Definition) -> Failure {
+    Failure::unsupported(
+        definition.line,
+        "the output does not hold exactly one function of this name",
+    )
+}
+
+/// The functions of a listing. A bare body belongs to the only function that is wanted.
+pub(crate) fn from_listing(definitions: &[Definition], listing: &Listing) -> Outputs {
+    let bare = listing
+        .find("")
+        .filter(|_| definitions.len() == 1 && listing.programs().len() == 1);
+    let output = |definition: &Definition| {
+        let program = listing.find(&definition.name).or(bare);
+        program
+            .cloned()
+            .map(Output::Assembly)
+            .ok_or_else(|| missing(definition))
+    };
+    definitions.iter().map(output).collect()
+}
+
+/// The functions of the same names in another file of IR or MIR.
+pub(crate) fn from_source(definitions: &[Definition], other: Source) -> Outputs {
+    let mut bodies: FxHashMap<_, _> = other
+        .definitions
+        .into_iter()
+        .map(|d| (d.name, d.body))
+        .collect();
+    let output = |definition: &Definition| {
+        Ok(bodies
+            .remove(&definition.name)
+            .ok_or_else(|| missing(definition))??
+            .into())
+    };
+    definitions.iter().map(output).collect()
+}
+
+/// Runs LLVM. A fault that no function is to blame for is the whole call's error.
+pub(crate) fn from_tools(
+    source: &Source,
+    text: &str,
+    stages: &[Stage],
+    toolchain: &Toolchain,
+) -> Result<Outputs, ToolError> {
+    let names: Vec<_> = source
+        .definitions
+        .iter()
+        .map(|definition| definition.name.as_str())
+        .collect();
+    let prints_assembly = stages
+        .last()
+        .is_some_and(|last| last.tool == Tool::Llc && !last.flags.prints_mir());
+    let mut outputs = Outputs::new();
+    for part in toolchain.compile(stages, text, source.is_mir, &names) {
+        let definitions = &source.definitions[part.functions];
+        let all = |failure: Failure| definitions.iter().map(|_| Err(failure.clone())).collect();
+        outputs.extend(match part.output {
+            Err(error @ (ToolError::CannotRun { .. } | ToolError::UnknownProcessor { .. })) => {
+                return Err(error);
+            }
+            Err(error) => all(Failure::error(error)),
+            Ok(text) if prints_assembly => from_listing(definitions, &Listing::read(&text)),
+            Ok(text) => match Source::parse(&text) {
+                Ok(other) => from_source(definitions, other),
+                Err(error) => all(Failure::unsupported(
+                    error.line,
+                    format!("in LLVM's output, {}", error.message),
+                )),
+            },
+        });
+    }
+    Ok(outputs)
+}
+
+/// What the CHECK lines of a test record of a stage's output.
+pub(crate) fn from_recording(
+    source: &Source,
+    text: &str,
+    stage: &Stage,
+    recording: &Recording,
+) -> Outputs {
+    let context = (stage.tool == Tool::Opt).then(|| IrContext::new(text));
+    let output = |Definition { name, line, body }: &Definition| match (body, &context) {
+        (Err(unsupported), _) => Err(unsupported.clone().into()),
+        (Ok(Body::Ir(function)), Some(context)) => {
+            Ok(Output::Ir(recording.ir(function, context)?.into()))
+        }
+        (Ok(body), _) if stage.flags.prints_mir() => {
+            let (name, attrs, code) = (
+                name.clone(),
+                body.attrs().clone(),
+                recording.mir(name, *line)?,
+            );
+            let mode = if let Body::Mir(function) = body {
+                function.mode
+            } else {
+                mir::Mode::default()
+            };
+            Ok(Output::Mir(
+                mir::Function {
+                    name,
+                    line: *line,
+                    mode,
+                    attrs,
+                    body: code,
+                }
+                .into(),
+            ))
+        }
+        _ => Ok(Output::Assembly(recording.assembly(name, *line)?)),
+    };
+    source.definitions.iter().map(output).collect()
+}

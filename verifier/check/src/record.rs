@@ -1,0 +1,172 @@
+//! The result of a check, as it is printed and stored.
+
+use std::fmt;
+
+use negzero_prove::{Bits, Decision, Method, Mismatch, Replay, Witness};
+use serde::{Deserialize, Serialize};
+
+/// The version of the JSON records. It changes only if a field changes its meaning.
+const SCHEMA: u32 = 1;
+
+/// The answer to a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// For every input, the result is one that the IR allows.
+    Proved,
+    /// The same within a stated bound, where the hardware only approximates.
+    Bounded,
+    /// For some input, no reading of the IR allows the result.
+    Miscompile,
+    /// No failing input was found, and no proof.
+    Tested,
+    /// The function holds something that is not modelled.
+    Unsupported,
+    /// The compiler crashed, timed out or refused the function.
+    Error,
+}
+
+impl Verdict {
+    /// Whether it is `Proved` or `Bounded`.
+    pub fn is_right(self) -> bool {
+        matches!(self, Verdict::Proved | Verdict::Bounded)
+    }
+
+    /// Whether it is `Miscompile` or `Error`.
+    pub fn is_wrong(self) -> bool {
+        matches!(self, Verdict::Miscompile | Verdict::Error)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// What a patch did to a check's verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    NewlyWrong,
+    NoLongerDecided,
+    StillWrong,
+    Fixed,
+    /// The check is new or its code changed, and it is none of the above.
+    Harmless,
+}
+
+/// What a check is about.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Origin {
+    pub file: String,
+    pub function: String,
+    /// The processor as it was named; empty for a refinement that names none.
+    pub cpu: String,
+    /// Where the code came from: `built-in`, `llc 22.1.8`, `recorded`, or a file's name.
+    pub compiler: String,
+    pub flags: Vec<String>,
+    /// The line of a test's RUN line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_line: Option<u32>,
+    /// The line of the function's definition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+/// An input on which the code is wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Counterexample {
+    #[serde(flatten)]
+    pub witness: Witness,
+    pub expected: Bits,
+    pub actual: Bits,
+    pub kind: Mismatch,
+}
+
+/// One decided check. It serialises as one line of `--format json`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    pub schema: u32,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub verdict: Verdict,
+    /// The prover's step that decided.
+    pub method: Option<Method>,
+    /// Why it is `Tested`, `Unsupported` or `Error`.
+    pub reason: Option<String>,
+    pub assumptions: Vec<String>,
+    pub millis: u64,
+    pub counterexample: Option<Counterexample>,
+    /// For `Bounded`: the inputs on which `bound` holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub domain: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bound: Option<String>,
+    /// In a review: the verdict before the patch, if the check existed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_verdict: Option<Verdict>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// Every value behind the counterexample. It is not stored.
+    #[serde(skip)]
+    pub replay: Option<Replay>,
+}
+
+impl Record {
+    pub(crate) fn new(origin: &Origin, verdict: Verdict, reason: Option<String>) -> Self {
+        Record {
+            schema: SCHEMA,
+            origin: origin.clone(),
+            verdict,
+            method: None,
+            reason,
+            assumptions: Vec::new(),
+            millis: 0,
+            counterexample: None,
+            domain: None,
+            bound: None,
+            base_verdict: None,
+            change: None,
+            replay: None,
+        }
+    }
+
+    pub(crate) fn of(origin: &Origin, decision: Decision) -> Self {
+        let verdict = match decision.verdict {
+            negzero_prove::Verdict::Proved => Verdict::Proved,
+            negzero_prove::Verdict::Bounded => Verdict::Bounded,
+            negzero_prove::Verdict::Miscompile => Verdict::Miscompile,
+            negzero_prove::Verdict::Tested => Verdict::Tested,
+            negzero_prove::Verdict::Unsupported => Verdict::Unsupported,
+        };
+        let counterexample = decision
+            .counterexample
+            .as_ref()
+            .map(|replay| Counterexample {
+                witness: replay.witness.clone(),
+                expected: replay.expected.clone(),
+                actual: replay.actual.clone(),
+                kind: replay
+                    .differences
+                    .first()
+                    .map_or(Mismatch::Value, |first| first.kind),
+            });
+        let (domain, bound) = decision
+            .bound
+            .map(|bound| (bound.domain, bound.bound))
+            .unzip();
+        Record {
+            method: decision.method,
+            assumptions: decision.assumptions,
+            counterexample,
+            domain,
+            bound,
+            replay: decision.counterexample,
+            ..Record::new(origin, verdict, decision.reason)
+        }
+    }
+}

@@ -1,0 +1,44 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::Status;
+use crate::options::{CodeOptions, OutputOptions, ProverOptions};
+use crate::reporter::Reporter;
+
+const EXAMPLES: &str = "\
+Examples:
+  negzero check a.ll --mcpu gfx900,gfx1100
+  negzero check a.ll --mcpu gfx1200 --llc llc-22 -- -global-isel
+  negzero check a.ll --mcpu fiji --asm a.s --llvm 19";
+
+/// Compile each function and validate the code
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// LLVM IR, bitcode or MIR; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    code: CodeOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    prover: ProverOptions,
+}
+
+impl Check {
+    pub fn run(self) -> Result<Status> {
+        let settings = self.prover.start()?;
+        let (compiler, flags) = (
+            self.code.compiler(&self.prover)?,
+            self.code.llc_arguments.flags()?,
+        );
+        let mut reporter = Reporter::new("check", &self.output, &settings)?;
+        for file in &self.files {
+            reporter.add(self.code.checks(&compiler, file, &flags))?;
+        }
+        reporter.finish()
+    }
+}

@@ -1,0 +1,58 @@
+//! The subcommands, one in each file.
+
+mod check;
+mod compile;
+mod instructions;
+mod lit;
+mod refine;
+mod run;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::{CommandFactory, Subcommand};
+
+use crate::{Cli, Status};
+
+#[derive(Subcommand)]
+pub enum Command {
+    Check(check::Check),
+    Lit(lit::Lit),
+    Refine(refine::Refine),
+    Run(run::Run),
+    Compile(compile::Compile),
+    Instructions(instructions::Instructions),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  negzero completions bash > ~/.local/share/bash-completion/completions/negzero"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Answer solver queries for another negzero process
+    #[command(hide = true)]
+    SolverWorker,
+}
+
+impl Command {
+    pub fn run(self) -> Result<Status> {
+        match self {
+            Command::Check(command) => command.run(),
+            Command::Lit(command) => command.run(),
+            Command::Refine(command) => command.run(),
+            Command::Run(command) => command.run(),
+            Command::Compile(command) => command.run(),
+            Command::Instructions(command) => command.run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "negzero", &mut script);
+                io::stdout().write_all(&script)?;
+                Ok(Status::Passed)
+            }
+            Command::SolverWorker => {
+                negzero_prove::solver::serve()?;
+                Ok(Status::Passed)
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use negzero_check::{Input, refinements};
+
+use crate::Status;
+use crate::options::{LlcArguments, OutputOptions, ProverOptions};
+use crate::reporter::Reporter;
+
+const EXAMPLES: &str = "\
+Examples:
+  negzero refine fold.ll
+  negzero refine before.ll after.ll --mcpu tahiti";
+
+/// Validate IR against IR, or MIR against MIR
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Refine {
+    /// The source functions; alone, a file with both @src and @tgt
+    #[arg(value_name = "SRC")]
+    source: PathBuf,
+    /// The target functions, under the same names
+    #[arg(value_name = "TGT")]
+    target: Option<PathBuf>,
+    /// The processor that gives llvm.amdgcn intrinsics and selected MIR their meaning
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    #[command(flatten)]
+    llc_arguments: LlcArguments,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    prover: ProverOptions,
+}
+
+impl Refine {
+    pub fn run(self) -> Result<Status> {
+        let settings = self.prover.start()?;
+        let source = Input::read(&self.source, None)?;
+        let target = self
+            .target
+            .map(|path| Input::read(&path, None))
+            .transpose()?;
+        let checks = refinements(
+            &source,
+            target.as_ref(),
+            self.mcpu.as_deref(),
+            &self.llc_arguments.flags()?,
+        )?;
+        let mut reporter = Reporter::new("refine", &self.output, &settings)?;
+        reporter.add(Ok(checks))?;
+        reporter.finish()
+    }
+}

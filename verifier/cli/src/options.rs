@@ -1,0 +1,196 @@
+//! The options that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use negzero_check::{
+    Check, Compiler, Fault, Flags, Input, Prover, STACK_BYTES, Settings, Toolchain,
+};
+use negzero_prove::solver::Solver;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    /// One object a line
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum ProverName {
+    /// The whole ladder, cheapest step first
+    Auto,
+    /// The plain encoding in Z3: the baseline, and a second opinion
+    Z3,
+}
+
+/// What is checked, and where the records go.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Check only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+    /// Also write the records into this result folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Exit with status 3 unless every check is proved or bounded
+    #[arg(long)]
+    pub strict: bool,
+    /// Print each check's assumptions, and each skipped RUN line
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+impl OutputOptions {
+    pub fn wants(&self, check: &Check) -> bool {
+        let is_named = |name: &String| name.trim_start_matches('@') == check.origin.function;
+        self.functions.is_empty() || self.functions.iter().any(is_named)
+    }
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Prover")]
+pub struct ProverOptions {
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The limit for each check, and for each run of llc
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Which steps the prover takes
+    #[arg(long, value_enum, default_value = "auto")]
+    prover: ProverName,
+    /// Hand the last step's queries to this SMT-LIB solver
+    #[arg(long, value_name = "COMMAND")]
+    solver: Option<String>,
+    /// The memory cap of each solver process
+    #[arg(long, value_name = "MIB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(64..))]
+    memory: u32,
+    /// Write each solver query into this folder
+    #[arg(long, value_name = "DIR")]
+    dump_smt: Option<PathBuf>,
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0);
+    seconds
+        .map(|seconds| Duration::from_secs_f64(seconds.min(YEAR)))
+        .ok_or("expected a number of seconds above 0")
+}
+
+impl ProverOptions {
+    /// Starts the threads, and returns the prover's settings.
+    pub fn start(&self) -> Result<Settings> {
+        let threads = self.jobs.map_or(0, |jobs| jobs.get().min(1024));
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(STACK_BYTES)
+            .build_global()?;
+        let mut solver = Solver::default().with_memory_limit(self.memory);
+        solver = match &self.solver {
+            Some(command) => solver
+                .external(command)
+                .map_err(|reason| anyhow::anyhow!("--solver: {reason}"))?,
+            None => solver.in_workers(&std::env::current_exe()?, &["solver-worker"]),
+        };
+        if let Some(folder) = &self.dump_smt {
+            solver = solver
+                .dumping(folder)
+                .with_context(|| format!("cannot write to {}", folder.display()))?;
+        }
+        let mut settings = Settings::default();
+        (settings.solver, settings.timeout) = (solver, self.timeout);
+        settings.prover = match self.prover {
+            ProverName::Auto => Prover::Auto,
+            ProverName::Z3 => Prover::Z3,
+        };
+        Ok(settings)
+    }
+
+    pub fn toolchain(&self, llc: &Path) -> Result<Toolchain> {
+        Ok(Toolchain::open(llc)?.with_timeout(self.timeout))
+    }
+}
+
+/// The arguments after `--`.
+#[derive(Args, Debug)]
+pub struct LlcArguments {
+    /// Arguments of llc, such as -global-isel or -mattr=+wavefrontsize64
+    #[arg(last = true, value_name = "LLC_ARGUMENTS", help_heading = "Arguments")]
+    arguments: Vec<String>,
+}
+
+impl LlcArguments {
+    pub fn flags(&self) -> Result<Flags> {
+        Ok(Flags::new(&self.arguments)?)
+    }
+}
+
+/// Where the code comes from.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Code")]
+pub struct CodeOptions {
+    /// Processors, such as gfx900,gfx1100 or fiji
+    #[arg(long, value_name = "CPU", value_delimiter = ',')]
+    pub mcpu: Vec<String>,
+    /// Compile with this llc, and not with the built-in compiler
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["asm", "inject"])]
+    llc: Option<PathBuf>,
+    /// Take the code from this assembly file or llvm-objdump listing
+    #[arg(long, value_name = "FILE.s", conflicts_with = "inject")]
+    asm: Option<PathBuf>,
+    /// The major version of LLVM whose calling conventions that file follows [default: inferred]
+    #[arg(long, value_name = "N", requires = "asm")]
+    llvm: Option<u32>,
+    /// Switch on a bug in the built-in compiler; see `compile --list-faults`
+    #[arg(long, value_name = "NAME")]
+    inject: Option<Fault>,
+    #[command(flatten)]
+    pub llc_arguments: LlcArguments,
+}
+
+impl CodeOptions {
+    pub fn compiler(&self, prover: &ProverOptions) -> Result<Compiler> {
+        for cpu in &self.mcpu {
+            negzero_isa::Target::new(cpu)?;
+        }
+        Ok(match (&self.llc, &self.asm) {
+            (Some(llc), _) => Compiler::Llc(prover.toolchain(llc)?),
+            (_, Some(file)) => Compiler::assembly(&Input::read(file, None)?, self.llvm),
+            _ => Compiler::BuiltIn(self.inject),
+        })
+    }
+
+    /// The checks of one file, for each processor in turn.
+    pub fn checks(&self, compiler: &Compiler, file: &Path, flags: &Flags) -> Result<Vec<Check>> {
+        use rayon::prelude::*;
+        let toolchain = if let Compiler::Llc(toolchain) = compiler {
+            Some(toolchain)
+        } else {
+            None
+        };
+        let input = Input::read(file, toolchain)?;
+        if self.mcpu.is_empty() {
+            return Ok(compiler.checks(&input, None, flags)?);
+        }
+        let checks: Vec<_> = self
+            .mcpu
+            .par_iter()
+            .map(|cpu| compiler.checks(&input, Some(cpu), flags))
+            .collect();
+        Ok(checks
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+}

@@ -1,0 +1,144 @@
+//! Records and values in words.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use negzero_check::{Change, Origin, Record, Replay, Verdict};
+use negzero_prove::{Bits, Scalar};
+
+/// The most differing values that a counterexample lists.
+const MOST_DIFFERENCES: usize = 4;
+
+/// Prints an error. If even that fails, the exit status still tells.
+pub fn complain(message: &dyn Display) {
+    let _ = writeln!(io::stderr(), "error: {}", printable(&message.to_string()));
+}
+
+/// Names come from users' files, and must not drive the terminal.
+pub fn printable(text: &str) -> String {
+    let escape = |c: char| {
+        if c.is_control() {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
+    };
+    text.chars().map(escape).collect()
+}
+
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn change(change: Change) -> &'static str {
+    match change {
+        Change::NewlyWrong => "newly wrong",
+        Change::NoLongerDecided => "no longer decided",
+        Change::StillWrong => "still wrong",
+        Change::Fixed => "fixed",
+        Change::Harmless => "changed",
+    }
+}
+
+/// A value as bits and as numbers: `0x3c004000 (2.0, 1.0)`.
+pub fn value(scalars: &[Scalar]) -> String {
+    let bits = Bits::join(scalars.iter().map(|scalar| (scalar.width, scalar.bits)));
+    let numbers: Vec<_> = scalars.iter().map(|scalar| scalar.number()).collect();
+    format!("{bits} ({})", numbers.join(", "))
+}
+
+/// `a.ll:3 @f on gfx900`, with the RUN line if there is one.
+pub fn origin(origin: &Origin) -> String {
+    let Origin {
+        file,
+        function,
+        cpu,
+        ..
+    } = origin;
+    let line = origin
+        .line
+        .map(|line| format!(":{line}"))
+        .unwrap_or_default();
+    let cpu = if cpu.is_empty() {
+        String::new()
+    } else {
+        format!(" on {cpu}")
+    };
+    let run = origin
+        .run_line
+        .map(|line| format!(", RUN line {line}"))
+        .unwrap_or_default();
+    format!("{file}{line} @{function}{cpu}{run}")
+}
+
+/// The input of a replay, and what differs on it.
+pub fn replay(replay: &Replay) -> Vec<String> {
+    let witness = &replay.witness;
+    let arguments = replay
+        .arguments
+        .iter()
+        .map(|argument| format!("{} = {}", argument.name, value(&argument.scalars)));
+    let state = witness
+        .workitem
+        .iter()
+        .chain(&witness.registers)
+        .map(|(name, bits)| format!("{name} = {bits}"));
+    let memory = witness
+        .memory
+        .iter()
+        .map(|(address, bits)| format!("memory at {address} = {bits}"));
+    let mut lines: Vec<_> = arguments.chain(state).chain(memory).collect();
+    for difference in replay.differences.iter().take(MOST_DIFFERENCES) {
+        lines.push(format!("{}:", difference.describe()));
+        lines.push(format!("  expected {}", value(&[difference.expected])));
+        lines.push(format!("  actual   {}", value(&[difference.actual])));
+    }
+    if replay.differences.len() > MOST_DIFFERENCES {
+        lines.push(format!(
+            "and {}",
+            count(
+                replay.differences.len() - MOST_DIFFERENCES,
+                "more difference"
+            )
+        ));
+    }
+    lines
+}
+
+/// A heading with indented lines under it.
+pub fn block(heading: &str, lines: &[String]) -> String {
+    lines.iter().fold(printable(heading), |text, line| {
+        text + "\n    " + &printable(line)
+    })
+}
+
+pub fn record(record: &Record, verbose: bool) -> String {
+    let mut heading = format!("{:<11} {}", record.verdict, origin(&record.origin));
+    if let Some(kind) = record.change {
+        let before = record
+            .base_verdict
+            .map_or("a new check".to_owned(), |verdict| format!("was {verdict}"));
+        heading += &format!(": {} ({before})", change(kind));
+    }
+    let mut lines = Vec::from_iter(record.reason.clone());
+    if let (Some(bound), Some(domain)) = (&record.bound, &record.domain) {
+        lines.push(format!("{bound}; domain: {domain}"));
+    }
+    lines.extend(record.replay.iter().flat_map(replay));
+    if verbose {
+        lines.extend(
+            record
+                .method
+                .map(|method| format!("method: {}, {} ms", method.name(), record.millis)),
+        );
+    }
+    if verbose || record.verdict == Verdict::Miscompile {
+        lines.extend(
+            record
+                .assumptions
+                .iter()
+                .map(|assumption| format!("assuming: {assumption}")),
+        );
+    }
+    block(&heading, &lines)
+}
