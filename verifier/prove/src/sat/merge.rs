@@ -17,7 +17,7 @@ const RANDOM_COLUMNS: usize = 64;
 /// Columns around the latest counterexamples, which tell the members of a class apart.
 const LEARNT_COLUMNS: usize = 256;
 /// Random patterns that are tried for each one that is needed and must meet the premise.
-const TRIES: usize = 64;
+const TRIES: usize = 16;
 /// The most earlier bits that one bit is compared with by search.
 const MOST_SEARCHES: usize = 4;
 
