@@ -4,12 +4,20 @@
 //! code that applies the lemma, so the proof cannot drift from the use.
 
 pub(crate) mod axioms;
+mod cases;
+mod circuits;
+mod proof;
 
-use negzero_term::{Class, FloatOp, Format, Graph, Kind, Op, Rounding, Term, circuit};
+use negzero_term::{Class, FloatOp, Format, Graph, Kind, Rounding, Term};
 
 use crate::normal::normalise;
 
 use Format::{BF16, F16, F32, F64};
+use cases::Split::{Alignment, Classes, LeadingOnes};
+use proof::Step::{self, Divide, Sweep};
+
+pub(crate) use circuits::circuit;
+pub use proof::{Failure, Method};
 
 /// A fact about float arithmetic.
 #[derive(Debug)]
@@ -18,8 +26,12 @@ pub struct Lemma {
     pub statement: &'static str,
     /// The formats at which its proof finishes, and at which the ladder may use it.
     pub formats: &'static [Format],
+    /// Those of the formats at which the proof takes more than a few seconds.
+    pub slow: &'static [Format],
+    /// What the proof does, in order, with a case that it cannot settle at once.
+    plan: &'static [Step],
     /// One-bit terms that must be set for every value of their unknowns.
-    pub claims: fn(&Graph, Format) -> Vec<Term>,
+    claims: fn(&Graph, Format) -> Vec<Term>,
 }
 
 impl Lemma {
@@ -78,10 +90,35 @@ fn widened<const N: usize>(g: &Graph) -> [Term; N] {
     floats(g, F16).map(|half| g.convert(F16, F32, half))
 }
 
+/// The graph itself orders these operands, so this one has to hold at every format.
+pub static COMMUTATIVE: Lemma = Lemma {
+    name: "commutative",
+    statement: "The terms of a sum, and the factors of a product or an fma, may change places.",
+    formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
+    claims: |g, format| {
+        // A later variable that equals the first one is ordered after the second.
+        let [a, b, c, again] = floats(g, format);
+        let swapped = |op, rest: &[Term]| {
+            let [x, y] =
+                [a, again].map(|first| g.nearest(op, format, &[&[first, b], rest].concat()));
+            g.implies(g.eq(a, again), g.eq(x, y))
+        };
+        vec![
+            swapped(FloatOp::Add, &[]),
+            swapped(FloatOp::Mul, &[]),
+            swapped(FloatOp::Fma, &[c]),
+        ]
+    },
+};
+
 pub static COMPARISON: Lemma = Lemma {
     name: "comparison",
     statement: "Classes and comparisons follow from signs and magnitudes.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         let [a, b] = floats(g, format);
         let classes = [Class::Nan, Class::Infinite, Class::Zero, Class::Denormal]
@@ -101,6 +138,8 @@ pub static SUM: Lemma = Lemma {
     name: "sum",
     statement: "A sum is the sum or the difference of the magnitudes, with the sign of the larger.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         let (sum, [a, b]) = (nearest(g, FloatOp::Add, format), floats(g, format));
         let mirrored = g.nearest(FloatOp::Add, format, &[g.fneg(a), g.fneg(b)]);
@@ -116,6 +155,8 @@ pub static PRODUCT: Lemma = Lemma {
     name: "product",
     statement: "Signs move out of a product.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
     claims: |g, format| preserved(g, [nearest(g, FloatOp::Mul, format)]),
 };
 
@@ -123,6 +164,8 @@ pub static QUOTIENT: Lemma = Lemma {
     name: "quotient",
     statement: "Signs move out of a quotient and of a square root.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         preserved(
             g,
@@ -135,6 +178,8 @@ pub static FUSED: Lemma = Lemma {
     name: "fused",
     statement: "An fma depends on the magnitudes, and on whether product and addend differ in sign.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         let (fused, [a, b, c]) = (nearest(g, FloatOp::Fma, format), floats(g, format));
         let mirrored = g.nearest(FloatOp::Fma, format, &[g.fneg(a), g.fneg(b), c]);
@@ -146,6 +191,8 @@ pub static UNARY: Lemma = Lemma {
     name: "unary",
     statement: "Signs move out of conversions, rounding to an integer, and scaling.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         let ops = conversions_to(format).chain([FloatOp::Integral]);
         let directed =
@@ -158,6 +205,8 @@ pub static ROUND: Lemma = Lemma {
     name: "round",
     statement: "Rounding half away is truncating, and adding one where half or more was lost.",
     formats: &[F32, F64],
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         preserved(
             g,
@@ -170,6 +219,8 @@ pub static POWER_OF_TWO: Lemma = Lemma {
     name: "power-of-two",
     statement: "Doubling, and multiplying or dividing by a normal power of two, are scaling.",
     formats: &[F16, F32, F64],
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         let [a] = floats(g, format);
         let field = g.variable("exponent field", Kind::Input, format.exponent_bits());
@@ -207,6 +258,8 @@ pub static ZERO: Lemma = Lemma {
     name: "zero",
     statement: "Adding zero changes no magnitude, and multiplying by it leaves none.",
     formats: &[F16, F32, F64],
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         let [a, b] = floats(g, format);
         let zero = g.with_sign(g.number(format, 0.0), g.sign(b));
@@ -221,6 +274,8 @@ pub static PLAIN_FUSED: Lemma = Lemma {
     name: "plain-fused",
     statement: "An fma with a factor of one is a sum, and with an addend of zero a product.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[Divide(Classes), Divide(Alignment), Divide(LeadingOnes)],
     claims: |g, format| {
         let [a, b, c] = floats(g, format);
         let signed = |value, like| g.with_sign(g.number(format, value), g.sign(like));
@@ -236,6 +291,8 @@ pub static WIDENING: Lemma = Lemma {
     name: "widening",
     statement: "An f16 keeps its class, order and whole part as an f32, and narrows to itself.",
     formats: &[F16],
+    slow: &[],
+    plan: &[],
     claims: |g, _| {
         let [a, b] = widened(g);
         let classes =
@@ -259,6 +316,8 @@ pub static THROUGH_SINGLE: Lemma = Lemma {
     name: "through-f32",
     statement: "A 16-bit sum, product, quotient or root may be rounded to f32 first.",
     formats: &[F16, BF16],
+    slow: &[],
+    plan: &[Sweep],
     claims: |g, format| {
         let [a, b] = floats(g, format).map(|narrow| g.convert(format, F32, narrow));
         let wide = |op| g.nearest(op, F32, &[a, b][..if op == FloatOp::Sqrt { 1 } else { 2 }]);
@@ -287,6 +346,8 @@ pub static SPECIAL_CASES: Lemma = Lemma {
     name: "special-cases",
     statement: "What each operation makes of zeros, ones, infinities and NaNs.",
     formats: &Format::ALL,
+    slow: &[],
+    plan: &[],
     claims: |g, format| {
         let ops = axioms::OPERATIONS.into_iter().chain(conversions_to(format));
         let directed =
@@ -299,7 +360,8 @@ pub static SPECIAL_CASES: Lemma = Lemma {
 };
 
 /// Every lemma.
-pub static ALL: [&Lemma; 13] = [
+pub static ALL: &[&Lemma] = &[
+    &COMMUTATIVE,
     &COMPARISON,
     &SUM,
     &PRODUCT,
@@ -313,9 +375,7 @@ pub static ALL: [&Lemma; 13] = [
     &WIDENING,
     &THROUGH_SINGLE,
     &SPECIAL_CASES,
+    &circuits::CONVERSION,
+    &circuits::SUM,
+    &circuits::PRODUCT,
 ];
-
-/// The operation of `term` in plain bit-vector operations, if such a circuit has been proved.
-pub(crate) fn circuit(g: &Graph, term: Term) -> Option<Term> {
-    matches!(g.node(term).op, Op::Float(..) | Op::ToInt { .. }).then(|| circuit::expand(g, term))?
-}

@@ -18,8 +18,17 @@ use crate::solver::{Answer, Reason};
 /// How many conflicts a search may take.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
-    pub for_each_pair: u64,
-    pub for_the_goal: u64,
+    for_each_pair: u64,
+    for_the_goal: u64,
+}
+
+impl Effort {
+    pub const fn new(for_each_pair: u64, for_the_goal: u64) -> Effort {
+        Effort {
+            for_each_pair,
+            for_the_goal,
+        }
+    }
 }
 
 type Words = FxHashMap<Term, Vec<Bit>>;

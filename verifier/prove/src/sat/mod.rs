@@ -8,7 +8,7 @@
 mod clauses;
 mod gates;
 mod merge;
-pub mod miter;
+pub(crate) mod miter;
 pub(crate) mod patterns;
 #[cfg(test)]
 mod tests;

@@ -210,10 +210,7 @@ fn merging_keeps_a_difference_that_no_pattern_shows() {
     let (graph, format) = (Graph::new(), Format::F32);
     let (a, b) = (input(&graph, 32), input(&graph, 32));
     let add = |a, b| graph.nearest(FloatOp::Add, format, &[a, b]);
-    let effort = miter::Effort {
-        for_each_pair: 200,
-        for_the_goal: 100_000,
-    };
+    let effort = miter::Effort::new(200, 100_000);
     let rare = 0x4049_0fdb;
     let nudged = graph.ite(graph.equals(a, rare), graph.offset(a, 1), a);
     let differ = graph.ne(add(a, b), add(nudged, b));
