@@ -1,3 +1,7 @@
 //! Fuzzing campaigns for negzero.
 
+mod configurations;
 pub mod generate;
+pub mod harness;
+mod reproducer;
+pub mod store;

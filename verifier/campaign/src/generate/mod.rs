@@ -16,6 +16,7 @@ mod steps;
 mod table;
 mod weights;
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
@@ -32,12 +33,19 @@ use dice::Dice;
 const CASE_BYTES: usize = 1024;
 
 /// A generated function.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Case {
     /// The function. It passes [`Function::verify`], and prints as a whole module.
     pub function: Function,
     /// The rows of the table that were drawn for it, by their names in [`Weights`].
     pub rows: Vec<&'static str>,
+}
+
+/// The function as a `.ll` file, which is what `cargo fuzz fmt` then prints.
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "; {}\n{}", self.rows.join(" "), self.function)
+    }
 }
 
 /// A case for the built-in compiler, with the default weights.

@@ -1,0 +1,7 @@
+//! The reader of LLVM IR, held against the printer.
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use negzero_campaign::harness;
+
+fuzz_target!(|bytes: &[u8]| harness::read_ir(&String::from_utf8_lossy(bytes)));

@@ -1,0 +1,144 @@
+//! The ways in which generated cases are compiled.
+
+use negzero_check::{Check, Compiler, Error, Flags};
+use negzero_ir::Function;
+use negzero_isa::{Feature, Generation, Selector, Target};
+use negzero_llvm::ToolError;
+
+use crate::generate::Profile;
+use crate::store::Configuration;
+
+/// One processor for each set of float instructions.
+const DEFAULT_CPUS: [&str; 10] = [
+    "tahiti", "hawaii", "fiji", "gfx900", "gfx906", "gfx90a", "gfx950", "gfx1030", "gfx1100",
+    "gfx1200",
+];
+
+/// The first LLVM in which both selectors handle 16-bit registers.
+const FIRST_WITH_TRUE16: u32 = 21;
+
+/// The values of `-global-isel` and `-O`, each as often as it is to be used. Most folds need -O2.
+const LLC_MODES: [(bool, u8); 7] = [
+    (false, 2),
+    (true, 2),
+    (false, 2),
+    (false, 0),
+    (false, 2),
+    (true, 2),
+    (true, 0),
+];
+
+/// Each processor with each choice that `flags` leave open: the selector, the optimisation level
+/// and true16. Without `cpus`, those of a default list that the compiler knows.
+pub(crate) fn configurations(
+    compiler: &Compiler,
+    cpus: &[String],
+    flags: &Flags,
+) -> Result<Vec<Configuration>, Error> {
+    let mut named: Vec<&str> = cpus.iter().map(String::as_str).collect();
+    named.extend(flags.value("mcpu").filter(|_| cpus.is_empty()));
+    let mut known = Vec::new();
+    for &cpu in if named.is_empty() {
+        &DEFAULT_CPUS[..]
+    } else {
+        &named
+    } {
+        match compiler.checks_of(&[], cpu, flags) {
+            Err(Error::Tool(ToolError::UnknownProcessor { .. })) if named.is_empty() => {}
+            probe => known.push(probe.and(Ok((cpu, Target::new(cpu)?)))?),
+        }
+    }
+    let is_given = |prefix: &str| {
+        flags
+            .arguments()
+            .iter()
+            .any(|flag| flag.trim_start_matches('-').starts_with(prefix))
+    };
+    let (modes, has_true16) = match compiler {
+        Compiler::Llc(toolchain) => (
+            LLC_MODES.map(Some).to_vec(),
+            toolchain.major() >= FIRST_WITH_TRUE16,
+        ),
+        _ => (vec![None], true),
+    };
+    let mut configurations = Vec::new();
+    for mode in modes {
+        let mut common = flags.arguments().to_vec();
+        if let Some((global_isel, level)) = mode {
+            common.extend(
+                (global_isel && flags.value("global-isel").is_none())
+                    .then(|| "-global-isel".to_owned()),
+            );
+            common.extend((level != 2 && !is_given("O")).then(|| format!("-O{level}")));
+        }
+        for (cpu, target) in &known {
+            let mut variants = vec![None];
+            if has_true16
+                && target.has(Feature::True16)
+                && !common.iter().any(|flag| flag.contains("true16"))
+            {
+                variants = ["-mattr=+real-true16", "-mattr=-real-true16"]
+                    .map(|flag| Some(flag.to_owned()))
+                    .to_vec();
+            }
+            configurations.extend(variants.into_iter().map(|variant| Configuration {
+                cpu: (*cpu).to_owned(),
+                flags: common.iter().cloned().chain(variant).collect(),
+            }));
+        }
+    }
+    Ok(configurations)
+}
+
+impl Configuration {
+    pub(crate) fn llc_flags(&self) -> Flags {
+        Flags::new(&self.flags).expect("the flags were read before")
+    }
+
+    /// What may be generated for this configuration.
+    pub(crate) fn profile(&self, compiler: &Compiler) -> Profile {
+        let base = match compiler {
+            Compiler::Llc(toolchain) => Profile::llvm(toolchain.major()),
+            _ => Profile::BUILT_IN,
+        };
+        Profile {
+            gfx9_or_later: Target::new(&self.cpu)
+                .is_ok_and(|target| target.generation() >= Generation::Gfx9),
+            global_isel: base != Profile::BUILT_IN
+                && self.llc_flags().selector() != Selector::SelectionDag,
+            ..base
+        }
+    }
+
+    /// One check for each function.
+    pub(crate) fn compile(
+        &self,
+        compiler: &Compiler,
+        functions: &[Function],
+    ) -> Result<Vec<Check>, Error> {
+        compiler.checks_of(functions, &self.cpu, &self.llc_flags())
+    }
+
+    /// The `negzero check` command that compiles `file` in this way, quoted for a shell.
+    pub(crate) fn command(&self, compiler: &Compiler, file: &str) -> String {
+        let mut words = ["negzero", "check", file, "--mcpu", &self.cpu]
+            .map(str::to_owned)
+            .to_vec();
+        match compiler {
+            Compiler::Llc(toolchain) => words.extend([
+                "--llc".to_owned(),
+                toolchain
+                    .path(negzero_llvm::Tool::Llc)
+                    .display()
+                    .to_string(),
+            ]),
+            Compiler::BuiltIn(Some(fault)) => {
+                words.extend(["--inject".to_owned(), fault.to_string()])
+            }
+            _ => {}
+        }
+        words.extend((!self.flags.is_empty()).then(|| "--".to_owned()));
+        words.extend(self.flags.iter().cloned());
+        shlex::try_join(words.iter().map(String::as_str)).expect("arguments hold no NUL")
+    }
+}

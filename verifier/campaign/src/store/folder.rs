@@ -1,0 +1,199 @@
+//! Reading and writing the files of a result folder.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{FlockOperation, flock};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{Entry, FORMAT, Results, Run};
+
+const RUN: &str = "run.json";
+const RECORDS: &str = "records.jsonl";
+
+/// Why a result folder cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{} is not a result folder: it has no {RUN}", .0.display())]
+    NotResults(PathBuf),
+    #[error("{}:{line}: {message}", path.display())]
+    Malformed {
+        path: PathBuf,
+        line: usize,
+        message: String,
+    },
+    #[error("{} has format {format}, and this negzero reads format {FORMAT}; upgrade it", path.display())]
+    Format { path: PathBuf, format: u32 },
+    #[error("another negzero is writing to {}", .0.display())]
+    Busy(PathBuf),
+    #[error("{} holds a campaign with {difference}; remove it, or give another --out", path.display())]
+    Occupied {
+        path: PathBuf,
+        difference: &'static str,
+    },
+}
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
+    move |cause| StoreError::Io {
+        path: path.to_owned(),
+        cause,
+    }
+}
+
+fn parse<T: DeserializeOwned>(path: &Path, line: usize, json: &[u8]) -> Result<T, StoreError> {
+    serde_json::from_slice(json).map_err(|error| StoreError::Malformed {
+        path: path.to_owned(),
+        line: line + error.line().saturating_sub(1),
+        message: error.to_string(),
+    })
+}
+
+fn read_run(folder: &Path) -> Result<Option<Run>, StoreError> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    let path = folder.join(RUN);
+    let json = match fs::read(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        json => json.map_err(at(&path))?,
+    };
+    match parse::<Version>(&path, 1, &json)?.format {
+        FORMAT => parse(&path, 1, &json).map(Some),
+        format => Err(StoreError::Format { path, format }),
+    }
+}
+
+/// The entries, and how many bytes they take. A last line without its end is one whose writer
+/// was stopped, and was never reported.
+fn read_entries(folder: &Path) -> Result<(Vec<Entry>, u64), StoreError> {
+    let path = folder.join(RECORDS);
+    let bytes = fs::read(&path).map_err(at(&path))?;
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    let whole = lines.filter(|line| line.ends_with(b"\n"));
+    let entries = whole
+        .clone()
+        .zip(1..)
+        .map(|(json, line)| parse(&path, line, json));
+    Ok((
+        entries.collect::<Result<_, _>>()?,
+        whole.map(|line| line.len() as u64).sum(),
+    ))
+}
+
+/// Reads a result folder, finished or not.
+pub fn read(folder: impl AsRef<Path>) -> Result<Results, StoreError> {
+    let folder = folder.as_ref();
+    Ok(Results {
+        run: read_run(folder)?.ok_or_else(|| StoreError::NotResults(folder.to_owned()))?,
+        entries: read_entries(folder)?.0,
+        folder: folder.to_owned(),
+    })
+}
+
+/// The one process that writes to a result folder.
+#[derive(Debug)]
+pub struct Writer {
+    folder: PathBuf,
+    /// Locked for as long as it is open.
+    records: File,
+}
+
+impl Writer {
+    /// Opens `folder` for `run`, and gives what it then holds.
+    ///
+    /// The same campaign is taken up where it stopped, and any other campaign is an error. The
+    /// results of other commands are replaced.
+    pub fn open(folder: impl AsRef<Path>, run: Run) -> Result<(Self, Results), StoreError> {
+        let folder = folder.as_ref().to_owned();
+        fs::create_dir_all(&folder).map_err(at(&folder))?;
+        let path = folder.join(RECORDS);
+        let records = File::options().create(true).append(true).open(&path);
+        let records = records.map_err(at(&path))?;
+        // Some cluster file systems have no locks, and there the folder is used without one.
+        if flock(&records, FlockOperation::NonBlockingLockExclusive)
+            == Err(rustix::io::Errno::WOULDBLOCK)
+        {
+            return Err(StoreError::Busy(folder));
+        }
+        let earlier = read_run(&folder)?.and_then(|earlier| earlier.campaign);
+        let (run, (entries, length)) = match earlier {
+            None => (run, (Vec::new(), 0)),
+            Some(earlier) => {
+                let wanted = run.campaign.as_ref();
+                let difference = wanted.map_or(Some("findings that would be lost"), |it| {
+                    it.difference(&earlier)
+                });
+                if let Some(difference) = difference {
+                    return Err(StoreError::Occupied {
+                        path: folder,
+                        difference,
+                    });
+                }
+                let campaign = Some(earlier);
+                (Run { campaign, ..run }, read_entries(&folder)?)
+            }
+        };
+        records.set_len(length).map_err(at(&path))?;
+        let writer = Writer {
+            folder: folder.clone(),
+            records,
+        };
+        writer.save(&run)?;
+        Ok((
+            writer,
+            Results {
+                folder,
+                run,
+                entries,
+            },
+        ))
+    }
+
+    /// Appends an entry. A finding is on the disk when this returns, and so may be reported.
+    pub fn append(&self, entry: &Entry) -> Result<(), StoreError> {
+        let write = || {
+            let mut line = serde_json::to_vec(entry)?;
+            line.push(b'\n');
+            (&self.records).write_all(&line)?;
+            entry
+                .finding
+                .as_ref()
+                .map_or(Ok(()), |_| self.records.sync_data())
+        };
+        write().map_err(at(&self.folder.join(RECORDS)))
+    }
+
+    /// Replaces the description of the run.
+    pub fn save(&self, run: &Run) -> Result<(), StoreError> {
+        self.put_json(RUN, run)
+    }
+
+    pub(crate) fn put_json(
+        &self,
+        name: &str,
+        value: &impl serde::Serialize,
+    ) -> Result<(), StoreError> {
+        let json = serde_json::to_string_pretty(value).map_err(io::Error::from);
+        self.put(name, &(json.map_err(at(&self.folder.join(name)))? + "\n"))
+    }
+
+    /// Writes a file at a path within the folder: all of it, or nothing.
+    pub fn put(&self, name: &str, text: &str) -> Result<(), StoreError> {
+        let path = self.folder.join(name);
+        let partial = path.with_extension("partial");
+        let write = || {
+            fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
+            let mut file = File::create(&partial)?;
+            file.write_all(text.as_bytes())?;
+            file.sync_data()?;
+            fs::rename(&partial, &path)
+        };
+        write().map_err(at(&path))
+    }
+}
