@@ -16,12 +16,20 @@ const MOST_POINT_ROUNDS: u32 = 24;
 /// Up to this many nodes of one operation are related at once, without waiting for a model.
 const FEW_NODES: usize = 4;
 
+/// Which operations may be given their exact circuits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Circuits {
+    None,
+    /// Conversions, scaling and rounding to an integer.
+    Unary,
+    All,
+}
+
 /// How far refinement may go.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub conflicts: u64,
-    /// Whether operations may be given their exact circuits.
-    pub circuits: bool,
+    pub circuits: Circuits,
     pub deadline: Instant,
 }
 
@@ -177,7 +185,7 @@ impl<'g> Abstraction<'g> {
     }
 
     /// Tells the solver more about the operations that its model gets wrong, if there is more.
-    fn correct(&mut self, opaque: &[Term], values: &Values, circuits: bool) -> bool {
+    fn correct(&mut self, opaque: &[Term], values: &Values, circuits: Circuits) -> bool {
         let g = self.g;
         let computed: Vec<Term> = opaque
             .iter()
@@ -187,7 +195,7 @@ impl<'g> Abstraction<'g> {
             })
             .collect();
         if self.point_rounds >= POINT_ROUNDS {
-            if !circuits {
+            if circuits == Circuits::None {
                 return false;
             }
             let at_model = |term: Term| {
@@ -209,6 +217,8 @@ impl<'g> Abstraction<'g> {
             let is_cheap = |&(term, _): &(Term, Term)| !g.node(term).op.commutes();
             if expanded.iter().any(is_cheap) {
                 expanded.retain(is_cheap);
+            } else if circuits == Circuits::Unary && !expanded.is_empty() {
+                return false;
             }
             for &(term, circuit) in &expanded {
                 self.exact.insert(term);

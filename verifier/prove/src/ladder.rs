@@ -196,9 +196,50 @@ impl<'p> Ladder<'p> {
             let input = self.completed(Assignment::default(), |id, arguments| {
                 sampler.value(id, arguments, lane)
             });
-            self.resolve(progress, &input, Method::Sample)?;
+            if let Err(refuted) = self.resolve(progress, &input, Method::Sample) {
+                return Err(self.graver(progress, &refuted).unwrap_or(refuted));
+            }
         }
         Ok(())
+    }
+
+    /// Where `refuted` shows only other bits in a NaN, a counterexample that shows more.
+    fn graver(&self, progress: &mut Progress, refuted: &Refuted) -> Option<Refuted> {
+        let (g, sampler) = (&self.problem.graph, &self.search.sampler);
+        let only_bits = |at: usize, inputs: &Assignment| {
+            let seen = &self.problem.observations[at];
+            let nans = |format| {
+                g.and(
+                    g.is_nan(format, seen.expected),
+                    g.is_nan(format, seen.actual),
+                )
+            };
+            inputs.satisfies(
+                g,
+                seen.format.map_or(seen.allowed(g), |format| {
+                    g.or(seen.allowed(g), nans(format))
+                }),
+            )
+        };
+        if !only_bits(refuted.culprit, &refuted.inputs) {
+            return None;
+        }
+        for _ in 0..MOST_ROUNDS {
+            let lane = progress.group.next_failure(sampler, ONLY_SAMPLES)?;
+            let input = self.completed(Assignment::default(), |id, arguments| {
+                sampler.value(id, arguments, lane)
+            });
+            if !progress
+                .group
+                .members
+                .iter()
+                .all(|&at| only_bits(at, &input))
+                && let Err(other) = self.resolve(progress, &input, Method::Sample)
+            {
+                return Some(other);
+            }
+        }
+        None
     }
 
     /// `known`, with every other unknown but the choices taken from `source`.

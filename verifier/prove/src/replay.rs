@@ -162,6 +162,13 @@ impl Difference {
             Mismatch::ZeroSign => "is a zero of the wrong sign",
             Mismatch::Nan if !is_nan(self.actual) => "is a number where the IR gives a NaN",
             Mismatch::Nan if !is_nan(self.expected) => "is a NaN where the IR gives a number",
+            Mismatch::Nan
+                if self.expected.format.is_some_and(|format| {
+                    self.expected.bits | format.quiet_bit() == self.actual.bits
+                }) =>
+            {
+                "is a quiet NaN where the IR passes on a signalling one unchanged"
+            }
             Mismatch::Nan => "is a NaN with other bits",
             Mismatch::Rounding => "is rounded wrongly, in the last place",
             Mismatch::Value => "has another value",

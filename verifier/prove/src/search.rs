@@ -8,7 +8,7 @@ use negzero_term::sweep::{self, Sweep};
 use negzero_term::{FloatOp, Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::abstraction::{Abstraction, Limits};
+use crate::abstraction::{Abstraction, Circuits, Limits};
 use crate::merge::merge;
 use crate::normal::Normaliser;
 use crate::sample::Sampler;
@@ -113,72 +113,64 @@ impl<'p> Search<'p> {
 
     fn climb(&self, mut goal: Term, effort: Effort) -> Found {
         let g = self.g;
-        let costly = g
-            .cone(&[goal])
-            .into_iter()
-            .filter(|&term| matches!(g.node(term).op, Op::Float(..)))
-            .count();
+        let is_costly = |term: &Term| matches!(g.node(*term).op, Op::Float(..));
+        let costly = g.cone(&[goal]).into_iter().filter(is_costly).count();
+        let merged = |goal| merge(g, goal, &self.sampler, &|differ| self.never(differ));
         if costly > MERGE_FIRST_ABOVE {
-            goal = merge(g, goal, &self.sampler, &|differ| self.never(differ));
+            goal = merged(goal);
         }
         let mut abstraction = Abstraction::new(g, goal);
-        if let Some(found) = self.quickly(goal, &mut abstraction, false) {
+        if let Some(found) = self.without_circuits(goal, &mut abstraction) {
             return found;
         }
-        if (2..=MERGE_FIRST_ABOVE).contains(&costly) {
-            let merged = merge(g, goal, &self.sampler, &|differ| self.never(differ));
-            if merged != goal {
-                (goal, abstraction) = (merged, Abstraction::new(g, merged));
-            }
+        if (2..=MERGE_FIRST_ABOVE).contains(&costly)
+            && let simpler = merged(goal)
+            && simpler != goal
+        {
+            (goal, abstraction) = (simpler, Abstraction::new(g, simpler));
         }
-        if let Some(found) = self.quickly(goal, &mut abstraction, true) {
+        let size = partial_products(g, goal);
+        let conflicts = if size <= MOST_PARTIAL_PRODUCTS {
+            QUICK_CONFLICTS
+        } else {
+            QUICK_CONFLICTS / 8
+        };
+        if let Some(found) = self.refine(&mut abstraction, conflicts, Circuits::Unary) {
             return found;
         }
         if effort == Effort::Quick || matches!(self.settings.prover, Prover::Quick | Prover::Sample)
         {
             return Found::Unknown("the quick steps found no proof".to_owned());
         }
-        let tractable = partial_products(g, goal) <= MOST_PARTIAL_PRODUCTS;
-        (tractable
-            .then(|| self.refine(&mut abstraction, FULL_CONFLICTS, true))
-            .flatten())
-        .or_else(|| self.sweep(goal, LONG_SWEEP))
-        .unwrap_or_else(|| match tractable {
-            true => self.bit_blast(goal, SOLVER_WORK),
-            false => Found::Unknown(
-                "the proof needs the exact bits of more arithmetic than a solver can take"
-                    .to_owned(),
-            ),
-        })
+        let conflicts = if size <= MOST_PARTIAL_PRODUCTS {
+            FULL_CONFLICTS
+        } else {
+            QUICK_CONFLICTS / 4
+        };
+        (self.refine(&mut abstraction, conflicts, Circuits::All))
+            .or_else(|| self.sweep(goal, LONG_SWEEP))
+            .unwrap_or_else(|| match size {
+                ..=MOST_PARTIAL_PRODUCTS => self.bit_blast(goal, SOLVER_WORK),
+                _ => Found::Unknown(
+                    "the proof needs the exact bits of more arithmetic than a solver can take"
+                        .to_owned(),
+                ),
+            })
     }
 
-    fn quickly(&self, goal: Term, abstraction: &mut Abstraction, circuits: bool) -> Option<Found> {
-        match self.g.value(goal) {
-            Some(0) => Some(Found::Nothing(Method::Rewrite)),
-            _ if circuits => {
-                let tractable = partial_products(self.g, goal) <= MOST_PARTIAL_PRODUCTS;
-                self.refine(
-                    abstraction,
-                    if tractable {
-                        QUICK_CONFLICTS
-                    } else {
-                        QUICK_CONFLICTS / 8
-                    },
-                    true,
-                )
-            }
-            _ => self
-                .refine(abstraction, ABSTRACT_CONFLICTS, false)
-                .or_else(|| self.sweep(goal, SHORT_SWEEP)),
+    fn without_circuits(&self, goal: Term, abstraction: &mut Abstraction) -> Option<Found> {
+        if self.g.value(goal) == Some(0) {
+            return Some(Found::Nothing(Method::Rewrite));
         }
+        self.refine(abstraction, ABSTRACT_CONFLICTS, Circuits::None)
+            .or_else(|| self.sweep(goal, SHORT_SWEEP))
     }
 
     /// Whether `goal` is quickly seen never to be set.
     fn never(&self, goal: Term) -> bool {
         let mut abstraction = Abstraction::new(self.g, goal);
-        let found = self
-            .quickly(goal, &mut abstraction, false)
-            .or_else(|| self.quickly(goal, &mut abstraction, true));
+        let found = (self.without_circuits(goal, &mut abstraction))
+            .or_else(|| self.refine(&mut abstraction, QUICK_CONFLICTS / 4, Circuits::Unary));
         matches!(found, Some(Found::Nothing(_)))
     }
 
@@ -186,7 +178,7 @@ impl<'p> Search<'p> {
         &self,
         abstraction: &mut Abstraction,
         conflicts: u64,
-        circuits: bool,
+        circuits: Circuits,
     ) -> Option<Found> {
         let model = abstraction.solve(Limits {
             conflicts,

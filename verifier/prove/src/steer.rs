@@ -50,7 +50,12 @@ pub(crate) fn guess(problem: &Problem, roots: &[Term]) -> Vec<Term> {
         wishes: FxHashMap::default(),
         steps: 0,
     };
-    for term in g.cone(roots) {
+    let expected: Vec<Term> = problem
+        .observations
+        .iter()
+        .map(|seen| seen.expected)
+        .collect();
+    for term in g.cone(&expected) {
         if steering.choices.contains_key(&term)
             || g.node(term)
                 .operands()

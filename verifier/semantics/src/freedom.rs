@@ -80,7 +80,7 @@ pub struct Choice {
 pub(crate) struct Freedoms {
     pub choices: Vec<Choice>,
     /// The function is the target of a refinement, so every one of its readings must be right.
-    is_target: bool,
+    pub is_target: bool,
     site: (String, u32),
     used_at_site: HashMap<(String, Rule), usize>,
     by_site: HashMap<(String, Rule, usize), usize>,

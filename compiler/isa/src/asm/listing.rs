@@ -244,7 +244,9 @@ impl Splitter {
             (".section", name) => {
                 self.in_data_section = !name.trim_start_matches('"').starts_with(".text");
             }
-            (".amdgcn_target" | ".amd_amdgpu_isa", id) => self.listing.target_id = Some(unquote(id)),
+            (".amdgcn_target" | ".amd_amdgpu_isa", id) => {
+                self.listing.target_id = Some(unquote(id))
+            }
             (".amdhsa_kernel", name) => {
                 self.block = Some(Block::Descriptor {
                     kernel: unquote(name),

@@ -197,7 +197,17 @@ pub static UNARY: Lemma = Lemma {
         let ops = conversions_to(format).chain([FloatOp::Integral]);
         let directed =
             ops.flat_map(|op| Rounding::ALL.map(|rounding| generic(g, op, format, rounding)));
-        preserved(g, directed.chain([nearest(g, FloatOp::Scale, format)]))
+        let double = g.convert(F32, F64, floats::<1>(g, F32)[0]);
+        let back = Rounding::ALL
+            .into_iter()
+            .filter(|_| format != F64)
+            .map(|rounding| g.float(FloatOp::Convert { from: F64 }, format, rounding, &[double]));
+        preserved(
+            g,
+            directed
+                .chain(back)
+                .chain([nearest(g, FloatOp::Scale, format)]),
+        )
     },
 };
 
@@ -342,6 +352,24 @@ pub static THROUGH_SINGLE: Lemma = Lemma {
     },
 };
 
+pub static EXACT_PRODUCT: Lemma = Lemma {
+    name: "exact-product",
+    statement: "An f16 fma by a power of two, in f16 or in f32, is an f32 product and sum.",
+    formats: &[F16],
+    slow: &[F16],
+    plan: &[Sweep],
+    claims: |g, _| {
+        let ([a, c], [wide_a, wide_c]) = (floats(g, F16), widened(g));
+        let factors = (1 - F16.bias()..=F16.bias()).map(|power| 2f64.powi(power));
+        let both = |factor| {
+            [(F16, a, c), (F32, wide_a, wide_c)].map(|(format, a, c)| {
+                g.nearest(FloatOp::Fma, format, &[a, g.number(format, factor), c])
+            })
+        };
+        preserved(g, factors.flat_map(both))
+    },
+};
+
 pub static SPECIAL_CASES: Lemma = Lemma {
     name: "special-cases",
     statement: "What each operation makes of zeros, ones, infinities and NaNs.",
@@ -374,6 +402,7 @@ pub static ALL: &[&Lemma] = &[
     &PLAIN_FUSED,
     &WIDENING,
     &THROUGH_SINGLE,
+    &EXACT_PRODUCT,
     &SPECIAL_CASES,
     &circuits::CONVERSION,
     &circuits::SUM,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::deeper;
 use crate::lemmas::{POWER_OF_TWO, ROUND, THROUGH_SINGLE, WIDENING, ZERO};
 
-use Format::{BF16, F16, F32};
+use Format::{BF16, F16, F32, F64};
 
 const NEAREST: Rounding = Rounding::NearestEven;
 const WIDEN: FloatOp = FloatOp::Convert { from: F16 };
@@ -62,7 +62,7 @@ impl<'g> Magnitudes<'g> {
     }
 
     /// The f16 magnitude that an f32 magnitude is exactly.
-    fn half(&mut self, format: Format, magnitude: Term) -> Option<Term> {
+    pub fn half(&mut self, format: Format, magnitude: Term) -> Option<Term> {
         if format != F32 || !WIDENING.holds_at(F16) {
             return None;
         }
@@ -177,7 +177,7 @@ impl<'g> Magnitudes<'g> {
     }
 
     /// The exponent of a magnitude that is a normal power of two, or a selection among such.
-    fn power(&self, format: Format, magnitude: Term, depth: u32) -> Option<Term> {
+    pub fn power(&self, format: Format, magnitude: Term, depth: u32) -> Option<Term> {
         let (g, node) = (self.g, self.g.node(magnitude));
         match node.op {
             _ if !POWER_OF_TWO.holds_at(format) => None,
@@ -258,6 +258,21 @@ impl<'g> Magnitudes<'g> {
         let (g, node) = (self.g, self.g.node(magnitude));
         match (op, format) {
             _ if g.value(magnitude).is_some() => None,
+            (FloatOp::Convert { from: F16 | BF16 }, F64) => {
+                let single = self.unary(op, F32, NEAREST, magnitude);
+                Some(self.unary(FloatOp::Convert { from: F32 }, F64, NEAREST, single))
+            }
+            (FloatOp::Convert { from: F64 }, _) => {
+                let (.., wide) = self
+                    .producer(magnitude)
+                    .filter(|made| made.0 == FloatOp::Convert { from: F32 })?;
+                let single = g.magnitude(wide[0]);
+                Some(if format == F32 {
+                    single
+                } else {
+                    self.unary(FloatOp::Convert { from: F32 }, format, rounding, single)
+                })
+            }
             (FloatOp::Convert { from: BF16 }, F32) => Some(g.concat(magnitude, g.constant(16, 0))),
             (FloatOp::Convert { from: F32 }, BF16)
                 if g.value(g.extract(magnitude, 0, 16)) == Some(0) =>

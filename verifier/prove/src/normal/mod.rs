@@ -255,7 +255,7 @@ impl<'g> Normaliser<'g> {
     fn widened_bfloat(&mut self, term: Term, format: Format) -> Option<Parts> {
         let g = self.g;
         if format != Format::F32
-            || g.value(term).is_some()
+            || g.node(term).op != Op::Concat
             || g.value(g.extract(term, 0, 16)) != Some(0)
         {
             return None;

@@ -4,7 +4,9 @@ use negzero_term::{Class, FloatOp, Format, Graph, Rounding, Term};
 
 use super::Parts;
 use super::magnitudes::Magnitudes;
-use crate::lemmas::{FUSED, PLAIN_FUSED, PRODUCT, QUOTIENT, SUM, THROUGH_SINGLE, UNARY};
+use crate::lemmas::{
+    EXACT_PRODUCT, FUSED, PLAIN_FUSED, PRODUCT, QUOTIENT, SUM, THROUGH_SINGLE, UNARY,
+};
 
 const NEAREST: Rounding = Rounding::NearestEven;
 
@@ -62,9 +64,6 @@ pub(super) fn operation(
         FloatOp::Add | FloatOp::Mul | FloatOp::Div | FloatOp::Sqrt
             if nearest && format == Format::BF16 && THROUGH_SINGLE.holds_at(format) =>
         {
-            let convert = |m: &mut Magnitudes, from, to, parts| {
-                operation(m, (FloatOp::Convert { from }, to, NEAREST), &[parts], None)
-            };
             let wide: Vec<Parts> = x
                 .iter()
                 .map(|&parts| convert(m, format, Format::F32, parts))
@@ -210,6 +209,9 @@ fn fused(m: &mut Magnitudes, format: Format, [a, b, c]: [Parts; 3]) -> Parts {
             };
         }
     }
+    if let Some(unfused) = unfused(m, format, [a, b, c]) {
+        return unfused;
+    }
     let opposite = g.xor(product.sign, c.sign);
     let nan = either_or(
         g,
@@ -247,4 +249,32 @@ fn fused(m: &mut Magnitudes, format: Format, [a, b, c]: [Parts; 3]) -> Parts {
         sign,
         magnitude: g.ite(opposite, g.magnitude(apart), together),
     }
+}
+
+fn convert(m: &mut Magnitudes, from: Format, to: Format, parts: Parts) -> Parts {
+    if from == to {
+        parts
+    } else {
+        operation(m, (FloatOp::Convert { from }, to, NEAREST), &[parts], None)
+    }
+}
+
+/// An fma of f16 values with a constant power of two for a factor, as an f32 product and sum.
+fn unfused(m: &mut Magnitudes, format: Format, x: [Parts; 3]) -> Option<Parts> {
+    let g = m.graph();
+    let halves: Vec<Term> = match format {
+        _ if !EXACT_PRODUCT.holds_at(Format::F16) => return None,
+        Format::F16 => x.iter().map(|parts| parts.magnitude).collect(),
+        _ => x
+            .iter()
+            .map(|parts| m.half(format, parts.magnitude))
+            .collect::<Option<_>>()?,
+    };
+    halves[..2]
+        .iter()
+        .find_map(|&factor| g.value(m.power(Format::F16, factor, 0)?))?;
+    let [a, b, c] = x.map(|parts| convert(m, format, Format::F32, parts));
+    let product = operation(m, (FloatOp::Mul, Format::F32, NEAREST), &[a, b], None);
+    let sum = operation(m, (FloatOp::Add, Format::F32, NEAREST), &[product, c], None);
+    Some(convert(m, Format::F32, format, sum))
 }

@@ -83,6 +83,7 @@ impl Interpreter<'_> {
             ),
             _ => return None,
         };
+        let bits = self.any_nan(format, bits, g.bool(true));
         Some(self.flagged(format, Lane::new(bits, any_poison(g, x))))
     }
 
@@ -109,9 +110,25 @@ impl Interpreter<'_> {
         let (g, same) = (self.g, (format, format));
         Some(match intrinsic {
             _ if format == Format::BF16 => return None,
-            Intrinsic::AmdFract => self.arithmetic(same, x, |this, x| {
-                hardware::fract(g, format, NEAREST, this.dialect.faulty_fract, x[0])
-            }),
+            Intrinsic::AmdFract => {
+                let lane = self.arithmetic(same, x, |this, x| {
+                    hardware::fract(g, format, NEAREST, this.dialect.faulty_fract, x[0])
+                });
+                // A pass that brings the intrinsic in may rely on the instruction, which passes a NaN on.
+                let passed = g.ite(
+                    g.is_nan(format, x[0].bits),
+                    g.quieted(format, x[0].bits),
+                    lane.bits,
+                );
+                if self.meaning.freedoms.is_target {
+                    Lane {
+                        bits: g.with_nan(format, lane.bits, passed),
+                        ..lane
+                    }
+                } else {
+                    lane
+                }
+            }
             Intrinsic::AmdRcp => self.approximate(Function::Rcp, format, x[0]),
             Intrinsic::AmdRsq => self.approximate(Function::Rsq, format, x[0]),
             Intrinsic::AmdSqrt => self.approximate(Function::Sqrt, format, x[0]),
@@ -177,7 +194,13 @@ impl Interpreter<'_> {
         let g = self.g;
         let result = self.arithmetic((format, format), &[lane], |this, x| {
             let operand = this.free_zero(format, x[0]);
-            let number = this.instruction(function, format, operand);
+            let mut number = this.instruction(function, format, operand);
+            if function == Function::Sin && this.dialect.limited_angles {
+                // No source gives the sign of the zero that comes back outside the domain.
+                let outside = g.fless(format, g.number(format, 256.0), g.fabs(operand));
+                let sign = this.meaning.freedoms.bits(g, Rule::Undef, 1);
+                number = g.with_sign(number, g.ite(outside, sign, g.sign(number)));
+            }
             if g.value(lane.bits).is_some() {
                 // LLVM folds a constant operand exactly.
                 let exact = g.convert(

@@ -153,7 +153,7 @@ impl Interpreter<'_> {
     }
 
     /// `number`, where a NaN has any sign and payload, and is quiet unless `signalling` holds.
-    fn any_nan(&mut self, format: Format, number: Term, signalling: Term) -> Term {
+    pub(super) fn any_nan(&mut self, format: Format, number: Term, signalling: Term) -> Term {
         let g = self.g;
         let payload = self.meaning.freedoms.bits(g, Rule::NanBits, format.width());
         let quiet = format.fraction_bits() - 1;
