@@ -287,8 +287,12 @@ pub fn trigonometric(
     }
     let far = g.fless(format, g.number(format, 256.0), g.fabs(x));
     let outside = g.and(far, g.not(g.is_infinite(format, x)));
-    let at_zero = f64::from(function == Function::Cos);
-    g.ite(outside, g.number(format, at_zero), value)
+    let fixed = match function {
+        Function::Cos => g.number(format, 1.0),
+        // No source gives this zero's sign, and LLVM relies on the sine being odd.
+        _ => g.with_sign(bits(g, format, 0), g.sign(x)),
+    };
+    g.ite(outside, fixed, value)
 }
 
 /// Four bytes chosen by those of `selector` from the eight of `high` and `low`.
@@ -350,12 +354,17 @@ impl Attribute {
 
     /// `interp.p1`
     pub fn p1(self, g: &Graph, i: Term) -> Term {
-        self.step(g, "p1", 32, &[any_nan_alike(g, i)])
+        self.step(g, "p1", Format::F32, &[any_nan_alike(g, Format::F32, i)])
     }
 
     /// `interp.p2`
     pub fn p2(self, g: &Graph, p1: Term, j: Term) -> Term {
-        self.step(g, "p2", 32, &[p1, j].map(|x| any_nan_alike(g, x)))
+        self.step(
+            g,
+            "p2",
+            Format::F32,
+            &[p1, j].map(|x| any_nan_alike(g, Format::F32, x)),
+        )
     }
 
     /// `interp.p1.f16`, whose result is an f32.
@@ -366,18 +375,30 @@ impl Attribute {
     /// `v_interp_p1lv_f16`, which takes P0 from a register.
     pub(crate) fn p1_f16_from(self, g: &Graph, high: bool, i: Term, p0: Term) -> Term {
         let name = if high { "p1.f16 high" } else { "p1.f16" };
-        self.step(g, name, 32, &[any_nan_alike(g, i), p0])
+        self.step(
+            g,
+            name,
+            Format::F32,
+            &[any_nan_alike(g, Format::F32, i), p0],
+        )
     }
 
     /// `interp.p2.f16`, whose operands are f32.
     pub fn p2_f16(self, g: &Graph, high: bool, p1: Term, j: Term) -> Term {
         let name = if high { "p2.f16 high" } else { "p2.f16" };
-        self.step(g, name, 16, &[p1, j].map(|x| any_nan_alike(g, x)))
+        self.step(
+            g,
+            name,
+            Format::F16,
+            &[p1, j].map(|x| any_nan_alike(g, Format::F32, x)),
+        )
     }
 
-    fn step(self, g: &Graph, name: &str, width: u32, operands: &[Term]) -> Term {
+    fn step(self, g: &Graph, name: &str, format: Format, operands: &[Term]) -> Term {
         let name = format!("interp.{name} of {self}");
-        g.function(&name, Kind::Input, width, &[operands, &[self.m0]].concat())
+        let arguments = [operands, &[self.m0]].concat();
+        let value = g.function(&name, Kind::Input, format.width(), &arguments);
+        any_nan_alike(g, format, value)
     }
 }
 
@@ -387,8 +408,7 @@ impl std::fmt::Display for Attribute {
     }
 }
 
-/// The f32 `x` with every NaN made the same, so that an unknown function cannot tell them apart.
-fn any_nan_alike(g: &Graph, x: Term) -> Term {
-    let format = Format::F32;
+/// `x` with every NaN made the same, so that an unknown function neither reads nor makes payloads.
+fn any_nan_alike(g: &Graph, format: Format, x: Term) -> Term {
     g.ite(g.is_nan(format, x), nan(g, format), number(g, format, x))
 }

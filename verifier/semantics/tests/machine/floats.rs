@@ -244,6 +244,7 @@ fn approximations() {
         v_sin_f32 v0, v1 | v_cos_f32 v2, 0.5 with v1=43802000 gives v0=3f800000 v2=bf800000
         on fiji 3f0
         v_sin_f32 v0, v1 | v_cos_f32 v2, v1 with v1=43802000 gives v0=0 v2=3f800000
+        v_sin_f32 v0, v1 with v1=c3802000 gives v0=80000000
         v_sin_f32 v0, v1 with v1=7f800000 gives v0=ffc00000
         on gfx1200 0f0
         s_mov_b32 exec_lo, 0 | v_s_rcp_f16 s0, -s1 with s1=ffff4000 gives s0=b800",

@@ -86,10 +86,9 @@ fn interpolation_is_the_function_that_the_intrinsics_name() {
         channel: 1,
         m0: halves.register("m0"),
     };
-    let number = |name| g.node(halves.register(name))[0];
-    assert_eq!(number("v0"), attribute.p1_f16(g, true, i));
-    assert_eq!(number("v2"), number("v0"));
-    assert_eq!(number("v4"), attribute.p1(g, i));
+    assert_eq!(halves.register("v0"), attribute.p1_f16(g, true, i));
+    assert_eq!(halves.register("v2"), halves.register("v0"));
+    assert_eq!(halves.register("v4"), attribute.p1(g, i));
     assert!(halves.exit.doubts.is_empty());
     assert_eq!(run("gfx810", DEFAULT, code).doubts(&[]).len(), 2);
 }

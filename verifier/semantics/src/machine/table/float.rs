@@ -321,8 +321,9 @@ fn approximation(o: &Operation) -> Term {
     }
     let limited = o.machine.target.has(Feature::TrigReducedRange);
     if limited {
-        o.machine
-            .assume("before gfx9, v_sin gives 0 and v_cos 1 outside [-256, 256]");
+        o.machine.assume(
+            "before gfx9, outside [-256, 256] v_sin gives a zero of the angle's sign, and v_cos 1",
+        );
     }
     hardware::trigonometric(o, function, format, limited, o.a)
 }
@@ -341,8 +342,7 @@ fn interpolation(t: &mut Table) {
         ("p2_f16", half, F16, &[F32, Attribute, F32, M0], p2_f16),
     ];
     for (name, chips, result, sources, meaning) in rows {
-        t.alu(format!("v_interp_{name}"), chips, result, sources, meaning).denormals(Kept).source(source)
-            .nan(Nan::From(|o| o.default_nan()));
+        t.alu(format!("v_interp_{name}"), chips, result, sources, meaning).denormals(Kept).nan(Nan::Own).source(source);
     }
     t.other_half(KeptOnGfx9);
     t.alu("v_interp_mov_f32", single, B32, &[Parameter, Attribute, M0], |o| named_attribute(o, o.c).parameter(o, byte(o, o.a, 0)))
