@@ -5,3 +5,4 @@ pub mod generate;
 pub mod harness;
 mod reproducer;
 pub mod store;
+pub mod triage;

@@ -1,0 +1,269 @@
+//! The pass that holds a bug.
+//!
+//! The output of each pass is judged on the input that fails. It is wrong if it already gives the
+//! wrong result, or leaves later passes free to give it. It is right if it gives a result that the
+//! source allows, and forbids the wrong one. Anything else is not known, and widens the range.
+
+mod dumps;
+mod generic;
+
+use std::fmt;
+
+use negzero_backend::Stage;
+use negzero_check::{Compiler, Lowering};
+use negzero_ir::{Function, mir, parse_module};
+use negzero_isa::{Program, selected};
+use negzero_prove::{Allowed, Replay, Rule, Witness};
+
+use super::Setup;
+use super::setup::Code;
+
+/// What comes after the last pass that prints its output.
+const PRINTER: &str = "asm-printer";
+
+/// Where a bug has been shown to be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Blame {
+    /// In one of these passes, in the order in which they run. Each of them changes the function.
+    Passes {
+        names: Vec<String>,
+        /// The last output that is right, unless that is the source.
+        before: Option<Dump>,
+        /// The first output that is wrong, unless that is the assembly.
+        after: Option<Dump>,
+    },
+    /// Why nothing could be checked.
+    Unknown(String),
+}
+
+/// The function as a pass leaves it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dump {
+    pub pass: String,
+    pub text: String,
+}
+
+impl Blame {
+    /// The passes among which the bug is; none if nothing could be checked.
+    pub fn passes(&self) -> &[String] {
+        match self {
+            Blame::Passes { names, .. } => names,
+            Blame::Unknown(_) => &[],
+        }
+    }
+
+    /// Whether the bug could be the one that `other` is about.
+    pub(super) fn covers(&self, other: &Blame) -> bool {
+        self.passes().is_empty()
+            || other
+                .passes()
+                .iter()
+                .any(|pass| self.passes().contains(pass))
+    }
+
+    /// The part of a cause. Where a range ends depends on the target, so it is left out.
+    pub(super) fn key(&self) -> String {
+        match self.passes() {
+            [] => "unknown pass".to_owned(),
+            [pass] => pass.clone(),
+            [first, ..] => format!("{first} or later"),
+        }
+    }
+}
+
+impl fmt::Display for Blame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self, self.passes()) {
+            (Blame::Unknown(reason), _) => write!(f, "unknown: {reason}"),
+            (_, [first, .., last]) => write!(
+                f,
+                "one of {} passes, from {first} to {last}",
+                self.passes().len()
+            ),
+            (_, passes) => f.write_str(&passes.concat()),
+        }
+    }
+}
+
+/// What can be judged of a pass's output.
+enum Output {
+    Ir(Box<Function>),
+    Machine(Program),
+}
+
+/// The final code, and the input on which it is wrong.
+struct Evidence<'a> {
+    setup: &'a Setup,
+    code: &'a Code,
+    wrong: Replay,
+}
+
+pub(super) fn blame(
+    setup: &Setup,
+    function: &Function,
+    code: Option<&Code>,
+    witness: &Witness,
+) -> Blame {
+    let Some((code, wrong)) = code.and_then(|code| Some((code, code.wrong_at(witness)?))) else {
+        return Blame::Unknown(
+            "the function is not wrong when it is compiled again on its own".to_owned(),
+        );
+    };
+    let evidence = Evidence { setup, code, wrong };
+    let blame = match &setup.compiler {
+        Compiler::Llc(toolchain) => evidence.in_llc(toolchain, function),
+        Compiler::BuiltIn(fault) => evidence.in_built_in(function, *fault),
+        _ => Err("the compiler shows no passes".to_owned()),
+    };
+    blame.unwrap_or_else(Blame::Unknown)
+}
+
+impl Evidence<'_> {
+    fn in_built_in(
+        &self,
+        function: &Function,
+        fault: Option<negzero_backend::Fault>,
+    ) -> Result<Blame, String> {
+        let Lowering::Code { target, .. } = &self.code.0.lowering else {
+            return Err("there is no machine code".to_owned());
+        };
+        let ir = self.setup.flags.options().clone();
+        let compiled = negzero_backend::compile_with_snapshots(
+            function,
+            target,
+            &negzero_backend::Options { ir, fault },
+        );
+        let (_, snapshots) = compiled.map_err(|refusal| refusal.to_string())?;
+        Ok(self.narrow(snapshots.into_iter().map(|snapshot| {
+            let (text, output) = match snapshot.stage {
+                Stage::Ir(function) => (function.to_string(), Output::Ir(function.into())),
+                Stage::Machine(program) => (program.to_string(), Output::Machine(program)),
+            };
+            let pass = snapshot.pass.name().to_owned();
+            (Dump { pass, text }, Some(output))
+        })))
+    }
+
+    fn in_llc(
+        &self,
+        toolchain: &negzero_llvm::Toolchain,
+        function: &Function,
+    ) -> Result<Blame, String> {
+        let changes = dumps::changes(toolchain, self.setup.llc_arguments(), &function.to_string());
+        let changes = changes.map_err(|error| error.to_string())?;
+        if changes.is_empty() {
+            return Err("llc printed no pass's output".to_owned());
+        }
+        Ok(self.narrow(changes.into_iter().map(
+            |dumps::Printed {
+                 pass,
+                 is_machine,
+                 text,
+             }| {
+                if is_machine {
+                    let output = self.read_machine(&text);
+                    return (Dump { pass, text }, output);
+                }
+                let definitions = parse_module(&text)
+                    .into_iter()
+                    .flat_map(|module| module.functions);
+                let read = definitions
+                    .filter(|it| it.name == function.name)
+                    .find_map(|it| it.function.ok());
+                let text = read.as_ref().map_or(text, Function::to_string);
+                (
+                    Dump { pass, text },
+                    read.map(|function| Output::Ir(function.into())),
+                )
+            },
+        )))
+    }
+
+    fn read_machine(&self, text: &str) -> Option<Output> {
+        let source = &self.code.0.function;
+        let Lowering::Code { target, layout, .. } = &self.code.0.lowering else {
+            return None;
+        };
+        let machine = mir::Function {
+            mode: mir::Mode {
+                ieee: source.ieee_mode(),
+                dx10_clamp: source.dx10_clamp(),
+                ..mir::Mode::default()
+            },
+            attrs: source.attrs.clone(),
+            body: mir::parse_body(text, 1).ok()?,
+            ..mir::Function::default()
+        };
+        let generic =
+            generic::with_signature(&machine, source, layout).map(|it| Output::Ir(it.into()));
+        generic.or_else(|| {
+            selected::program(&machine, target)
+                .ok()
+                .map(Output::Machine)
+        })
+    }
+
+    /// The passes after the last output that is right, up to the first that is wrong.
+    fn narrow(&self, outputs: impl Iterator<Item = (Dump, Option<Output>)>) -> Blame {
+        let (mut names, mut before) = (Vec::new(), None);
+        for (dump, output) in outputs {
+            names.push(dump.pass.clone());
+            match output.and_then(|output| self.is_right(output)) {
+                Some(true) => (names, before) = (Vec::new(), Some(dump)),
+                Some(false) => {
+                    return Blame::Passes {
+                        names,
+                        before,
+                        after: Some(dump),
+                    };
+                }
+                None => {}
+            }
+        }
+        names.push(PRINTER.to_owned());
+        Blame::Passes {
+            names,
+            before,
+            after: None,
+        }
+    }
+
+    fn is_right(&self, output: Output) -> Option<bool> {
+        let witness = &self.wrong.witness;
+        match output {
+            Output::Ir(function) => {
+                let stage = self.code.standing_for(&function, &self.setup.flags);
+                // These rules allow more than any compiler does, so they show nothing about a pass.
+                let is_loose =
+                    |rule: &Rule| matches!(rule, Rule::Unlisted | Rule::Tolerance | Rule::Formula);
+                match stage.replay(witness).ok()?.allowed {
+                    Allowed::Yes(rules) => (!rules.iter().any(is_loose)).then_some(false),
+                    Allowed::Undefined => Some(false),
+                    Allowed::Unknown(_) => None,
+                    Allowed::No => {
+                        let own = self
+                            .code
+                            .against_ir(stage.0.function)
+                            .replay(witness)
+                            .ok()?;
+                        matches!(own.allowed, Allowed::Yes(_)).then_some(true)
+                    }
+                }
+            }
+            Output::Machine(output) => {
+                let mut stage = self.code.clone();
+                if let Lowering::Code { program, .. } = &mut stage.0.lowering {
+                    program.items = output.items;
+                }
+                let replay = stage.replay(witness).ok()?;
+                match replay.allowed {
+                    Allowed::Yes(_) => Some(true),
+                    // A different wrong result could as well be a misreading of the dump.
+                    Allowed::No => (replay.differences.first() == self.wrong.differences.first())
+                        .then_some(false),
+                    Allowed::Undefined | Allowed::Unknown(_) => None,
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Where the code parts from the IR.
+//!
+//! Nothing ties a register to an IR value, so the ties are found by running both sides on other
+//! inputs, on which the code is right. An instruction that gave an IR value on all of those, and
+//! gives something else on the failing input, is where the two part. This guides a reader; no
+//! verdict rests on it.
+
+use std::collections::BTreeMap;
+
+use negzero_check::Sides;
+use negzero_ir::{Constant, Operand, Type};
+use negzero_prove::{Allowed, Bits, Named, Replay, Scalar, Witness};
+use negzero_term::{Format, mask};
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+
+use super::setup::Code;
+
+/// How many other inputs are run, and how many of them must be right for a tie to count.
+const CONTROLS: usize = 48;
+const FEWEST_CONTROLS: usize = 6;
+/// Traces with more steps than this are not compared.
+const MOST_STEPS: usize = 400;
+
+/// How the steps of a replay's two traces belong together.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// For each step of the code, the IR step that it computes.
+    pub links: Vec<Option<Link>>,
+    /// The first step of the code that differs from its IR step, or else the one that first holds
+    /// the wrong result.
+    pub parting: Option<usize>,
+}
+
+/// The IR step that a step of the code computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// A position in the IR's trace.
+    pub step: usize,
+    /// Whether it does so on the failing input too.
+    pub agrees: bool,
+}
+
+/// One way in which a register may hold an IR scalar.
+#[derive(Clone, Copy)]
+struct View {
+    offset: u32,
+    /// It is a 16-bit float, held as an f32 that is still to be rounded.
+    is_wide: bool,
+    /// Its sign or its truth is inverted.
+    is_flipped: bool,
+}
+
+impl View {
+    fn all(register: &Named, scalar: Scalar) -> Vec<View> {
+        let width: u32 = register.scalars.iter().map(|it| it.width).sum();
+        let last = if scalar.width == 1 {
+            1
+        } else {
+            (width + 1).saturating_sub(scalar.width)
+        };
+        let fields = (0..last)
+            .step_by(scalar.width.max(8) as usize)
+            .map(|offset| (offset, false));
+        let may_be_wide = scalar.format.is_some() && scalar.width == 16 && width == 32;
+        let flips = [false, true]
+            .into_iter()
+            .take(1 + usize::from(scalar.format.is_some() || scalar.width == 1));
+        let places = fields.chain(may_be_wide.then_some((0, true)));
+        let views = |(offset, is_wide)| {
+            flips.clone().map(move |is_flipped| View {
+                offset,
+                is_wide,
+                is_flipped,
+            })
+        };
+        places.flat_map(views).collect()
+    }
+
+    fn shows(self, register: &Named, scalar: Scalar) -> bool {
+        let joined = register
+            .scalars
+            .iter()
+            .rfold(0u128, |high, it| high << it.width | u128::from(it.bits));
+        let low = joined.checked_shr(self.offset).unwrap_or(0) as u64;
+        let held = match scalar.format {
+            Some(format) if self.is_wide => format.from_f64(Format::F32.to_f64(low & mask(32))),
+            None if scalar.width == 1 => u64::from(low != 0),
+            _ => low & mask(scalar.width),
+        };
+        let held = held ^ (u64::from(self.is_flipped) << (scalar.width - 1));
+        let is_nan = |bits| scalar.format.is_some_and(|format| format.is_nan(bits));
+        scalar.poison || held == scalar.bits || is_nan(held) && is_nan(scalar.bits)
+    }
+
+    fn overlaps(self, other: View) -> bool {
+        self.is_wide || other.is_wide || self.offset == other.offset
+    }
+}
+
+/// Ties the steps of `wrong`, a replay of `sides`, to each other.
+pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
+    let (source, target) = (&wrong.source_trace, &wrong.target_trace);
+    let mut links = vec![None; target.len()];
+    if source.len().max(target.len()) > MOST_STEPS {
+        return Explanation {
+            links,
+            parting: None,
+        };
+    }
+    let controls = controls(sides, wrong);
+    if controls.len() >= FEWEST_CONTROLS {
+        for (at, link) in links.iter_mut().enumerate() {
+            *link = link_of(wrong, &controls, at);
+        }
+    }
+    let differing = links
+        .iter()
+        .position(|link| link.is_some_and(|link| !link.agrees));
+    let holds_result = |&at: &usize| {
+        let actual = wrong
+            .differences
+            .first()
+            .map(|difference| difference.actual);
+        let holds = |actual| {
+            View::all(&target[at], actual)
+                .iter()
+                .any(|view| !view.is_flipped && view.shows(&target[at], actual))
+        };
+        links[at].is_none() && actual.is_some_and(holds)
+    };
+    let parting = differing.or_else(|| (0..target.len()).rfind(holds_result));
+    Explanation { links, parting }
+}
+
+fn link_of(wrong: &Replay, controls: &[Replay], at: usize) -> Option<Link> {
+    let register = &wrong.target_trace[at];
+    // A lane mask is not a number, and one bit of a number would match by chance.
+    let is_mask = !register.name.starts_with('v') || register.name.starts_with("vcc");
+    let mut ties = Vec::new();
+    for (step, value) in wrong.source_trace.iter().enumerate() {
+        for (lane, &scalar) in value.scalars.iter().enumerate() {
+            let runs = || {
+                controls
+                    .iter()
+                    .map(|run| (&run.target_trace[at], run.source_trace[step].scalars[lane]))
+            };
+            let defined = || runs().filter(|(_, scalar)| !scalar.poison);
+            let varies = defined().any(|(_, other)| other.bits != scalar.bits)
+                && (scalar.width == 1 || {
+                    let first = defined().next().map(|(_, first)| first.bits);
+                    defined().any(|(_, other)| Some(other.bits) != first)
+                });
+            if !varies || scalar.width == 1 && !is_mask || defined().count() < FEWEST_CONTROLS {
+                continue;
+            }
+            let views = View::all(register, scalar).into_iter();
+            let views =
+                views.filter(|view| runs().all(|(register, scalar)| view.shows(register, scalar)));
+            ties.extend(views.map(|view| {
+                (
+                    view,
+                    Link {
+                        step,
+                        agrees: view.shows(register, scalar),
+                    },
+                )
+            }));
+        }
+    }
+    let is_excused = |view: View| {
+        ties.iter()
+            .any(|(other, link)| link.agrees && view.overlaps(*other))
+    };
+    let differing = ties
+        .iter()
+        .filter(|(view, link)| !link.agrees && !is_excused(*view));
+    let agreeing = ties.iter().filter(|(_, link)| link.agrees);
+    let closest = |(view, link): &&(View, Link)| (view.is_flipped, link.step);
+    let tie = differing
+        .min_by_key(closest)
+        .or(agreeing.min_by_key(closest));
+    tie.map(|(_, link)| *link)
+}
+
+/// Runs that take the same path as `wrong`, and on which both sides agree.
+fn controls(sides: &Sides, wrong: &Replay) -> Vec<Replay> {
+    let (code, mut random) = (Code(sides.clone()), SmallRng::seed_from_u64(0));
+    let constants = sides.function.operands().filter_map(Operand::as_constant);
+    let constants: Vec<Constant> = constants.flat_map(Constant::leaves).collect();
+    let path = |run: &Replay| {
+        let steps = run.source_trace.iter().chain(&run.target_trace);
+        steps
+            .map(|step| (step.line, step.value, step.scalars.len()))
+            .collect::<Vec<_>>()
+    };
+    let runs = (0..CONTROLS).filter_map(|_| {
+        let mut witness = wrong.witness.clone();
+        for ((bits, argument), param) in witness
+            .args
+            .iter_mut()
+            .zip(&wrong.arguments)
+            .zip(&sides.function.params)
+        {
+            if !sides
+                .function
+                .value_type(param.value)
+                .leaves()
+                .iter()
+                .any(Type::is_ptr)
+            {
+                let scalars = argument.scalars.iter();
+                *bits = Bits::join(
+                    scalars.map(|it| (it.width, other_value(*it, &constants, &mut random))),
+                );
+            }
+        }
+        let mut bytes =
+            |bits: &Bits| Bits::join((0..bits.width() / 8).map(|_| (8, random.random())));
+        let memory: BTreeMap<_, _> = witness
+            .memory
+            .iter()
+            .map(|(address, bits)| (address.clone(), bytes(bits)))
+            .collect();
+        code.replay(&Witness { memory, ..witness }).ok()
+    });
+    let is_control = |run: &Replay| {
+        matches!(run.allowed, Allowed::Yes(_))
+            && run.differences.is_empty()
+            && path(run) == path(wrong)
+    };
+    runs.filter(is_control).collect()
+}
+
+/// Mostly an ordinary number; sometimes one of the function's constants, to reach both ways of a
+/// comparison.
+fn other_value(scalar: Scalar, constants: &[Constant], random: &mut SmallRng) -> u64 {
+    let constant = constants
+        .choose(random)
+        .filter(|it| it.ty().bits() == scalar.width);
+    match (constant.and_then(Constant::bits), scalar.format) {
+        (Some(bits), _) if random.random_ratio(1, 6) => bits,
+        (_, Some(format)) => format.from_f64(random.random_range(-12.0..12.0)),
+        (_, None) => random.random::<u64>() & mask(scalar.width),
+    }
+}

@@ -1,0 +1,178 @@
+//! The list of known bugs.
+//!
+//! An entry holds a reproducer and not a [`Cause`], so that causes can be improved without
+//! spoiling anyone's list. Each run compiles the reproducers again, and works out their causes.
+
+use std::path::Path;
+use std::{fs, io};
+
+use negzero_check::{Compiler, Flags, Verdict};
+use negzero_ir::{Function, parse_module};
+use negzero_prove::{Allowed, Settings, Witness};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Failure, Setup, Symptom, diagnose, reduce};
+
+const FORMAT: u32 = 1;
+
+/// The contents of a `--known` file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct List {
+    format: u32,
+    pub bugs: Vec<Entry>,
+}
+
+/// One known bug.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// For people: what it is, or where it is filed.
+    #[serde(default)]
+    pub note: String,
+    pub cpu: String,
+    /// The arguments of `llc`.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// The lines of a module with one function.
+    pub ir: Vec<String>,
+    /// The input that shows it; none where the compiler fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+}
+
+/// What running an entry's reproducer shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It still fails.
+    Live(Cause),
+    /// It was compiled and run, and passes.
+    Gone,
+    /// Why it could not be run. Such an entry excuses nothing, and is not gone.
+    Unchecked(String),
+}
+
+impl Default for List {
+    fn default() -> Self {
+        List {
+            format: FORMAT,
+            bugs: Vec::new(),
+        }
+    }
+}
+
+impl List {
+    /// Reads a list, and refuses one with an entry that could never be run.
+    pub fn load(path: &Path) -> io::Result<List> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let text = fs::read_to_string(path)?;
+        let text = text.trim_start_matches('\u{feff}');
+        let Version { format } = serde_json::from_str(text)?;
+        if format > FORMAT {
+            return Err(io::Error::other(format!(
+                "its format is {format}, which needs a newer negzero"
+            )));
+        }
+        let list: List = serde_json::from_str(text)?;
+        for (number, entry) in (1..).zip(&list.bugs) {
+            let problem = entry.function().and(entry.llc_flags()).err();
+            if let Some(problem) = problem {
+                return Err(io::Error::other(format!("bug {number}: {problem}")));
+            }
+        }
+        Ok(list)
+    }
+
+    /// Replaces the file in one step, so that a failure leaves the old list.
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        let draft = path.with_extension("draft");
+        fs::write(&draft, serde_json::to_string_pretty(self)? + "\n")?;
+        fs::rename(draft, path)
+    }
+
+    /// Runs each reproducer with `compiler`, on the entry's own processor and flags.
+    pub fn rerun(&self, compiler: &Compiler, settings: &Settings) -> Vec<Status> {
+        let status = |entry: &Entry| {
+            entry
+                .rerun(compiler, settings)
+                .unwrap_or_else(Status::Unchecked)
+        };
+        self.bugs.par_iter().map(status).collect()
+    }
+}
+
+impl Entry {
+    /// An entry for a failure, which is best reduced first.
+    pub fn new(setup: &Setup, failure: &Failure, note: impl Into<String>) -> Entry {
+        Entry {
+            note: note.into(),
+            cpu: setup.cpu.clone(),
+            flags: setup.flags.arguments().to_vec(),
+            ir: failure
+                .function
+                .to_string()
+                .lines()
+                .map(str::to_owned)
+                .collect(),
+            witness: failure.replay().map(|replay| replay.witness.clone()),
+        }
+    }
+
+    /// The reproducer.
+    pub fn function(&self) -> Result<Function, String> {
+        let module = parse_module(&self.ir.join("\n")).map_err(|error| format!("ir:{error}"))?;
+        let [definition] =
+            <[_; 1]>::try_from(module.functions).map_err(|_| "`ir` must define one function")?;
+        definition.function.map_err(|error| error.to_string())
+    }
+
+    /// A list may come from anyone, so its flags must not make `llc` write files or load code.
+    fn llc_flags(&self) -> Result<Flags, String> {
+        let flags =
+            Flags::new(&self.flags).and_then(|flags| flags.check_harmless().map(|()| flags));
+        flags.map_err(|error| error.to_string())
+    }
+
+    fn rerun(&self, compiler: &Compiler, settings: &Settings) -> Result<Status, String> {
+        let setup = Setup {
+            compiler: compiler.clone(),
+            cpu: self.cpu.clone(),
+            flags: self.llc_flags()?,
+        };
+        let function = self.function()?;
+        let checks = setup.checks(std::slice::from_ref(&function));
+        let check = checks.map_err(|error| error.to_string())?.swap_remove(0);
+        let live =
+            |failure: Failure| Status::Live(diagnose(&setup, &reduce(&setup, &failure)).cause);
+
+        if let (Some(witness), Some(sides)) = (&self.witness, check.sides()) {
+            let replay = negzero_prove::replay(&sides.subject(), witness, settings);
+            let replay = replay.map_err(|error| error.to_string())?;
+            match replay.allowed {
+                Allowed::No => {
+                    return Ok(live(Failure {
+                        function,
+                        symptom: Symptom::Wrong(replay.into()),
+                    }));
+                }
+                Allowed::Unknown(reason) => return Err(reason),
+                Allowed::Yes(_) | Allowed::Undefined => {}
+            }
+        }
+        let record = check.decide(settings);
+        match (record.verdict, self.witness.is_some()) {
+            // What was a crash and is now wrong code, or the reverse, is not the listed bug.
+            (Verdict::Miscompile, false) => {
+                Err("it now compiles, to code that is wrong".to_owned())
+            }
+            (Verdict::Error, true) => Err(record.reason.unwrap_or_default()),
+            (Verdict::Unsupported, _) if check.sides().is_none() => {
+                Err(record.reason.unwrap_or_default())
+            }
+            _ => Ok(Failure::of(&function, &record).map_or(Status::Gone, live)),
+        }
+    }
+}

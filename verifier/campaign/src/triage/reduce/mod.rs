@@ -1,0 +1,309 @@
+//! Making a failing function small, without sliding to another bug.
+//!
+//! Every edit is first judged on the input that failed: a value that is cut out becomes an
+//! argument holding what it held. That keeps rare witnesses, and keeps out bugs that need other
+//! inputs. Only once nothing more can go is a new input looked for, and it must fail in the same
+//! way. All the candidates of a round go to the compiler in one module.
+
+mod edit;
+mod flow;
+mod input;
+mod propose;
+mod retype;
+mod specimen;
+
+use negzero_ir::{Function, Type, ValueId};
+use negzero_prove::{Allowed, Mismatch, Replay};
+use rustc_hash::FxHashSet;
+
+pub use specimen::size;
+
+use super::cause::gist;
+use super::number::constant_of;
+use super::setup::{Code, NoCode};
+use super::{Failure, Setup, Symptom, mismatch};
+use edit::Edit;
+use specimen::Specimen;
+
+/// Up to this many instructions, each is tried on its own.
+const SMALL: usize = 16;
+/// Up to this many, removing and simplifying share a round.
+const TINY: usize = 3;
+/// A large function is first cut into this many runs.
+const RUNS: usize = 6;
+/// The most instructions that one round hands to the compiler.
+const ROUND_SIZE: usize = 4000;
+/// The most runs of a compiler that keep failing by running out of time.
+const MOST_TIMEOUTS: u32 = 6;
+
+/// The smallest form of a failure, named `@f` and with its values numbered. It depends on
+/// nothing but the arguments. A failure that does not show again comes back as it is.
+pub fn reduce(setup: &Setup, failure: &Failure) -> Failure {
+    let Some(mut reducer) = Reducer::new(setup, failure) else {
+        return failure.clone();
+    };
+    reducer.isolate();
+    reducer.normalise();
+    let function = &mut reducer.best.specimen.function;
+    (function.name, function.line) = ("f".to_owned(), 0);
+    function
+        .blocks
+        .iter_mut()
+        .for_each(|block| block.name.clear());
+    let params = function.params.iter().map(|param| param.value).enumerate();
+    let results = function
+        .instructions()
+        .filter_map(|it| it.result)
+        .enumerate();
+    let params = params.map(|(position, id)| (id, format!("a{position}")));
+    let results = results.map(|(position, id)| (id, format!("v{position}")));
+    for (id, name) in params.chain(results).collect::<Vec<_>>() {
+        function.values[id.index()].name = name;
+    }
+    reducer.failure()
+}
+
+/// A specimen that has been seen to fail.
+#[derive(Clone)]
+struct Confirmed {
+    specimen: Specimen,
+    symptom: Symptom,
+    /// Absent where the compiler fails.
+    code: Option<Code>,
+}
+
+struct Candidate {
+    specimen: Specimen,
+    edits: Vec<Edit>,
+}
+
+pub(super) struct Reducer<'a> {
+    setup: &'a Setup,
+    best: Confirmed,
+    /// The kinds of mismatch that a new input may show. None is looked for while this is empty.
+    wanted: Vec<Mismatch>,
+    /// Edits that did not keep the failure, here or on a larger function.
+    refuted: FxHashSet<Edit>,
+    timeouts: u32,
+}
+
+impl<'a> Reducer<'a> {
+    /// Compiles the function again; `None` if it then does not fail.
+    pub fn new(setup: &'a Setup, failure: &Failure) -> Option<Self> {
+        let function = failure.function.clone();
+        let best = match &failure.symptom {
+            Symptom::Wrong(replay) => {
+                let code = setup.compile_one(&function).ok()?;
+                let replay = code.wrong_at(&replay.witness)?;
+                Confirmed::wrong(function, replay, code)
+            }
+            symptom => Confirmed {
+                specimen: Specimen::new(function, None),
+                symptom: symptom.clone(),
+                code: None,
+            },
+        };
+        Some(Reducer {
+            setup,
+            best,
+            wanted: Vec::new(),
+            refuted: FxHashSet::default(),
+            timeouts: 0,
+        })
+    }
+
+    /// Removes all that the failure does not need, on the input that it has.
+    pub fn isolate(&mut self) {
+        self.run();
+    }
+
+    /// Goes on with edits that need another input.
+    pub fn normalise(&mut self) {
+        if let (Symptom::Wrong(replay), Some(code)) = (&self.best.symptom, &self.best.code) {
+            let usual = code.search().map(|found| mismatch(&found));
+            self.wanted = usual.into_iter().chain([mismatch(replay)]).collect();
+            self.refuted.retain(|edit| !edit.changes_values());
+            self.run();
+        }
+    }
+
+    /// The failure so far, on the plainest input that shows it.
+    pub fn failure(&self) -> Failure {
+        let function = self.best.specimen.function.clone();
+        let symptom = match (&self.best.symptom, &self.best.code) {
+            (Symptom::Wrong(replay), Some(code)) => {
+                let code = code.standing_for(&function, &self.setup.flags);
+                Symptom::Wrong(Box::new(input::simplify(&code, replay)))
+            }
+            (symptom, _) => symptom.clone(),
+        };
+        Failure { function, symptom }
+    }
+
+    fn run(&mut self) {
+        let coarsest = |size: usize| if size > SMALL { size / RUNS } else { 1 };
+        let (mut grain, mut promising, mut is_stale) = (usize::MAX, Vec::new(), false);
+        while self.timeouts < MOST_TIMEOUTS {
+            grain = grain.min(coarsest(size(&self.best.specimen.function)));
+            let candidates = self.candidates(grain, &std::mem::take(&mut promising));
+            if !candidates.is_empty() {
+                let mut kept = self.try_all(candidates).into_iter();
+                if let Some((best, _)) = kept.next() {
+                    promising = kept.flat_map(|(_, edits)| edits).collect();
+                    (self.best, is_stale) = (best, true);
+                }
+            } else if grain > 1 {
+                grain /= 2;
+            } else if std::mem::take(&mut is_stale) {
+                self.refuted.clear();
+            } else {
+                break;
+            }
+        }
+    }
+
+    /// The next round, smallest first. Edits that each worked alone are also tried together.
+    fn candidates(&mut self, grain: usize, promising: &[Edit]) -> Vec<Candidate> {
+        let best = &self.best.specimen;
+        let mut candidates = Vec::new();
+        let (mut specimen, mut edits) = (best.clone(), Vec::new());
+        for edit in promising.iter().filter(|edit| edit.shown().is_none()) {
+            if let Some(next) = specimen.edited(edit) {
+                specimen = next;
+                edits.push(edit.clone());
+                let (specimen, edits) = (specimen.clone(), edits.clone());
+                candidates.push(Candidate { specimen, edits });
+            }
+        }
+        // All of them, and then ever fewer.
+        candidates.retain(|candidate| {
+            let omitted = edits.len() - candidate.edits.len();
+            candidate.edits.len() > 1 && (omitted == 0 || omitted.is_power_of_two())
+        });
+        let has_combinations = !candidates.is_empty();
+
+        let mut edits = propose::removals(&best.function, grain);
+        // Simplifying code that is about to go would waste the compiler's time.
+        let is_spent = |edit: &Edit| self.refuted.contains(edit) || best.edited(edit).is_none();
+        if grain == 1 && (size(&best.function) <= TINY || edits.iter().all(is_spent)) {
+            // Each format is rounded by code of its own, so another format would be another bug.
+            let rounds = matches!(&self.best.symptom, Symptom::Wrong(replay) if mismatch(replay) == Mismatch::Rounding);
+            edits.extend(propose::simplifications(&best.function, !rounds));
+        }
+        if has_combinations {
+            edits.retain(|edit| !promising.contains(edit));
+        }
+        let (mut seen, mut room) = (FxHashSet::default(), ROUND_SIZE);
+        for edit in edits {
+            if room == 0 || self.refuted.contains(&edit) {
+                continue;
+            }
+            let specimen = best.edited(&edit);
+            match specimen.filter(|it| seen.insert((it.function.to_string(), it.witness().args))) {
+                Some(specimen) => {
+                    room = room.saturating_sub(size(&specimen.function));
+                    candidates.push(Candidate {
+                        specimen,
+                        edits: vec![edit],
+                    });
+                }
+                None => drop(self.refuted.insert(edit)),
+            }
+        }
+        candidates.sort_by_cached_key(|candidate| candidate.specimen.cost());
+        candidates
+    }
+
+    /// The candidates that still fail, smallest first, with their edits.
+    fn try_all(&mut self, candidates: Vec<Candidate>) -> Vec<(Confirmed, Vec<Edit>)> {
+        let mut kept = Vec::new();
+        // A compiler that fails on one function gives nothing for the others in its module.
+        let functions = candidates.iter().map(|it| it.specimen.function.clone());
+        let batch = self
+            .best
+            .code
+            .as_ref()
+            .map(|_| self.setup.compile(functions.collect()));
+        let mut batch = batch.into_iter().flatten();
+        for candidate in candidates {
+            let confirmed = match batch.next() {
+                Some(code) => code
+                    .ok()
+                    .and_then(|code| self.still_wrong(&candidate, code)),
+                None if kept.is_empty() && self.timeouts < MOST_TIMEOUTS => {
+                    self.still_fails(&candidate)
+                }
+                None => break,
+            };
+            match (confirmed, &candidate.edits[..]) {
+                (Some(confirmed), _) => kept.push((confirmed, candidate.edits)),
+                (None, [edit]) => drop(self.refuted.insert(edit.clone())),
+                (None, _) => {}
+            }
+        }
+        kept
+    }
+
+    fn still_fails(&mut self, candidate: &Candidate) -> Option<Confirmed> {
+        let Err(NoCode::Failed(message)) = self.setup.compile_one(&candidate.specimen.function)
+        else {
+            return None;
+        };
+        self.timeouts += u32::from(message.contains("ran for more than"));
+        matches!(&self.best.symptom, Symptom::Error(first) if gist(first) == gist(&message)).then(
+            || Confirmed {
+                specimen: candidate.specimen.clone(),
+                symptom: Symptom::Error(message),
+                code: None,
+            },
+        )
+    }
+
+    fn still_wrong(&self, candidate: &Candidate, code: Code) -> Option<Confirmed> {
+        let Symptom::Wrong(before) = &self.best.symptom else {
+            return None;
+        };
+        let Candidate { specimen, edits } = candidate;
+        let returns = specimen.function.return_type != Type::Void;
+        let is_same = |replay: &Replay| match edits[0].shown().filter(|_| returns) {
+            Some(id) => self.accounts_for(id, replay, before),
+            None => mismatch(replay) == mismatch(before) || mismatch(before) == Mismatch::Memory,
+        };
+        let may_search = !self.wanted.is_empty() && edits.iter().any(Edit::changes_values);
+        let search = || {
+            code.search()
+                .filter(|found| self.wanted.contains(&mismatch(found)))
+        };
+        let replay = code.wrong_at(&specimen.witness()).filter(is_same);
+        let replay = replay.or_else(|| may_search.then(search)?)?;
+        Some(Confirmed::wrong(specimen.function.clone(), replay, code))
+    }
+
+    /// Whether the wrong value that `inner` shows for `id` is why the whole function is wrong:
+    /// given that value, the IR would allow what the code computes.
+    fn accounts_for(&self, id: ValueId, inner: &Replay, outer: &Replay) -> bool {
+        let mut patched = self.best.specimen.function.clone();
+        let (Some(code), Some(wrong)) = (
+            &self.best.code,
+            constant_of(patched.value_type(id), &inner.actual),
+        ) else {
+            return false;
+        };
+        patched.replace_uses(id, &wrong.into());
+        let place = |replay: &Replay| replay.differences.first().map(|it| it.place.clone());
+        let replay = code
+            .standing_for(&patched, &self.setup.flags)
+            .replay(&outer.witness);
+        replay.is_ok_and(|replay| replay.allowed != Allowed::No || place(&replay) != place(outer))
+    }
+}
+
+impl Confirmed {
+    fn wrong(function: Function, replay: Replay, code: Code) -> Self {
+        Confirmed {
+            specimen: Specimen::new(function, Some(&replay)),
+            symptom: Symptom::Wrong(Box::new(replay)),
+            code: Some(code),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! One way of compiling, and the code that it gives.
+
+use std::sync::LazyLock;
+
+use negzero_check::{Check, Compiler, Error, Flags, Lowering, Sides, Verdict};
+use negzero_ir::Function;
+use negzero_isa::target::DEFAULT_TRIPLE;
+use negzero_prove::{Allowed, Prover, Replay, ReplayError, Settings, Witness};
+
+/// Reduction and blame judge many small functions, and must not wait for a solver.
+pub(super) static SAMPLING: LazyLock<Settings> = LazyLock::new(|| {
+    let mut settings = Settings::default();
+    settings.prover = Prover::Sample;
+    settings
+});
+
+/// A compiler, with a processor and the arguments of `llc`.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub compiler: Compiler,
+    pub cpu: String,
+    pub flags: Flags,
+}
+
+/// A function beside what was made of it.
+#[derive(Clone, Debug)]
+pub(super) struct Code(pub Sides);
+
+/// Why a function has no code.
+#[derive(Clone, Debug)]
+pub(super) enum NoCode {
+    /// The compiler crashed, hung or refused.
+    Failed(String),
+    Unsupported,
+}
+
+impl Setup {
+    /// The setup under which `compiler` made a check.
+    pub fn of(compiler: &Compiler, check: &Check) -> Setup {
+        let mut flags = Flags::new(&check.origin.flags).unwrap_or_default();
+        // The file may have named the triple, and functions that are cut out of it do not.
+        if let Some(Lowering::Code { target, .. }) = check.sides().map(|sides| &sides.lowering)
+            && flags.triple(None).is_none()
+            && target.os().triple() != DEFAULT_TRIPLE
+        {
+            flags = flags.with("mtriple", target.os().triple());
+        }
+        Setup {
+            compiler: compiler.clone(),
+            cpu: check.origin.cpu.clone(),
+            flags,
+        }
+    }
+
+    /// The arguments with which `llc` is run.
+    pub fn llc_arguments(&self) -> Vec<String> {
+        let triple = self.flags.triple(None).unwrap_or(DEFAULT_TRIPLE.to_owned());
+        let target = [format!("-mtriple={triple}"), format!("-mcpu={}", self.cpu)];
+        let names_target = |argument: &&String| {
+            let argument = argument.trim_start_matches('-');
+            ["mtriple=", "march=", "mcpu="]
+                .iter()
+                .any(|name| argument.starts_with(name))
+        };
+        let others = self.flags.arguments().iter().filter(|it| !names_target(it));
+        target.into_iter().chain(others.cloned()).collect()
+    }
+
+    /// A check for each of these functions, whose names must differ.
+    pub fn checks(&self, functions: &[Function]) -> Result<Vec<Check>, Error> {
+        if let Compiler::Assembly { name, .. } = &self.compiler {
+            return Err(Error::Unusable {
+                file: name.clone(),
+                cause: "code that is given cannot be compiled again; name its compiler with --llc"
+                    .to_owned(),
+            });
+        }
+        self.compiler.checks_of(functions, &self.cpu, &self.flags)
+    }
+
+    /// Compiles the functions in one module, whatever their names.
+    pub(super) fn compile(&self, mut functions: Vec<Function>) -> Vec<Result<Code, NoCode>> {
+        for (position, function) in functions.iter_mut().enumerate() {
+            function.name = format!("f{position}");
+        }
+        let code = |check: Check| match check.sides() {
+            Some(sides) => Ok(Code(sides.clone())),
+            None => Err(match check.decide(&SAMPLING) {
+                record if record.verdict == Verdict::Error => {
+                    NoCode::Failed(record.reason.unwrap_or_default())
+                }
+                _ => NoCode::Unsupported,
+            }),
+        };
+        match self.checks(&functions) {
+            Ok(checks) => checks.into_iter().map(code).collect(),
+            Err(_) => vec![Err(NoCode::Unsupported); functions.len()],
+        }
+    }
+
+    pub(super) fn compile_one(&self, function: &Function) -> Result<Code, NoCode> {
+        let code = self.compile(vec![function.clone()]).pop();
+        code.unwrap_or(Err(NoCode::Unsupported))
+    }
+}
+
+impl Code {
+    pub fn replay(&self, witness: &Witness) -> Result<Replay, ReplayError> {
+        negzero_prove::replay(&self.0.subject(), witness, &SAMPLING)
+    }
+
+    /// The replay of an input, if the IR does not allow the code's result there.
+    pub fn wrong_at(&self, witness: &Witness) -> Option<Replay> {
+        self.replay(witness)
+            .ok()
+            .filter(|replay| replay.allowed == Allowed::No)
+    }
+
+    /// An input on which the code is wrong, if sampling finds one.
+    pub fn search(&self) -> Option<Replay> {
+        negzero_prove::decide(&self.0.subject(), &SAMPLING).counterexample
+    }
+
+    /// The same code, held against another function of the same signature.
+    pub fn standing_for(&self, function: &Function, flags: &Flags) -> Code {
+        Code(Sides {
+            function: flags.options().apply(function),
+            lowering: self.0.lowering.clone(),
+            llvm: self.0.llvm,
+        })
+    }
+
+    /// The same function, held against other IR.
+    pub fn against_ir(&self, function: Function) -> Code {
+        let target = match &self.0.lowering {
+            Lowering::Code { target, .. } => Some(target.clone()),
+            Lowering::Ir { target, .. } => target.clone(),
+        };
+        let function = Box::new(function);
+        Code(Sides {
+            lowering: Lowering::Ir { function, target },
+            ..self.0.clone()
+        })
+    }
+}
