@@ -1,151 +1,276 @@
-//! Evaluates a one-bit term on every value of the unknown bits that it reads.
+//! Evaluates a term on every value of the unknown bits that it depends on.
+//!
+//! Each application of an unknown function counts as free bits of its own. So what holds on every
+//! assignment holds for every function, but an assignment may be one that no function gives.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::batch::{Evaluator, Program};
-use crate::{Graph, Kind, Op, Term, UnknownId, mask};
+use crate::{Graph, Node, Op, Term, mask};
 
-/// One thread takes 2^`CHUNK_BITS` inputs at a time.
-const CHUNK_BITS: u32 = 18;
-const LANE_BITS: u32 = 9;
+/// A sweep of more bits than this is never run.
+pub const MOST_BITS: u32 = 32;
 
-/// The answer to [`Sweep::find`].
+/// A batch has at most 2 to this power of lanes, which keeps a small program in the first cache.
+const LANE_BITS: u32 = 10;
+/// The [`Sweep::cost`] of the work between two looks at the clock: a fraction of a millisecond.
+const SHARE_COST: u64 = 1 << 22;
+/// The shares that the calling thread does before it asks for others.
+const SHARES_ALONE: u64 = 4;
+
+/// A value for each [`Op::Unknown`] node that the root reads. Bits that it does not read are zero.
+pub type Assignment = FxHashMap<Term, u64>;
+
+/// The answer of [`Sweep::find`].
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
+    /// The root is zero on every assignment.
     Never,
-    /// The first input that sets the term: a value for each unknown's node.
-    At(FxHashMap<Term, u64>),
-    /// The deadline passed.
+    /// The first assignment that sets the root, whatever the number of threads.
+    At(Assignment),
+    /// The deadline passed, or there are more than [`MOST_BITS`].
     Stopped,
 }
 
-/// A term, with its unknown bits numbered. Each application of a function has bits of its own.
+/// An unknown whose `read` bits are those of an assignment's number from `position` upward.
+#[derive(Clone, Copy, Debug)]
+struct Input {
+    term: Term,
+    read: u64,
+    position: u32,
+}
+
+impl Input {
+    fn value(self, number: u64) -> u64 {
+        let (mut bits, mut places, mut value) = (number >> self.position, self.read, 0);
+        while places != 0 && bits != 0 {
+            let low = places.trailing_zeros();
+            let run = (places >> low).trailing_ones();
+            value |= (bits & mask(run)) << low;
+            places &= !(mask(run) << low);
+            bits = bits.unbounded_shr(run);
+        }
+        value
+    }
+}
+
+/// A term, ready to be swept.
+#[derive(Clone, Debug)]
 pub struct Sweep {
     program: Program,
-    leaves: FxHashMap<UnknownId, Leaf>,
+    inputs: Vec<Input>,
     bits: u32,
+    /// No value of the root is higher.
+    ceiling: u64,
 }
 
-struct Leaf {
-    term: Term,
-    /// Runs of bits: where each starts in an input's number, where in the unknown, and its mask.
-    runs: Vec<(u32, u32, u64)>,
+/// A value of the root, and the number of the first assignment that gives it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Best {
+    value: u64,
+    number: std::cmp::Reverse<u64>,
 }
 
-impl Leaf {
-    fn value(&self, input: u64) -> u64 {
-        self.runs
-            .iter()
-            .map(|&(from, to, kept)| (input >> from & kept) << to)
-            .sum()
-    }
+/// What the threads of one sweep share.
+struct Progress {
+    deadline: Option<Instant>,
+    /// Higher values count as this one, and the first assignment that reaches it ends the sweep.
+    enough: u64,
+    lanes: u64,
+    share: u64,
+    /// The first assignment that no thread has taken.
+    next: AtomicU64,
+    /// Assignments from this one on do not matter.
+    end: AtomicU64,
 }
 
 impl Sweep {
-    pub fn new(g: &Graph, root: Term) -> Sweep {
-        let mut originals = FxHashMap::default();
-        let root = g.transform(&[root], |term, arguments| {
-            let free = (matches!(g.node(term).op, Op::Unknown(_)) && !arguments.is_empty()).then(
-                || {
-                    g.variable(
-                        &format!("swept {}", term.index()),
-                        Kind::Input,
-                        g.width(term),
-                    )
-                },
-            )?;
-            originals.insert(free, term);
-            Some(free)
-        })[0];
-        let cone = g.cone(&[root]);
-        let mut read: FxHashMap<Term, u64> = FxHashMap::from_iter([(root, 1)]);
-        for node in cone.iter().map(|&term| g.node(term)) {
-            for &operand in node.operands() {
-                *read.entry(operand).or_default() |= match node.op {
-                    Op::Extract { low } => mask(node.width) << low,
-                    _ => mask(g.width(operand)),
-                };
-            }
-        }
-        let (mut leaves, mut bits) = (FxHashMap::default(), 0);
-        for term in cone {
-            let Op::Unknown(id) = g.node(term).op else {
-                continue;
-            };
-            let (mut left, mut runs) = (read[&term], Vec::new());
-            while left != 0 {
-                let start = left.trailing_zeros();
-                let length = (left >> start).trailing_ones();
-                runs.push((bits, start, mask(length)));
-                bits += length;
-                left &= !(mask(length) << start);
-            }
-            leaves.insert(
-                id,
-                Leaf {
-                    term: originals.get(&term).copied().unwrap_or(term),
-                    runs,
-                },
-            );
-        }
+    pub fn new(graph: &Graph, root: Term) -> Sweep {
+        let mut bits = 0;
+        let inputs: Vec<Input> = read_bits(graph, root)
+            .into_iter()
+            .map(|(term, read)| {
+                let position = bits;
+                bits += read.count_ones();
+                Input {
+                    term,
+                    read,
+                    position,
+                }
+            })
+            .collect();
+        let terms: Vec<Term> = inputs.iter().map(|input| input.term).collect();
         Sweep {
-            program: Program::compile(g, &[root]),
-            leaves,
+            program: Program::with_inputs(graph, &[root], &terms),
+            inputs,
             bits,
+            ceiling: mask(graph.width(root)),
         }
     }
 
-    /// How many unknown bits the term reads.
+    /// How many unknown bits the root may depend on.
     pub fn bits(&self) -> u32 {
         self.bits
     }
 
-    /// The work of the whole sweep, in vectorised operations on one lane.
+    /// [`Program::cost`] times the number of assignments, or `u64::MAX` if that is less.
     pub fn cost(&self) -> u64 {
-        self.program.cost().saturating_mul(mask(self.bits))
+        let assignments = mask(self.bits).saturating_add(1);
+        self.program.cost().max(1).saturating_mul(assignments)
     }
 
-    /// The first input that sets the term, whatever the number of threads.
-    ///
-    /// # Panics
-    /// If there are 64 unknown bits or more.
+    /// Looks for an assignment on which the root is not zero.
     pub fn find(&self, deadline: Option<Instant>) -> Outcome {
-        assert!(self.bits < 64, "a sweep of {} bits", self.bits);
-        let chunk = |number: u64| {
-            if deadline.is_some_and(|end| Instant::now() >= end) {
-                return Some(Outcome::Stopped);
+        match self.search(1, deadline) {
+            None => Outcome::Stopped,
+            Some((0, _)) => Outcome::Never,
+            Some((_, assignment)) => Outcome::At(assignment),
+        }
+    }
+
+    /// The root's highest unsigned value and the first assignment that gives it, or `None` where
+    /// [`Sweep::find`] would stop. Floats with a clear sign are ordered as their bits are.
+    pub fn maximum(&self, deadline: Option<Instant>) -> Option<(u64, Assignment)> {
+        self.search(self.ceiling, deadline)
+    }
+
+    fn search(&self, enough: u64, deadline: Option<Instant>) -> Option<(u64, Assignment)> {
+        if self.bits > MOST_BITS {
+            return None;
+        }
+        let lanes = 1 << self.bits.clamp(6, LANE_BITS);
+        let progress = Progress {
+            deadline,
+            enough,
+            lanes,
+            share: (SHARE_COST / self.program.cost().max(1) / lanes).max(1) * lanes,
+            next: AtomicU64::new(0),
+            end: AtomicU64::new(1 << self.bits),
+        };
+        let mut best = self.work(&progress, SHARES_ALONE)?;
+        if progress.next.load(Relaxed) < progress.end.load(Relaxed) {
+            best = best.max(self.work_together(&progress, rayon::current_num_threads())?);
+        }
+        let value = |input: &Input| (input.term, input.value(best.number.0));
+        Some((best.value, self.inputs.iter().map(value).collect()))
+    }
+
+    fn work_together(&self, progress: &Progress, threads: usize) -> Option<Best> {
+        let alone = || self.work(progress, u64::MAX);
+        if threads == 1 {
+            return alone();
+        }
+        let (ours, theirs) = rayon::join(alone, || self.work_together(progress, threads - 1));
+        Some(ours?.max(theirs?))
+    }
+
+    /// Takes up to `shares` shares in order, and gives the best in them. Every share that is taken
+    /// is finished, or ended by an answer in it, so that no earlier answer is missed.
+    fn work(&self, progress: &Progress, shares: u64) -> Option<Best> {
+        let mut batches = Batches::new(self, progress.lanes as usize);
+        let mut best = Best::default();
+        for _ in 0..shares {
+            let start = progress.next.fetch_add(progress.share, Relaxed);
+            let end = progress.end.load(Relaxed).min(start + progress.share);
+            if start >= end {
+                break;
             }
-            let mut evaluator = Evaluator::with_lanes(&self.program, 1 << LANE_BITS);
-            let start = number << CHUNK_BITS;
-            let found = (start..start + (1 << self.bits.min(CHUNK_BITS)))
-                .step_by(1 << LANE_BITS)
-                .find_map(|first| {
-                    evaluator.run(&mut |id: UnknownId, _: &[&[u64]], out: &mut [u64]| {
-                        out.fill(0);
-                        for &(from, to, kept) in &self.leaves[&id].runs {
-                            out.iter_mut()
-                                .zip(first..)
-                                .for_each(|(out, input)| *out |= (input >> from & kept) << to);
-                        }
-                    });
-                    evaluator
-                        .set_lanes(0)
-                        .next()
-                        .map(|lane| first + lane as u64)
-                })?;
-            Some(Outcome::At(
-                self.leaves
-                    .values()
-                    .map(|leaf| (leaf.term, leaf.value(found)))
-                    .collect(),
-            ))
-        };
-        let found = match self.bits.checked_sub(CHUNK_BITS + 1) {
-            None => chunk(0),
-            Some(more) => (0..2 << more).into_par_iter().find_map_first(chunk),
-        };
-        found.unwrap_or(Outcome::Never)
+            if progress.deadline.is_some_and(|time| Instant::now() >= time) {
+                return None;
+            }
+            for first in (start..end).step_by(progress.lanes as usize) {
+                let evaluator = batches.run(first);
+                let value = evaluator.maximum(0).min(progress.enough);
+                if value > best.value {
+                    let short = (0..).take_while(|&lane| evaluator.value(0, lane) < value);
+                    let number = std::cmp::Reverse(first + short.count() as u64);
+                    best = Best { value, number };
+                }
+                if value == progress.enough {
+                    progress.end.fetch_min(first, Relaxed);
+                    return Some(best);
+                }
+            }
+        }
+        Some(best)
+    }
+}
+
+/// Runs batches of consecutive assignments.
+struct Batches<'s> {
+    inputs: &'s [Input],
+    evaluator: Evaluator<'s>,
+    /// The first assignment of the batch that the evaluator's inputs hold.
+    first: u64,
+}
+
+impl<'s> Batches<'s> {
+    fn new(sweep: &'s Sweep, lanes: usize) -> Batches<'s> {
+        let mut evaluator = Evaluator::with_lanes(&sweep.program, lanes);
+        for (position, input) in sweep.inputs.iter().enumerate() {
+            evaluator.set_input(position, |lane| input.value(lane as u64));
+        }
+        Batches {
+            inputs: &sweep.inputs,
+            evaluator,
+            first: 0,
+        }
+    }
+
+    fn run(&mut self, first: u64) -> &Evaluator<'s> {
+        for (position, input) in self.inputs.iter().enumerate() {
+            match input.value(first ^ self.first) {
+                0 => {}
+                changed => self.evaluator.flip_input(position, changed),
+            }
+        }
+        self.first = first;
+        self.evaluator
+            .run(&mut |_, _: &[&[u64]], _: &mut [u64]| unreachable!("every unknown is an input"));
+        &self.evaluator
+    }
+}
+
+/// Each unknown under `root`, outside the arguments of functions, with the bits of it that matter.
+fn read_bits(graph: &Graph, root: Term) -> Vec<(Term, u64)> {
+    // Users come before their operands, so that each term's bits are complete when it is reached.
+    let mut pending = std::collections::BTreeMap::from([(root, mask(graph.width(root)))]);
+    let mut unknowns = Vec::new();
+    while let Some((term, read)) = pending.pop_last() {
+        let node = graph.node(term);
+        if let Op::Unknown(_) = node.op {
+            unknowns.push((term, read));
+            continue;
+        }
+        for (position, &operand) in node.operands().iter().enumerate() {
+            let needed = match read {
+                0 => 0,
+                _ => operand_bits(graph, &node, position, read) & mask(graph.width(operand)),
+            };
+            *pending.entry(operand).or_default() |= needed;
+        }
+    }
+    unknowns.reverse();
+    unknowns
+}
+
+/// The bits of an operand that the `read` bits of `node`, which are not none, may depend on.
+fn operand_bits(graph: &Graph, node: &Node, position: usize, read: u64) -> u64 {
+    match (node.op, position) {
+        (Op::And, 0) => read & graph.value(node[1]).unwrap_or(u64::MAX),
+        (Op::Or, 0) => read & !graph.value(node[1]).unwrap_or(0),
+        (Op::Not | Op::And | Op::Or | Op::Xor, _) | (Op::Ite, 1 | 2) | (Op::Concat, 1) => read,
+        (Op::Concat, 0) => read >> graph.width(node[1]),
+        (Op::Extract { low }, _) => read << low,
+        (Op::Add | Op::Sub | Op::Mul, _) | (Op::Shl, 0) => mask(read.ilog2() + 1),
+        (Op::SignExtend, _) => {
+            let sign = graph.width(node[0]) - 1;
+            read | u64::from(read >> sign != 0) << sign
+        }
+        (Op::Is(_, format), _) => !format.sign_bit(),
+        _ => u64::MAX,
     }
 }

@@ -137,6 +137,12 @@ impl Host {
         }
     });
 
+    twice!(flip<A>(column: &mut [A], bits: A) -> () {
+        for lane in column {
+            *lane = *lane ^ bits;
+        }
+    });
+
     twice!(maximum<A>(column: &[A]) -> A {
         column.iter().copied().fold(A::ZERO, A::max)
     });

@@ -108,6 +108,22 @@ impl<'p> Evaluator<'p> {
         self.arena.lanes()
     }
 
+    /// Gives an input its value in each lane, which it keeps from run to run.
+    pub(crate) fn set_input(&mut self, input: usize, value: impl Fn(usize) -> u64) {
+        let slot = self.program.inputs[input];
+        with_lane!(slot.size, T => {
+            for (lane, place) in self.arena.column_mut(slot).iter_mut().enumerate() {
+                *place = T::truncate(value(lane));
+            }
+        });
+    }
+
+    /// Flips some bits of an input in every lane.
+    pub(crate) fn flip_input(&mut self, input: usize, bits: u64) {
+        let slot = self.program.inputs[input];
+        with_lane!(slot.size, T => self.host.flip(self.arena.column_mut(slot), T::truncate(bits)));
+    }
+
     /// Computes every root in every lane.
     pub fn run(&mut self, oracle: &mut dyn Oracle) {
         for step in &self.program.steps {
