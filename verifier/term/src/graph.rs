@@ -265,7 +265,8 @@ impl Graph {
         if let Some(&known) = self.store.borrow().slices.get(&key) {
             return known;
         }
-        let slice = make();
+        // A slice of a long chain of sums recurses along all of it.
+        let slice = stacker::maybe_grow(256 << 10, 4 << 20, make);
         self.store.borrow_mut().slices.insert(key, slice);
         slice
     }

@@ -89,6 +89,18 @@ impl Graph {
             {
                 return over(self.extract(top[0], b, top.width + next.width), next.width);
             }
+            // A sign extension that was cut in two, such as an index in a pair of registers.
+            (Op::SignExtend, _) => {
+                let piece = self.extract(low, rest.width - next.width, next.width);
+                let joined = if self.width(top[0]) == 1 && top[0] == self.sign(piece) {
+                    piece
+                } else {
+                    self.concat(top[0], piece)
+                };
+                if self.node(joined).op != Op::Concat {
+                    return over(self.sext(joined, top.width + next.width), next.width);
+                }
+            }
             // The low bits of a sum are a sum of their own, not a slice: put the two together
             // again, so that an address built in halves is the same node as one built whole.
             (Op::Extract { low: below }, _)
@@ -144,6 +156,9 @@ impl Graph {
         }
         if node.op == Op::SignExtend {
             return self.sext(node[0], width);
+        }
+        if node.op == Op::Concat {
+            return self.concat(self.sext(node[0], width - self.width(node[1])), node[1]);
         }
         match self.value(self.sign(term)) {
             Some(sign) => self.concat(self.constant(width - node.width, sign.wrapping_neg()), term),

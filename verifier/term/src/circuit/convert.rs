@@ -1,6 +1,6 @@
 //! Circuits for conversions, scaling and rounding to whole numbers.
 
-use super::bits::{negated_if, nonzero, padded, shift_right, sticky_top};
+use super::bits::{negated_if, nonzero, padded, shift_right};
 use super::number::{Circuit, Needs, Number};
 use super::{exponent_field, fraction, is};
 use crate::{Class, Format, Term, mask};
@@ -9,9 +9,9 @@ impl Circuit<'_> {
     pub fn convert(mut self, from: Format, float: Term) -> Term {
         let (g, to) = (self.g, self.format);
         if from.exponent_bits() == to.exponent_bits() {
-            let bits = sticky_top(g, g.magnitude(float), to.width() + 1);
+            let (field, fraction) = (exponent_field(g, from, float), fraction(g, from, float));
             let (nan, sign) = (is(g, Class::Nan, from, float), g.sign(float));
-            return self.unless_nan(nan, sign, self.rounded(sign, bits));
+            return self.unless_nan(nan, sign, self.rounded(sign, field, fraction));
         }
         self.exponent_width = from.exponent_bits().max(to.exponent_bits()) + 1;
         let needs = Needs {

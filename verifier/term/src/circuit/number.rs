@@ -107,13 +107,14 @@ impl<'g> Circuit<'g> {
         }
     }
 
-    /// A magnitude with a half bit and a sticky bit below it, rounded. A carry out of the
-    /// fraction adds into the exponent field.
-    pub fn rounded(&self, sign: Term, bits: Term) -> Term {
-        let g = self.g;
-        let width = g.width(bits) - 2;
+    /// The magnitude of an exponent field and a fraction of any length. A carry out of the
+    /// rounded fraction adds into the field.
+    pub fn rounded(&self, sign: Term, field: Term, fraction: Term) -> Term {
+        let (g, kept) = (self.g, self.format.fraction_bits());
+        let bits = sticky_top(g, fraction, kept + 2);
         let up = self.rounds_up(sign, g.bit(bits, 2), g.bit(bits, 1), g.bit(bits, 0));
-        g.add(g.extract(bits, 2, width), g.zext(up, width))
+        let truncated = g.concat(field, g.extract(bits, 2, kept));
+        g.add(truncated, g.zext(up, g.width(truncated)))
     }
 
     pub fn pack(&self, mut number: Number, needs: Needs) -> Term {
@@ -135,7 +136,7 @@ impl<'g> Circuit<'g> {
             g.zext(number.exponent, format.exponent_bits()),
             g.constant(format.exponent_bits(), 0),
         );
-        let finite = self.rounded(number.sign, g.concat(field, g.magnitude(digits)));
+        let finite = self.rounded(number.sign, field, g.magnitude(digits));
 
         let highest = self.exponent(mask(format.exponent_bits()) as i32 - 1);
         let overflows = g.and(normal, g.ult(highest, number.exponent));

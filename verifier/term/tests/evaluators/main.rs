@@ -1,0 +1,8 @@
+//! Holds each way of computing a term against another, and the first of them against LLVM's.
+
+mod apfloat;
+mod cases;
+mod constructors;
+mod operations;
+mod sweeps;
+mod trees;
