@@ -1,12 +1,13 @@
 //! The ways in which generated cases are compiled.
 
-use negzero_check::{Check, Compiler, Error, Flags};
+use negzero_check::{Check, Compiler, Error, Flags, Input, Settings};
 use negzero_ir::Function;
 use negzero_isa::{Feature, Generation, Selector, Target};
 use negzero_llvm::ToolError;
 
 use crate::generate::Profile;
 use crate::store::Configuration;
+use crate::triage::Setup;
 
 /// One processor for each set of float instructions.
 const DEFAULT_CPUS: [&str; 10] = [
@@ -35,19 +36,7 @@ pub(crate) fn configurations(
     cpus: &[String],
     flags: &Flags,
 ) -> Result<Vec<Configuration>, Error> {
-    let mut named: Vec<&str> = cpus.iter().map(String::as_str).collect();
-    named.extend(flags.value("mcpu").filter(|_| cpus.is_empty()));
-    let mut known = Vec::new();
-    for &cpu in if named.is_empty() {
-        &DEFAULT_CPUS[..]
-    } else {
-        &named
-    } {
-        match compiler.checks_of(&[], cpu, flags) {
-            Err(Error::Tool(ToolError::UnknownProcessor { .. })) if named.is_empty() => {}
-            probe => known.push(probe.and(Ok((cpu, Target::new(cpu)?)))?),
-        }
-    }
+    let known = processors(compiler, cpus, flags)?;
     let is_given = |prefix: &str| {
         flags
             .arguments()
@@ -90,6 +79,47 @@ pub(crate) fn configurations(
     Ok(configurations)
 }
 
+/// The processors to use. An empty function is compiled for each, so that a wrong flag is one
+/// error now, and not a finding in every case.
+fn processors<'a>(
+    compiler: &Compiler,
+    cpus: &'a [String],
+    flags: &'a Flags,
+) -> Result<Vec<(&'a str, Target)>, Error> {
+    let mut named: Vec<&str> = cpus.iter().map(String::as_str).collect();
+    named.extend(flags.value("mcpu").filter(|_| cpus.is_empty()));
+    let is_default = named.is_empty();
+    named.extend(DEFAULT_CPUS.iter().filter(|_| is_default));
+    let probe = Input::new(compiler.name(), "define void @f() {\n  ret void\n}\n");
+    let mut known = Vec::new();
+    for cpu in named {
+        let checks = match compiler.checks(&probe, Some(cpu), flags) {
+            Err(Error::Tool(ToolError::UnknownProcessor { .. })) if is_default => continue,
+            checks => checks?,
+        };
+        if checks[0].sides().is_none() {
+            let reason = checks[0]
+                .decide(&Settings::default())
+                .reason
+                .unwrap_or_default();
+            let cause = format!("even an empty function cannot be checked on {cpu}: {reason}");
+            return Err(Error::Unusable {
+                file: probe.name,
+                cause,
+            });
+        }
+        known.push((cpu, Target::new(cpu)?));
+    }
+    if known.is_empty() {
+        let cause = "it knows none of the default processors; name one with --mcpu".to_owned();
+        return Err(Error::Unusable {
+            file: probe.name,
+            cause,
+        });
+    }
+    Ok(known)
+}
+
 impl Configuration {
     pub(crate) fn llc_flags(&self) -> Flags {
         Flags::new(&self.flags).expect("the flags were read before")
@@ -107,6 +137,14 @@ impl Configuration {
             global_isel: base != Profile::BUILT_IN
                 && self.llc_flags().selector() != Selector::SelectionDag,
             ..base
+        }
+    }
+
+    pub(crate) fn setup(&self, compiler: &Compiler) -> Setup {
+        Setup {
+            compiler: compiler.clone(),
+            cpu: self.cpu.clone(),
+            flags: self.llc_flags(),
         }
     }
 

@@ -50,7 +50,11 @@ pub struct OutputOptions {
 
 impl OutputOptions {
     pub fn wants(&self, check: &Check) -> bool {
-        let is_named = |name: &String| name.trim_start_matches('@') == check.origin.function;
+        self.wants_function(&check.origin.function)
+    }
+
+    pub fn wants_function(&self, function: &str) -> bool {
+        let is_named = |name: &String| name.trim_start_matches('@') == function;
         self.functions.is_empty() || self.functions.iter().any(is_named)
     }
 }

@@ -1,5 +1,6 @@
 //! The bodies of the cargo-fuzz targets. `cargo test` runs them too, on `corpus/fuzz`.
 
+mod llc;
 mod readers;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use std::sync::LazyLock;
 use negzero_check::{Compiler, Fault, Flags, Prover, Record, Settings, Verdict};
 use negzero_ir::Function;
 
+pub use llc::Llc;
 pub use readers::{read_assembly, read_checks, read_ir, read_mir};
 
 use crate::configurations::configurations;

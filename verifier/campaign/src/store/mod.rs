@@ -11,8 +11,10 @@ mod statistics;
 
 use std::path::PathBuf;
 
-use negzero_check::Record;
+use negzero_check::{Compiler, Record, Settings};
 use serde::{Deserialize, Serialize};
+
+use crate::triage::known::{self, List, Status};
 
 pub use campaign::{Campaign, Configuration, Limit, NotAShard, Plan, Shard};
 pub use folder::{StoreError, Writer, read};
@@ -62,6 +64,27 @@ pub struct KnownBug {
     pub cause: Option<String>,
     /// Whether its reproducer passed.
     pub gone: bool,
+}
+
+impl KnownBug {
+    /// Runs the reproducer of each bug in a list.
+    pub fn rerun(list: &List, compiler: &Compiler, settings: &Settings) -> Vec<Self> {
+        let bugs = (1..).zip(&list.bugs).zip(list.rerun(compiler, settings));
+        let bug = |((number, entry), status): ((usize, &known::Entry), Status)| KnownBug {
+            name: if entry.note.is_empty() {
+                format!("bug {number}")
+            } else {
+                entry.note.clone()
+            },
+            gone: status == Status::Gone,
+            cause: if let Status::Live(cause) = status {
+                Some(cause.to_string())
+            } else {
+                None
+            },
+        };
+        bugs.map(bug).collect()
+    }
 }
 
 /// One line of `records.jsonl`.

@@ -19,6 +19,8 @@ pub struct Statistics {
     pub all_poison: u64,
     /// How many failed in their batch, but not on their own.
     pub unconfirmed: u64,
+    /// How many failures looked like those of a common cause, and were passed over.
+    pub not_reduced: u64,
     /// How many cases were unsupported for each reason.
     pub unsupported: BTreeMap<String, u64>,
     /// How many cases reached each opcode, such as `v_fma_f32`.
@@ -49,10 +51,11 @@ impl Statistics {
     }
 
     /// Adds the counts of another shard.
-    pub(super) fn merge(&mut self, other: &Self) {
+    pub(crate) fn merge(&mut self, other: &Self) {
         self.generated.merge(&other.generated);
         self.all_poison += other.all_poison;
         self.unconfirmed += other.unconfirmed;
+        self.not_reduced += other.not_reduced;
         self.checking_seconds += other.checking_seconds;
         self.reducing_seconds += other.reducing_seconds;
         for (own, their) in [

@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod fuzz;
 mod instructions;
 mod lit;
 mod refine;
@@ -21,6 +22,7 @@ pub enum Command {
     Refine(refine::Refine),
     Run(run::Run),
     Compile(compile::Compile),
+    Fuzz(fuzz::Fuzz),
     Instructions(instructions::Instructions),
     /// Print a shell's completion script
     #[command(
@@ -42,6 +44,7 @@ impl Command {
             Command::Refine(command) => command.run(),
             Command::Run(command) => command.run(),
             Command::Compile(command) => command.run(),
+            Command::Fuzz(command) => command.run(),
             Command::Instructions(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,0 +1,117 @@
+name: Nightly fuzzing
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+    inputs:
+      seconds:
+        description: How long each shard runs
+        default: "1800"
+
+permissions:
+  contents: read
+
+env:
+  LLVM: "22"
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - name: Install the build's packages
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends build-essential ca-certificates curl git libclang-dev libz3-dev pkg-config
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@stable
+      - run: cargo build --release --locked -p negzero
+      - uses: actions/upload-artifact@v4
+        with:
+          name: negzero
+          path: target/release/negzero
+      # Here and not in the shards, which must all start from the same weights.
+      - name: Fetch the weights that the last run left
+        uses: actions/cache/restore@v4
+        with:
+          path: weights.json
+          key: weights-${{ github.run_id }}
+          restore-keys: weights-
+      - name: Start from the default weights if there are none
+        run: test -f weights.json || echo '{}' > weights.json
+      - uses: actions/upload-artifact@v4
+        with:
+          name: weights
+          path: weights.json
+
+  fuzz:
+    needs: build
+    runs-on: ubuntu-latest
+    container: debian:12
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [0, 1, 2, 3]
+    steps:
+      - name: Install LLVM and Z3
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends ca-certificates git libz3-4 "llvm-$LLVM"
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: "{negzero,weights}"
+          merge-multiple: true
+      - name: Fuzz
+        env:
+          SHARD: ${{ strategy.job-index }}
+          SHARDS: ${{ strategy.job-total }}
+          DURATION: ${{ inputs.seconds || '1800' }}
+        run: |
+          chmod +x negzero
+          ./negzero fuzz --llc "llc-$LLVM" --seed "$GITHUB_RUN_ID" --time "$DURATION" \
+            --shard "$SHARD/$SHARDS" --weights weights.json --known "reports/llc-$LLVM/known.json" \
+            --out "results/shard-$SHARD"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard }}
+          path: results/shard-${{ matrix.shard }}
+
+  report:
+    needs: [build, fuzz]
+    if: ${{ !cancelled() && needs.build.result == 'success' }}
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - name: Install Z3
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends ca-certificates libz3-4
+      - uses: actions/download-artifact@v4
+        with:
+          name: negzero
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: results
+      - name: Keep the weights for the next run
+        run: cp results/shard-0/weights.json weights.json
+        continue-on-error: true
+      - uses: actions/cache/save@v4
+        with:
+          path: weights.json
+          key: weights-${{ github.run_id }}
+      - name: Merge the shards
+        run: |
+          chmod +x negzero
+          ./negzero report results/shard-* --out report
+      - name: Write the job summary
+        if: always()
+        run: cat report/*.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: report
+          path: report

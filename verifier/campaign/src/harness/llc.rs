@@ -1,0 +1,99 @@
+//! The target that drives a real `llc`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use arbitrary::Unstructured;
+use negzero_check::{Compiler, Error, Flags, Prover, Settings, Toolchain};
+
+use super::{Failure, refuse};
+use crate::configurations::configurations;
+use crate::generate::{Generator, Weights};
+use crate::store::Configuration;
+use crate::triage::known::{List, Status};
+use crate::triage::{self, Cause, diagnose, reduce};
+
+/// An `llc`, and the bugs of it that do not count as failures.
+#[derive(Debug)]
+pub struct Llc {
+    compiler: Compiler,
+    configurations: Vec<(Configuration, Generator)>,
+    known: BTreeSet<Cause>,
+    settings: Settings,
+}
+
+impl Llc {
+    /// Opens `llc`, and runs the reproducers of the known bugs.
+    pub fn new(llc: &Path, known: &List) -> Result<Self, Error> {
+        let (compiler, mut settings) = (Compiler::Llc(Toolchain::open(llc)?), Settings::default());
+        settings.prover = Prover::Quick;
+        let with_generator = |configuration: Configuration| {
+            let generator = Generator::new(configuration.profile(&compiler), &Weights::default());
+            (configuration, generator)
+        };
+        let live = |status| {
+            if let Status::Live(cause) = status {
+                Some(cause)
+            } else {
+                None
+            }
+        };
+        Ok(Llc {
+            configurations: configurations(&compiler, &[], &Flags::default())?
+                .into_iter()
+                .map(with_generator)
+                .collect(),
+            known: known
+                .rerun(&compiler, &settings)
+                .into_iter()
+                .filter_map(live)
+                .collect(),
+            compiler,
+            settings,
+        })
+    }
+
+    /// The `llc` that the variable `NEGZERO_LLC` names, with the list in `NEGZERO_KNOWN`.
+    pub fn from_environment() -> &'static Self {
+        static LLC: LazyLock<Llc> = LazyLock::new(|| {
+            let llc = std::env::var_os("NEGZERO_LLC")
+                .unwrap_or_else(|| refuse(&"set NEGZERO_LLC to the path of an llc"));
+            let known = std::env::var_os("NEGZERO_KNOWN").map(|path| List::load(path.as_ref()));
+            let known = known
+                .transpose()
+                .unwrap_or_else(|error| refuse(&format_args!("NEGZERO_KNOWN: {error}")));
+            Llc::new(llc.as_ref(), &known.unwrap_or_default())
+                .unwrap_or_else(|error| refuse(&error))
+        });
+        &LLC
+    }
+
+    /// Validates the case that the bytes stand for. The first of them picks the processor, the
+    /// selector and the level. A failure comes reduced.
+    pub fn check(&self, bytes: &[u8]) -> Result<(), Failure> {
+        let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
+        let (configuration, generator) =
+            &self.configurations[usize::from(choice) % self.configurations.len()];
+        let decide = |function: &negzero_ir::Function| {
+            let checks = configuration.compile(&self.compiler, std::slice::from_ref(function));
+            checks.unwrap_or_else(|error| refuse(&error))[0].decide(&self.settings)
+        };
+        let function = generator.draw(&mut Unstructured::new(bytes)).function;
+        let record = decide(&function);
+        let Some(failure) = triage::Failure::of(&function, &record) else {
+            return Ok(());
+        };
+        let setup = configuration.setup(&self.compiler);
+        let reduced = reduce(&setup, &failure);
+        if self.known.contains(&diagnose(&setup, &reduced).cause) {
+            return Ok(());
+        }
+        Err(match decide(&reduced.function) {
+            small if small.verdict.is_wrong() => {
+                Failure::new(&self.compiler, configuration, &reduced.function, &small)
+            }
+            _ => Failure::new(&self.compiler, configuration, &function, &record),
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! The work on one batch: generate, compile and decide its cases, and trace those that fail.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use negzero_check::{Error, Input, Prover};
+use negzero_ir::Function;
+use negzero_prove::Mismatch;
+
+use super::Options;
+use super::schedule::Batch;
+use super::tally::Summary;
+use crate::generate::{Generator, Profile};
+use crate::reproducer::reproducer;
+use crate::store::{Configuration, Entry, Finding, Limit, Plan, Statistics};
+use crate::triage::{Cause, Failure, diagnose, reduce};
+
+/// The most reduced functions whose causes are remembered.
+const MOST_REMEMBERED: usize = 4096;
+
+/// A cause is common once this many failures were traced to it.
+const COMMON: u64 = 2;
+
+/// Failures that look familiar get one second for this many that are spent on checking.
+const FAMILIAR_COST: f64 = 3.0;
+
+/// What came of a batch.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub summaries: Vec<Summary>,
+    /// Failures whose causes may be new, each with the text of its file.
+    pub findings: Vec<(Entry, String)>,
+    /// Its causes and its times.
+    pub statistics: Statistics,
+}
+
+/// What all jobs share.
+pub(super) struct Jobs<'a> {
+    options: &'a Options,
+    plan: &'a Plan,
+    /// For each of the plan's configurations, its position in `generators`.
+    generator_of: Vec<usize>,
+    generators: Vec<Generator>,
+    memory: Mutex<Memory>,
+}
+
+/// What the jobs have learnt, and use to save work.
+#[derive(Default)]
+struct Memory {
+    /// The causes that have a finding in the folder.
+    held: HashSet<String>,
+    /// The cause of a reduced function, by configuration and text.
+    diagnoses: HashMap<(String, String), Cause>,
+    traced: BTreeMap<Cause, u64>,
+    /// The time spent on checking, less the cost of the failures that looked familiar.
+    credit: f64,
+}
+
+impl<'a> Jobs<'a> {
+    pub fn new(options: &'a Options, plan: &'a Plan) -> Self {
+        let mut profiles: Vec<Profile> = Vec::new();
+        let position = |configuration: &Configuration| {
+            let profile = configuration.profile(&options.compiler);
+            profiles
+                .iter()
+                .position(|other| *other == profile)
+                .unwrap_or_else(|| {
+                    profiles.push(profile);
+                    profiles.len() - 1
+                })
+        };
+        let generator_of = plan.configurations.iter().map(position).collect();
+        let generator = |profile| {
+            Generator::new(profile, &plan.weights).with_originals(options.originals.clone())
+        };
+        let generators = profiles.into_iter().map(generator).collect();
+        Jobs {
+            options,
+            plan,
+            generator_of,
+            generators,
+            memory: Mutex::default(),
+        }
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Notes that the folder has this finding, so that no other is prepared for its cause.
+    pub fn hold(&self, entry: &Entry) {
+        let cause = entry.finding.as_ref().map(|finding| finding.cause.clone());
+        self.memory().held.extend(cause);
+    }
+
+    pub fn work(&self, batch: Batch) -> Result<Outcome, Error> {
+        let (start, mut outcome) = (Instant::now(), Outcome::default());
+        let configuration = &self.plan.configurations[batch.configuration];
+        let generator = &self.generators[self.generator_of[batch.configuration]];
+        let cases: Vec<_> = batch
+            .cases
+            .iter()
+            .map(|&number| generator.case(self.plan.seed, number))
+            .collect();
+        let functions: Vec<_> = cases.iter().map(|case| case.function.clone()).collect();
+        let checks = configuration.compile(&self.options.compiler, &functions)?;
+        let mut failures = Vec::new();
+        for ((case, check), number) in cases.into_iter().zip(checks).zip(batch.cases) {
+            let record = check.decide(&self.options.settings);
+            failures.extend(Failure::of(&case.function, &record).map(|failure| (number, failure)));
+            outcome.summaries.push(Summary::new(case, &check, &record));
+        }
+        let checking = start.elapsed().as_secs_f64();
+        self.memory().credit += checking;
+        for (number, failure) in failures {
+            let (start, is_familiar) = (Instant::now(), self.is_familiar(&failure));
+            if is_familiar && self.memory().credit <= 0.0 {
+                outcome.statistics.not_reduced += 1;
+                continue;
+            }
+            self.trace(configuration, number, &failure, &mut outcome)?;
+            if is_familiar {
+                self.memory().credit -= start.elapsed().as_secs_f64() * FAMILIAR_COST;
+            }
+        }
+        outcome.statistics.checking_seconds = checking;
+        outcome.statistics.reducing_seconds = start.elapsed().as_secs_f64() - checking;
+        Ok(outcome)
+    }
+
+    /// Whether a failure probably has a common cause, and may be passed over to save time.
+    /// With a number of cases none is, so that the findings depend on neither time nor shards.
+    fn is_familiar(&self, failure: &Failure) -> bool {
+        let first = failure.replay().map(|replay| replay.differences.first());
+        let kind = first.map(|first| first.map_or(Mismatch::Value, |first| first.kind));
+        let explains = |(cause, &count): (&Cause, &u64)| {
+            count >= COMMON && cause.kind == kind && cause.may_explain(&failure.function)
+        };
+        matches!(self.plan.limit, Limit::Seconds(_)) && self.memory().traced.iter().any(explains)
+    }
+
+    /// Reduces a failure and counts it under its cause. If that is new, prepares a finding.
+    fn trace(
+        &self,
+        configuration: &Configuration,
+        number: u64,
+        failure: &Failure,
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let setup = configuration.setup(&self.options.compiler);
+        let reduced = reduce(&setup, failure);
+        let key = (configuration.to_string(), reduced.function.to_string());
+        let remembered = self.memory().diagnoses.get(&key).cloned();
+        let cause = remembered.unwrap_or_else(|| diagnose(&setup, &reduced).cause);
+        let name = cause.to_string();
+        if !self.memory().held.contains(&name) && !outcome.statistics.causes.contains_key(&name) {
+            let finding = match self.confirm(configuration, number, &name, &reduced.function)? {
+                None => self.confirm(configuration, number, &name, &failure.function)?,
+                finding => finding,
+            };
+            let Some(finding) = finding else {
+                outcome.statistics.unconfirmed += 1;
+                return Ok(());
+            };
+            outcome.findings.push(finding);
+        }
+        let occurrences = outcome.statistics.causes.entry(name).or_default();
+        occurrences.cases += 1;
+        occurrences.targets.insert(configuration.to_string());
+        let mut memory = self.memory();
+        if memory.diagnoses.len() == MOST_REMEMBERED {
+            memory.diagnoses.clear();
+        }
+        memory.diagnoses.insert(key, cause.clone());
+        *memory.traced.entry(cause).or_default() += 1;
+        Ok(())
+    }
+
+    /// A finding, if `function` fails as `negzero check` would meet it: as text, and on its own.
+    fn confirm(
+        &self,
+        configuration: &Configuration,
+        number: u64,
+        cause: &str,
+        function: &Function,
+    ) -> Result<Option<(Entry, String)>, Error> {
+        let (compiler, mut settings) = (&self.options.compiler, self.options.settings.clone());
+        settings.prover = Prover::Auto;
+        let input = Input::new(format!("findings/case_{number}.ll"), function.to_string());
+        let checks =
+            compiler.checks(&input, Some(&configuration.cpu), &configuration.llc_flags())?;
+        let mut record = checks[0].decide(&settings);
+        // The file gets comments above the function.
+        record.origin.line = None;
+        let command = configuration.command(compiler, &input.name);
+        let text = reproducer(&command, &record, &input.text);
+        let finding = Some(Finding {
+            cause: cause.to_owned(),
+            reproducer: input.text,
+            command,
+            case: Some(number),
+        });
+        Ok(record
+            .verdict
+            .is_wrong()
+            .then_some((Entry { record, finding }, text)))
+    }
+}

@@ -1,0 +1,242 @@
+//! A campaign: generate cases, validate their code, and report each bug once.
+//!
+//! Jobs work on whole batches. One thread takes their outcomes in the order of the batches, and
+//! is the only one that writes. So the folder is the same for any number of jobs, and one number
+//! says where to resume.
+
+mod job;
+mod schedule;
+mod tally;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use negzero_check::{Compiler, Flags, Prover, Settings};
+use negzero_ir::{Function, print_module};
+
+use crate::configurations::configurations;
+use crate::generate::Weights;
+use crate::store::{
+    Campaign, Entry, KnownBug, Limit, Plan, Results, Run, Shard, StoreError, Writer,
+};
+use crate::triage::known;
+use job::{Jobs, Outcome};
+
+/// How much work a kill may cost. It never costs a finding.
+const CHECKPOINT: Duration = Duration::from_secs(2);
+
+/// What a campaign is to do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The built-in compiler or an `llc`.
+    pub compiler: Compiler,
+    /// The result folder.
+    pub out: PathBuf,
+    /// When to stop.
+    pub limit: Limit,
+    /// The processors; if there are none, one of each generation that the compiler knows.
+    pub cpus: Vec<String>,
+    /// Arguments of `llc`. A selector or level that they name is the only one used.
+    pub flags: Flags,
+    /// With a case's number and the weights, it decides the case.
+    pub seed: u64,
+    /// The part of the cases to run.
+    pub shard: Shard,
+    /// How often the generator draws each row of its table.
+    pub weights: Weights,
+    /// Functions of which some cases are mutants.
+    pub originals: Vec<Function>,
+    /// Listed bugs, to be stored with the results.
+    pub known: Vec<KnownBug>,
+    /// How each case is decided.
+    pub settings: Settings,
+    /// The number of threads.
+    pub jobs: NonZeroUsize,
+}
+
+impl Options {
+    /// A whole campaign with seed 0, on one thread.
+    pub fn new(compiler: Compiler, out: impl Into<PathBuf>, limit: Limit) -> Self {
+        let mut settings = Settings::default();
+        settings.prover = Prover::Quick;
+        Options {
+            compiler,
+            out: out.into(),
+            limit,
+            cpus: Vec::new(),
+            flags: Flags::default(),
+            seed: 0,
+            shard: Shard::WHOLE,
+            weights: Weights::default(),
+            originals: Vec::new(),
+            known: Vec::new(),
+            settings,
+            jobs: NonZeroUsize::MIN,
+        }
+    }
+
+    fn plan(&self) -> Result<Plan, Error> {
+        let originals = (!self.originals.is_empty()).then(|| {
+            let mut hasher = DefaultHasher::new();
+            print_module(&self.originals).hash(&mut hasher);
+            format!("{:016x}", hasher.finish())
+        });
+        Ok(Plan {
+            negzero: env!("CARGO_PKG_VERSION").to_owned(),
+            compiler: self.compiler.name(),
+            seed: self.seed,
+            limit: self.limit,
+            configurations: configurations(&self.compiler, &self.cpus, &self.flags)?,
+            weights: self.weights.clone(),
+            originals,
+        })
+    }
+}
+
+/// What a campaign tells its caller.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// A finding that is safely stored. Those of an earlier start come first.
+    Found(&'a Entry),
+    /// How far it has come; several times a second.
+    Progress(&'a Campaign),
+}
+
+/// Why a campaign stopped early. Its folder stays valid.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Check(#[from] negzero_check::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The observer failed.
+    #[error(transparent)]
+    Observer(#[from] io::Error),
+}
+
+/// Runs a campaign, or what is left of it, and gives what its folder then holds.
+pub fn run(
+    options: &Options,
+    mut observe: impl FnMut(Event) -> io::Result<()>,
+) -> Result<Results, Error> {
+    let plan = options.plan()?;
+    let mut run = Run::new("fuzz");
+    (run.known, run.campaign) = (
+        options.known.clone(),
+        Some(Campaign::new(plan.clone(), options.shard)),
+    );
+    let jobs = Jobs::new(options, &plan);
+    let (writer, results) = Writer::open(&options.out, run)?;
+    for entry in &results.entries {
+        jobs.hold(entry);
+        observe(Event::Found(entry))?;
+    }
+    let mut ledger = Ledger {
+        writer,
+        results,
+        saved: Instant::now(),
+    };
+    let (start, before) = (Instant::now(), ledger.campaign().clone());
+    let seconds = || before.seconds + start.elapsed().as_secs_f64();
+    let has_time =
+        |_: &u64| !matches!(plan.limit, Limit::Seconds(limit) if seconds() >= limit as f64);
+    let numbers = (before.batches..).take_while(has_time);
+    let batches = numbers.map_while(|number| schedule::batch(&plan, options.shard, number));
+    let take = |outcome: Option<Result<Outcome, negzero_check::Error>>| {
+        if let Some(outcome) = outcome {
+            ledger.enter(outcome?, |entry| {
+                jobs.hold(entry);
+                observe(Event::Found(entry))
+            })?;
+        }
+        ledger.campaign().seconds = seconds();
+        if ledger.saved.elapsed() >= CHECKPOINT {
+            ledger.save()?;
+        }
+        Ok::<(), Error>(observe(Event::Progress(ledger.campaign()))?)
+    };
+    schedule::in_order(batches, options.jobs.get(), |batch| jobs.work(batch), take)?;
+    let weights = plan
+        .weights
+        .steered(&ledger.campaign().statistics.generated);
+    ledger.writer.put_json("weights.json", &weights)?;
+    ledger
+        .writer
+        .put_json("known.json", &as_known(&ledger.results.entries))?;
+    ledger.results.run.finished = true;
+    ledger.save()?;
+    Ok(ledger.results)
+}
+
+/// The findings as a list for `--known`.
+fn as_known(entries: &[Entry]) -> known::List {
+    let bug = |Entry { record, finding }: &Entry| {
+        let finding = finding.as_ref()?;
+        Some(known::Entry {
+            note: finding.cause.clone(),
+            cpu: record.origin.cpu.clone(),
+            flags: record.origin.flags.clone(),
+            ir: finding.reproducer.lines().map(str::to_owned).collect(),
+            witness: record.counterexample.as_ref().map(|it| it.witness.clone()),
+        })
+    };
+    let mut list = known::List::default();
+    list.bugs.extend(entries.iter().filter_map(bug));
+    list
+}
+
+/// The folder, and what it is to hold.
+struct Ledger {
+    writer: Writer,
+    results: Results,
+    saved: Instant,
+}
+
+impl Ledger {
+    fn campaign(&mut self) -> &mut Campaign {
+        self.results
+            .run
+            .campaign
+            .as_mut()
+            .expect("the run is a campaign")
+    }
+
+    fn save(&mut self) -> Result<(), StoreError> {
+        self.saved = Instant::now();
+        self.writer.save(&self.results.run)
+    }
+
+    /// Stores and reports a batch's new findings, and counts its cases.
+    fn enter(
+        &mut self,
+        outcome: Outcome,
+        mut report: impl FnMut(&Entry) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        for (entry, text) in outcome.findings {
+            let cause = |entry: &Entry| entry.finding.as_ref().map(|finding| finding.cause.clone());
+            if self
+                .results
+                .entries
+                .iter()
+                .all(|held| cause(held) != cause(&entry))
+            {
+                self.writer.put(&entry.record.origin.file, &text)?;
+                self.writer.append(&entry)?;
+                report(&entry)?;
+                self.results.entries.push(entry);
+            }
+        }
+        let campaign = self.campaign();
+        campaign.batches += 1;
+        campaign.statistics.merge(&outcome.statistics);
+        for summary in outcome.summaries {
+            summary.add_to(&mut campaign.statistics);
+        }
+        Ok(())
+    }
+}

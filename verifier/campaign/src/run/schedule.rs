@@ -1,0 +1,153 @@
+//! Which cases make up a batch, and how batches run side by side yet end in order.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use negzero_check::STACK_BYTES;
+
+use crate::store::{Limit, Plan, Shard};
+
+/// The cases in a batch: enough to outweigh the start of `llc`, yet few to narrow after a crash.
+const BATCH_CASES: u64 = 64;
+
+/// How many batches each job may run ahead of a slow one. It bounds the memory.
+const LOOKAHEAD: usize = 32;
+
+/// How often the caller hears from a batch that is slow.
+const PULSE: Duration = Duration::from_millis(250);
+
+/// Cases that are compiled together.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Batch {
+    /// A position in the plan's configurations.
+    pub configuration: usize,
+    pub cases: Vec<u64>,
+}
+
+/// A shard's batch with this number; `None` from the first that the limit leaves empty.
+///
+/// The cases form a table with a column for each configuration. Shards take turns at its rows,
+/// and a batch is a piece of one column, so that even a short run or one shard tries them all.
+pub(super) fn batch(plan: &Plan, shard: Shard, number: u64) -> Option<Batch> {
+    let columns = plan.configurations.len() as u64;
+    let (round, column) = (number / columns, number % columns);
+    let own_rows = round * BATCH_CASES..(round + 1) * BATCH_CASES;
+    let rows = own_rows.map(|row| row * u64::from(shard.count()) + u64::from(shard.index()));
+    let is_within = |case: &u64| !matches!(plan.limit, Limit::Cases(limit) if *case >= limit);
+    let cases: Vec<u64> = rows
+        .map(|row| row * columns + column)
+        .filter(is_within)
+        .collect();
+    (!cases.is_empty()).then_some(Batch {
+        configuration: column as usize,
+        cases,
+    })
+}
+
+/// Runs `work` on each task on `jobs` threads, and gives the results to `take` in the order of
+/// the tasks. While it waits, `take` gets `None` now and then. Its first error ends the run.
+pub(super) fn in_order<Task, Done: Send, Error>(
+    tasks: impl Iterator<Item = Task> + Send,
+    jobs: usize,
+    work: impl Fn(Task) -> Done + Sync,
+    mut take: impl FnMut(Option<Done>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (queue, promises) = mpsc::sync_channel(jobs * LOOKAHEAD);
+    // The last job to end drops the queue, which ends the loop below.
+    let source = std::sync::Arc::new(Mutex::new((tasks.fuse(), queue)));
+    std::thread::scope(|scope| {
+        for source in std::iter::repeat_n(source, jobs) {
+            let next = move || {
+                let (tasks, queue) = &mut *source.lock().ok()?;
+                let (task, (result, promise)) = (tasks.next()?, mpsc::channel());
+                queue.send(promise).ok().map(|()| (task, result))
+            };
+            let work = &work;
+            let job = move || {
+                std::iter::from_fn(next).try_for_each(|(task, result)| result.send(work(task)).ok())
+            };
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            thread.spawn_scoped(scope, job).expect("a thread starts");
+        }
+        for promise in promises {
+            loop {
+                match promise.recv_timeout(PULSE) {
+                    Ok(done) => break take(Some(done))?,
+                    Err(RecvTimeoutError::Timeout) => take(None)?,
+                    // The job has panicked, and the end of the scope passes that on.
+                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Configuration;
+
+    fn cases_of(shard: &str, configurations: usize, limit: u64) -> Vec<u64> {
+        let configuration = Configuration {
+            cpu: "gfx900".to_owned(),
+            flags: Vec::new(),
+        };
+        let plan = Plan {
+            negzero: String::new(),
+            compiler: String::new(),
+            seed: 0,
+            limit: Limit::Cases(limit),
+            configurations: vec![configuration; configurations],
+            weights: Default::default(),
+            originals: None,
+        };
+        let batches = (0..).map_while(|number| batch(&plan, shard.parse().unwrap(), number));
+        let in_column = |batch: &Batch| {
+            assert!(
+                batch
+                    .cases
+                    .iter()
+                    .all(|&case| case as usize % configurations == batch.configuration)
+            )
+        };
+        batches
+            .inspect(in_column)
+            .flat_map(|batch| batch.cases)
+            .collect()
+    }
+
+    #[test]
+    fn shards_split_the_cases_without_gap_or_overlap() {
+        for (shards, configurations, limit) in
+            [(1, 1, 0), (1, 7, 3), (4, 1, 1000), (4, 12, 5003), (3, 5, 7)]
+        {
+            let each = (0..shards)
+                .map(|index| cases_of(&format!("{index}/{shards}"), configurations, limit));
+            let mut all: Vec<u64> = each.flatten().collect();
+            all.sort_unstable();
+            assert_eq!(all, Vec::from_iter(0..limit));
+        }
+    }
+
+    #[test]
+    fn results_come_in_order_and_an_error_stops_endless_tasks() {
+        let mut taken = Vec::new();
+        let uneven = |task: u64| {
+            (
+                task,
+                (0..task % 7 * 5000).map(std::hint::black_box).sum::<u64>(),
+            )
+        };
+        let ended = in_order(0.., 4, uneven, |done| {
+            taken.extend(done.map(|(task, _)| task));
+            if taken.len() < 500 {
+                Ok(())
+            } else {
+                Err("enough")
+            }
+        });
+        assert_eq!((ended, taken), (Err("enough"), Vec::from_iter(0..500)));
+    }
+}

@@ -1,0 +1,117 @@
+//! Counts what the cases of a campaign reached.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use negzero_check::{Check, Lowering, Record, Verdict};
+use negzero_isa::{Encoding, ItemKind};
+
+use crate::generate::Case;
+use crate::store::Statistics;
+
+/// An opcode or a modifier is rare while fewer than one in this many cases reach it.
+const RARITY: u64 = 2000;
+
+/// Reasons may hold names, so past this many they are counted together.
+const MOST_REASONS: usize = 200;
+
+/// What is kept of a case until it is counted.
+pub(super) struct Summary {
+    case: Case,
+    verdict: Verdict,
+    reason: Option<String>,
+    opcodes: BTreeSet<String>,
+    modifiers: BTreeSet<String>,
+}
+
+impl Summary {
+    pub fn new(case: Case, check: &Check, record: &Record) -> Self {
+        let (mut opcodes, mut modifiers) = (BTreeSet::new(), BTreeSet::new());
+        let items = match check.sides().map(|sides| &sides.lowering) {
+            Some(Lowering::Code { program, .. }) => &program.items[..],
+            _ => &[],
+        };
+        for instruction in items
+            .iter()
+            .flat_map(|item| ItemKind::instructions(&item.kind))
+        {
+            let opcode = &instruction.mnemonic;
+            opcodes.insert(opcode.clone());
+            // The modifiers of other instructions are offsets and counters.
+            if opcode.starts_with("v_") {
+                let flags = instruction.operands.iter().flat_map(|operand| {
+                    let is_high = operand
+                        .register()
+                        .is_some_and(|register| register.half == Some(negzero_isa::Half::High));
+                    [
+                        (operand.neg, "neg"),
+                        (operand.abs, "abs"),
+                        (operand.sext, "sext"),
+                        (is_high, ".h"),
+                    ]
+                });
+                let flags = flags.chain([(instruction.encoding == Encoding::Sdwa, "sdwa")]);
+                let named = instruction
+                    .modifiers
+                    .iter()
+                    .filter(|_| instruction.encoding != Encoding::Sdwa);
+                let names = flags.filter_map(|(is_set, name)| is_set.then_some(name));
+                let names = names.chain(named.map(|modifier| modifier.name.as_str()));
+                modifiers.extend(names.map(|name| format!("{opcode} {name}")));
+            }
+        }
+        Summary {
+            case,
+            verdict: record.verdict,
+            reason: record.reason.clone(),
+            opcodes,
+            modifiers,
+        }
+    }
+
+    pub fn add_to(self, statistics: &mut Statistics) {
+        let cases = statistics.cases();
+        let is_rare = |counts: &mut BTreeMap<String, u64>, keys: BTreeSet<String>| {
+            let fewest = keys.into_iter().map(|key| count(counts, key)).min();
+            fewest.is_some_and(|fewest| (fewest - 1) * RARITY <= cases)
+        };
+        let rare = is_rare(&mut statistics.opcodes, self.opcodes)
+            | is_rare(&mut statistics.modifiers, self.modifiers);
+        statistics.generated.record(&self.case, rare);
+        count(&mut statistics.verdicts, self.verdict.to_string());
+        let reason = self.reason.unwrap_or_default();
+        statistics.all_poison += u64::from(reason.contains("poison or undefined on every input"));
+        if self.verdict == Verdict::Unsupported {
+            let reason = without_line(&reason);
+            let fits = statistics.unsupported.len() < MOST_REASONS
+                || statistics.unsupported.contains_key(&reason);
+            count(
+                &mut statistics.unsupported,
+                if fits {
+                    reason
+                } else {
+                    "other reasons".to_owned()
+                },
+            );
+        }
+    }
+}
+
+fn count(counts: &mut BTreeMap<String, u64>, key: String) -> u64 {
+    let count = counts.entry(key).or_default();
+    *count += 1;
+    *count
+}
+
+/// The reason with `line N` for each line's number.
+fn without_line(reason: &str) -> String {
+    let mut parts = reason.split("line ");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit());
+        text + if rest.len() < part.len() {
+            "line N"
+        } else {
+            "line "
+        } + rest
+    })
+}

@@ -1,0 +1,298 @@
+use std::io::{self, IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use negzero_campaign::generate::Weights;
+use negzero_campaign::run::{self, Event, Options};
+use negzero_campaign::store::{Campaign, Entry, KnownBug, Limit, Shard, Statistics};
+use negzero_campaign::triage::known::List;
+use negzero_check::{Compiler, Input, Prover, Verdict};
+use negzero_ir::Function;
+
+use crate::options::{CodeOptions, Format, OutputOptions, ProverOptions};
+use crate::{Status, text};
+
+const EXAMPLES: &str = "\
+Examples:
+  negzero fuzz --out run --llc llc-22 --time 600
+  negzero fuzz --out run --inject drop-neg --mcpu gfx900 --cases 500
+  negzero fuzz --out shard-0 --llc llc-22 --cases 1000000 --shard 0/4 --known known.json
+
+The same command resumes a campaign that was stopped.";
+
+/// The seconds that a campaign lasts if no limit is given.
+const DEFAULT_TIME: u64 = 60;
+
+/// How often progress is shown on a terminal, and in a log.
+const TERMINAL_PERIOD: Duration = Duration::from_millis(200);
+const LOG_PERIOD: Duration = Duration::from_secs(30);
+
+/// Generate functions, validate their code, and report each bug once
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("out", |arg| arg.required(true).help("The result folder")))]
+#[command(mut_arg("functions", |arg| arg.requires("mutate").help("Mutate only this function; may be repeated")))]
+#[command(mut_arg("asm", |arg| arg.hide(true)), mut_arg("llvm", |arg| arg.hide(true)))]
+pub struct Fuzz {
+    /// Stop after this many cases, in all shards together
+    #[arg(long, value_name = "N", conflicts_with = "time")]
+    cases: Option<u64>,
+    /// Stop after this long [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    time: Option<u64>,
+    /// The same seed gives the same cases
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Run one of N parts of the campaign, with I from 0
+    #[arg(long, value_name = "I/N", default_value = "0/1")]
+    shard: Shard,
+    /// The generator's weights, such as the weights.json of an earlier run
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// Make half of the cases by mutating the functions in these files
+    #[arg(long, value_name = "FILE.ll", num_args = 1..)]
+    mutate: Vec<PathBuf>,
+    /// Bugs that do not fail the run, such as the known.json of an earlier run
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    #[command(flatten)]
+    code: CodeOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    prover: ProverOptions,
+}
+
+impl Fuzz {
+    pub fn run(self) -> Result<Status> {
+        let options = self.options()?;
+        let mut progress = Progress::new();
+        let results = run::run(&options, |event| match event {
+            Event::Progress(campaign) => progress.show(campaign),
+            Event::Found(entry) => {
+                progress.clear()?;
+                writeln!(io::stdout(), "{}", self.finding(entry, &options)?)
+            }
+        });
+        progress.clear()?;
+        let results = results.map_err(|error| match error {
+            run::Error::Observer(error) => anyhow::Error::from(error),
+            error => error.into(),
+        })?;
+        let statistics = results
+            .run
+            .campaign
+            .map(|it| it.statistics)
+            .unwrap_or_default();
+        let is_new = |entry: &&Entry| listed(entry, &options.known).is_none();
+        let new = results.entries.iter().filter(is_new).count();
+        let summary = summary(&statistics, results.entries.len(), new, &options.known);
+        match self.output.format {
+            Format::Text => writeln!(io::stdout(), "{summary}")?,
+            Format::Json => writeln!(io::stderr(), "{summary}")?,
+        }
+        let with = |verdict: Verdict| {
+            statistics
+                .verdicts
+                .get(&verdict.to_string())
+                .copied()
+                .unwrap_or(0)
+        };
+        let (cases, right) = (
+            statistics.cases(),
+            with(Verdict::Proved) + with(Verdict::Bounded),
+        );
+        Ok(match new {
+            1.. => Status::Wrong,
+            0 if with(Verdict::Unsupported) == cases || self.output.strict && right < cases => {
+                Status::Undecided
+            }
+            0 => Status::Passed,
+        })
+    }
+
+    fn options(&self) -> Result<Options> {
+        let (settings, compiler) = (self.prover.start()?, self.code.compiler(&self.prover)?);
+        if matches!(compiler, Compiler::Assembly { .. }) {
+            bail!("fuzz needs a compiler, and cannot take --asm");
+        }
+        let limit = self.cases.map_or(
+            Limit::Seconds(self.time.unwrap_or(DEFAULT_TIME)),
+            Limit::Cases,
+        );
+        let out = self.output.out.clone().context("--out is required")?;
+        let mut options = Options::new(compiler, out, limit);
+        (options.seed, options.shard) = (self.seed, self.shard);
+        (options.cpus, options.flags) = (self.code.mcpu.clone(), self.code.llc_arguments.flags()?);
+        options.jobs = NonZeroUsize::new(rayon::current_num_threads()).unwrap_or(NonZeroUsize::MIN);
+        options.originals = self.originals()?;
+        if let Some(path) = &self.weights {
+            options.weights = weights(path).with_context(|| path.display().to_string())?;
+        }
+        if let Some(path) = &self.known {
+            let list = List::load(path).with_context(|| path.display().to_string())?;
+            options.known = KnownBug::rerun(&list, &options.compiler, &settings);
+        }
+        options.settings = settings;
+        // Long proofs of right code find nothing.
+        if options.settings.prover == Prover::Auto {
+            options.settings.prover = Prover::Quick;
+        }
+        Ok(options)
+    }
+
+    /// The functions to mutate.
+    fn originals(&self) -> Result<Vec<Function>> {
+        let mut originals = Vec::new();
+        for path in &self.mutate {
+            let input = Input::read(path, None)?;
+            let module = negzero_ir::parse_module(&input.text);
+            let module = module.map_err(|error| anyhow::anyhow!("{}:{error}", input.name))?;
+            let functions = module.functions.into_iter().flat_map(|it| it.function);
+            originals
+                .extend(functions.filter(|function| self.output.wants_function(&function.name)));
+        }
+        ensure!(
+            self.mutate.is_empty() || !originals.is_empty(),
+            "--mutate: there is no supported function to mutate"
+        );
+        Ok(originals)
+    }
+
+    fn finding(&self, entry: &Entry, options: &Options) -> io::Result<String> {
+        let (mut entry, bug) = (entry.clone(), listed(entry, &options.known));
+        // The folder may move, so its records name files within it. Here they are named in full.
+        let (inside, file) = (
+            entry.record.origin.file.clone(),
+            options.out.join(&entry.record.origin.file),
+        );
+        entry.record.origin.file = file.display().to_string();
+        let Some(finding) = &mut entry.finding else {
+            return Err(io::Error::other(
+                "the result folder holds a record that is not a finding",
+            ));
+        };
+        let quoted = shlex::try_quote(&entry.record.origin.file).map_err(io::Error::other)?;
+        finding.command = finding.command.replacen(&inside, &quoted, 1);
+        if self.output.format == Format::Json {
+            let mut json = serde_json::to_value(&entry)?;
+            json["known"] = bug.map(|bug| bug.name.as_str()).into();
+            return Ok(json.to_string());
+        }
+        if let Some(bug) = bug {
+            return Ok(text::printable(&format!("{:<11} {}", "known", bug.name)));
+        }
+        let body = finding
+            .reproducer
+            .lines()
+            .skip_while(|line| !line.starts_with("define"));
+        let is_code = |line: &&str| !line.is_empty() && !line.starts_with("declare");
+        let mut lines: Vec<_> = body.filter(is_code).map(str::to_owned).collect();
+        lines.extend(entry.record.reason.clone());
+        lines.extend(entry.record.replay.iter().flat_map(text::replay));
+        lines.push(finding.command.clone());
+        Ok(text::block(
+            &format!("{:<11} {}", entry.record.verdict, finding.cause),
+            &lines,
+        ))
+    }
+}
+
+fn weights(path: &Path) -> Result<Weights> {
+    let weights: Weights = serde_json::from_str(&Input::read(path, None)?.text)?;
+    let rows = Weights::default().0;
+    match weights.0.keys().find(|name| !rows.contains_key(*name)) {
+        Some(name) => {
+            bail!("the generator has no row `{name}`; the weights.json of any run lists them")
+        }
+        None => Ok(weights),
+    }
+}
+
+/// The listed bug that has a finding's cause.
+fn listed<'a>(entry: &Entry, known: &'a [KnownBug]) -> Option<&'a KnownBug> {
+    let cause = &entry.finding.as_ref()?.cause;
+    known.iter().find(|bug| bug.cause.as_ref() == Some(cause))
+}
+
+fn summary(statistics: &Statistics, findings: usize, new: usize, known: &[KnownBug]) -> String {
+    let counts = statistics
+        .verdicts
+        .iter()
+        .map(|(verdict, count)| format!("{count} {verdict}"));
+    let mut lines = Vec::from_iter(
+        known
+            .iter()
+            .filter(|bug| bug.gone)
+            .map(|bug| text::printable(&format!("{:<11} {}", "gone", bug.name))),
+    );
+    lines.push(format!(
+        "{}: {}",
+        text::count(statistics.cases() as usize, "case"),
+        Vec::from_iter(counts).join(", ")
+    ));
+    lines.push(format!(
+        "{} IR operations reached {} opcodes and {} opcodes with a modifier; {} all poison",
+        statistics.generated.operations.len(),
+        statistics.opcodes.len(),
+        statistics.modifiers.len(),
+        text::count(statistics.all_poison as usize, "case"),
+    ));
+    let listed = if known.is_empty() {
+        String::new()
+    } else {
+        format!(", {new} new")
+    };
+    lines.push(text::count(findings, "finding") + &listed);
+    lines.join("\n")
+}
+
+/// One line on standard error: rewritten on a terminal, and repeated now and then in a log.
+struct Progress {
+    is_terminal: bool,
+    shown: Instant,
+}
+
+impl Progress {
+    fn new() -> Self {
+        Progress {
+            is_terminal: io::stderr().is_terminal(),
+            shown: Instant::now(),
+        }
+    }
+
+    fn clear(&self) -> io::Result<()> {
+        write!(
+            io::stderr(),
+            "{}",
+            if self.is_terminal { "\r\x1b[K" } else { "" }
+        )
+    }
+
+    fn show(&mut self, campaign: &Campaign) -> io::Result<()> {
+        let (period, end) = if self.is_terminal {
+            (TERMINAL_PERIOD, "")
+        } else {
+            (LOG_PERIOD, "\n")
+        };
+        if self.shown.elapsed() < period {
+            return Ok(());
+        }
+        self.shown = Instant::now();
+        let (cases, seconds) = (campaign.statistics.cases() as f64, campaign.seconds);
+        let done = match campaign.plan.limit {
+            Limit::Cases(limit) => cases * f64::from(campaign.shard.count()) / limit as f64,
+            Limit::Seconds(limit) => seconds / limit as f64,
+        };
+        let (percent, rate) = (100.0 * done.min(1.0), cases / seconds);
+        let causes = text::count(campaign.statistics.causes.len(), "cause");
+        self.clear()?;
+        write!(
+            io::stderr(),
+            "{percent:3.0}%  {seconds:.0} s  {cases} cases  {rate:.0} a second  {causes}{end}"
+        )
+    }
+}
