@@ -16,17 +16,18 @@ use crate::solver::{Answer, Budget};
 use crate::witness::Assignment;
 use crate::{Method, Prover, Settings};
 
-/// The most unknown bits that a sweep covers.
-const SWEEP_BITS: u32 = 32;
+
+/// A sweep of so few bits comes before any circuit, whatever one lane costs.
+const FEW_BITS: u32 = 20;
 /// Sweeps, in vectorised operations: one that is cheaper than a circuit, and the longest.
-const SHORT_SWEEP: u64 = 1 << 28;
+const SHORT_SWEEP: u64 = 1 << 27;
 const LONG_SWEEP: u64 = 1 << 39;
 /// SAT conflicts without circuits, with them at first, and with them in the end.
 const ABSTRACT_CONFLICTS: u64 = 4_000;
 const QUICK_CONFLICTS: u64 = 8_000;
 const FULL_CONFLICTS: u64 = 40_000;
 /// Z3's work for one query.
-const SOLVER_WORK: u32 = 20_000_000;
+const SOLVER_WORK: u32 = 2_000_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
 const MOST_PARTIAL_PRODUCTS: u32 = 1_200;
 /// With more costly operations than this, equal inner nodes are merged before anything else.
@@ -192,7 +193,7 @@ impl<'p> Search<'p> {
 
     fn sweep(&self, goal: Term, most: u64) -> Option<Found> {
         let sweep = Sweep::new(self.g, goal);
-        if sweep.bits() > SWEEP_BITS || sweep.cost() > most {
+        if sweep.bits() > sweep::MOST_BITS || sweep.bits() > FEW_BITS && sweep.cost() > most {
             return None;
         }
         match sweep.find(Some(self.deadline)) {

@@ -179,11 +179,10 @@ impl Freedoms {
     ) {
         let mut twin = None;
         if self.is_target || self.target.is_some() {
-            let count = self
-                .used_at_site
-                .entry((self.site.0.clone(), rule))
-                .or_default();
-            let key = (self.site.0.clone(), rule, *count);
+            // A pass moves an `undef` about, so those are paired by their order alone.
+            let site = if rule == Rule::Undef { String::new() } else { self.site.0.clone() };
+            let count = self.used_at_site.entry((site.clone(), rule)).or_default();
+            let key = (site, rule, *count);
             *count += 1;
             let width = |value: Option<Term>| value.map(|value| g.width(value));
             twin = (self.target.as_ref())

@@ -254,10 +254,8 @@ impl<'g> Normaliser<'g> {
     /// An f32 that is a bfloat with zeros below it.
     fn widened_bfloat(&mut self, term: Term, format: Format) -> Option<Parts> {
         let g = self.g;
-        if format != Format::F32
-            || g.node(term).op != Op::Concat
-            || g.value(g.extract(term, 0, 16)) != Some(0)
-        {
+        let lowest = g.node(*pieces(g, term).first()?);
+        if format != Format::F32 || lowest.op != Op::Const(0) || !(16..32).contains(&lowest.width) {
             return None;
         }
         let parts = self.parts(g.extract(term, 16, 16), Format::BF16);
@@ -330,16 +328,7 @@ fn cofactors(g: &Graph, term: Term) -> Option<(Term, Term, Term)> {
             None
         }
     };
-    let mut pieces = Vec::new();
-    let mut rest = term;
-    while let node = g.node(rest)
-        && node.op == Op::Concat
-    {
-        pieces.push(node[0]);
-        rest = node[1];
-    }
-    pieces.push(rest);
-    pieces.reverse();
+    let pieces = pieces(g, term);
     let arms: Vec<_> = pieces.iter().map(|&piece| split(piece)).collect();
     // A lone sign bit may have a condition of its own.
     let wide = arms
@@ -365,4 +354,19 @@ fn cofactors(g: &Graph, term: Term) -> Option<(Term, Term, Term)> {
         g.join(&arms.iter().zip(&pieces).map(piece).collect::<Vec<_>>())
     };
     Some((condition, side(true), side(false)))
+}
+
+/// What a term is a concatenation of, lowest first.
+fn pieces(g: &Graph, term: Term) -> Vec<Term> {
+    let mut pieces = Vec::new();
+    let mut rest = term;
+    while let node = g.node(rest)
+        && node.op == Op::Concat
+    {
+        pieces.push(node[0]);
+        rest = node[1];
+    }
+    pieces.push(rest);
+    pieces.reverse();
+    pieces
 }

@@ -194,13 +194,7 @@ impl Interpreter<'_> {
         let g = self.g;
         let result = self.arithmetic((format, format), &[lane], |this, x| {
             let operand = this.free_zero(format, x[0]);
-            let mut number = this.instruction(function, format, operand);
-            if function == Function::Sin && this.dialect.limited_angles {
-                // No source gives the sign of the zero that comes back outside the domain.
-                let outside = g.fless(format, g.number(format, 256.0), g.fabs(operand));
-                let sign = this.meaning.freedoms.bits(g, Rule::Undef, 1);
-                number = g.with_sign(number, g.ite(outside, sign, g.sign(number)));
-            }
+            let number = this.instruction(function, format, operand);
             if g.value(lane.bits).is_some() {
                 // LLVM folds a constant operand exactly.
                 let exact = g.convert(
