@@ -33,8 +33,12 @@ pub(crate) struct Group<'p> {
     pub sampled: u64,
 }
 
-/// The positions of the observations, so divided that no two parts share a choice.
-pub(crate) fn partition(g: &Graph, wrong: &[Term]) -> Vec<Vec<usize>> {
+/// The positions of `roots`, so divided that no two parts share an unknown of a kind that `links`.
+pub(crate) fn connected(
+    g: &Graph,
+    roots: &[Term],
+    links: impl Fn(Kind) -> bool,
+) -> Vec<Vec<usize>> {
     let mut parent: FxHashMap<Term, Term> = FxHashMap::default();
     fn root(parent: &mut FxHashMap<Term, Term>, mut term: Term) -> Option<Term> {
         while let above = *parent.get(&term)?
@@ -45,8 +49,8 @@ pub(crate) fn partition(g: &Graph, wrong: &[Term]) -> Vec<Vec<usize>> {
         }
         Some(term)
     }
-    for term in g.cone(wrong) {
-        if unknown_of(g, term).is_some_and(|id| g.kind(id) == Kind::Choice) {
+    for term in g.cone(roots) {
+        if unknown_of(g, term).is_some_and(|id| links(g.kind(id))) {
             parent.insert(term, term);
         }
         for &operand in g.node(term).operands() {
@@ -57,7 +61,7 @@ pub(crate) fn partition(g: &Graph, wrong: &[Term]) -> Vec<Vec<usize>> {
     }
     let mut parts: Vec<Vec<usize>> = Vec::new();
     let mut part_of: FxHashMap<Option<Term>, usize> = FxHashMap::default();
-    for (at, &term) in wrong.iter().enumerate() {
+    for (at, &term) in roots.iter().enumerate() {
         let part = *part_of
             .entry(root(&mut parent, term))
             .or_insert(parts.len());

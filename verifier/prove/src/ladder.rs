@@ -10,7 +10,7 @@ use negzero_semantics::{Bound, Problem, Rule, Subject};
 use negzero_term::batch::{Evaluator, LANES, Program};
 use negzero_term::{Kind, Term, UnknownId};
 
-use crate::group::{Group, partition};
+use crate::group::{Group, connected};
 use crate::judge::{Judgement, judge, plainest};
 use crate::replay::decisive_terms;
 use crate::search::{Effort, Found, Search};
@@ -108,7 +108,10 @@ impl<'p> Ladder<'p> {
             rounds: 0,
             exhausted: Err("no proof was asked for".to_owned()),
         };
-        let mut groups: Vec<Progress> = partition(g, &wrong).into_iter().map(start).collect();
+        let mut groups: Vec<Progress> = connected(g, &wrong, |kind| kind == Kind::Choice)
+            .into_iter()
+            .map(start)
+            .collect();
 
         // Every group gets the cheap steps before any gets a costly one.
         let stages: &[(u64, Option<Effort>)] = match prover {

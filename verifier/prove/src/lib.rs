@@ -6,6 +6,7 @@
 mod abstraction;
 mod bits;
 mod decision;
+mod goal;
 mod group;
 mod judge;
 mod ladder;

@@ -43,6 +43,13 @@ pub(crate) fn merge(
                     .map(inner)
                     .filter(|&point| g.value(point).is_none()),
             );
+        } else if node.op == Op::Ult {
+            // Comparisons of selections, as in a median, are as hard as arithmetic.
+            points.extend(
+                node.operands()
+                    .iter()
+                    .filter(|&&operand| g.node(operand).op == Op::Ite),
+            );
         } else if node.op == (Op::Extract { low: 0 })
             && is_costly(node[0])
             && node.width + 1 == g.width(node[0])

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use negzero_semantics::Problem;
 use negzero_term::sweep::{self, Sweep};
-use negzero_term::{FloatOp, Graph, Kind, Op, Term};
-use rustc_hash::{FxHashMap, FxHashSet};
+use negzero_term::{FloatOp, Graph, Op, Term};
+use rustc_hash::FxHashMap;
 
 use crate::abstraction::{Abstraction, Circuits, Limits};
+use crate::goal::{Shape, loosened, shape};
 use crate::merge::merge;
 use crate::normal::Normaliser;
 use crate::sample::Sampler;
@@ -16,14 +17,13 @@ use crate::solver::{Answer, Budget};
 use crate::witness::Assignment;
 use crate::{Method, Prover, Settings};
 
-
 /// A sweep of so few bits comes before any circuit, whatever one lane costs.
 const FEW_BITS: u32 = 20;
 /// Sweeps, in vectorised operations: one that is cheaper than a circuit, and the longest.
 const SHORT_SWEEP: u64 = 1 << 27;
 const LONG_SWEEP: u64 = 1 << 39;
 /// SAT conflicts without circuits, with them at first, and with them in the end.
-const ABSTRACT_CONFLICTS: u64 = 4_000;
+const ABSTRACT_CONFLICTS: u64 = 1_500;
 const QUICK_CONFLICTS: u64 = 8_000;
 const FULL_CONFLICTS: u64 = 40_000;
 /// Z3's work for one query.
@@ -46,9 +46,6 @@ pub(crate) enum Found {
     Model(Assignment, Method),
     Unknown(String),
 }
-
-/// A goal up to the names of its unknowns.
-type Shape = Vec<(Op, Option<Kind>, u32, Vec<u32>)>;
 
 pub(crate) struct Search<'p> {
     g: &'p Graph,
@@ -94,13 +91,11 @@ impl<'p> Search<'p> {
             None if self.settings.prover == Prover::Z3 => self.bit_blast(goal, 0),
             None => {
                 let normal = self.normaliser.borrow_mut().whole(goal);
-                let shape = shape(g, normal);
-                let known = self.refuted.borrow().get(&shape).copied();
-                let found = known.map_or_else(|| self.climb(normal, effort), Found::Nothing);
-                if let Found::Nothing(method) = found {
-                    self.refuted.borrow_mut().insert(shape, method);
+                let loose = loosened(g, normal);
+                match self.remembered(loose, effort) {
+                    Found::Model(..) if loose != normal => self.remembered(normal, effort),
+                    found => found,
                 }
-                found
             }
         };
         match found {
@@ -110,6 +105,16 @@ impl<'p> Search<'p> {
             Found::Unknown(_) if self.is_late() => Found::Unknown(self.timeout()),
             found => found,
         }
+    }
+
+    fn remembered(&self, goal: Term, effort: Effort) -> Found {
+        let shape = shape(self.g, goal);
+        let known = self.refuted.borrow().get(&shape).copied();
+        let found = known.map_or_else(|| self.climb(goal, effort), Found::Nothing);
+        if let Found::Nothing(method) = found {
+            self.refuted.borrow_mut().insert(shape, method);
+        }
+        found
     }
 
     fn climb(&self, mut goal: Term, effort: Effort) -> Found {
@@ -124,7 +129,7 @@ impl<'p> Search<'p> {
         if let Some(found) = self.without_circuits(goal, &mut abstraction) {
             return found;
         }
-        if (2..=MERGE_FIRST_ABOVE).contains(&costly)
+        if costly <= MERGE_FIRST_ABOVE
             && let simpler = merged(goal)
             && simpler != goal
         {
@@ -260,40 +265,4 @@ fn partial_products(g: &Graph, goal: Term) -> u32 {
         .into_iter()
         .map(size)
         .fold(0, u32::saturating_add)
-}
-
-fn shape(g: &Graph, goal: Term) -> Shape {
-    let cone = g.cone(&[goal]);
-    // Constants are shared between lanes, so their numbers say nothing of where they are used.
-    let mut order: FxHashMap<Term, u32> = FxHashMap::default();
-    let mut entered = FxHashSet::default();
-    let mut pending = vec![goal];
-    let mut shape = Shape::with_capacity(cone.len());
-    while let Some(term) = pending.pop() {
-        let node = g.node(term);
-        if entered.insert(term) {
-            pending.push(term);
-            pending.extend(
-                node.operands()
-                    .iter()
-                    .filter(|operand| !order.contains_key(operand)),
-            );
-        } else if !order.contains_key(&term) {
-            order.insert(term, shape.len() as u32);
-            let (op, kind) = match node.op {
-                Op::Unknown(id) if node.operands().is_empty() => (Op::Not, Some(g.kind(id))),
-                op => (op, None),
-            };
-            shape.push((
-                op,
-                kind,
-                node.width,
-                node.operands()
-                    .iter()
-                    .map(|operand| order[operand])
-                    .collect(),
-            ));
-        }
-    }
-    shape
 }

@@ -180,9 +180,12 @@ impl Freedoms {
         let mut twin = None;
         if self.is_target || self.target.is_some() {
             // A pass moves an `undef` about, so those are paired by their order alone.
-            let site = if rule == Rule::Undef { String::new() } else { self.site.0.clone() };
-            let count = self.used_at_site.entry((site.clone(), rule)).or_default();
-            let key = (site, rule, *count);
+            let (site, class) = match rule {
+                Rule::Undef | Rule::Freeze => (String::new(), Rule::Undef),
+                _ => (self.site.0.clone(), rule),
+            };
+            let count = self.used_at_site.entry((site.clone(), class)).or_default();
+            let key = (site, class, *count);
             *count += 1;
             let width = |value: Option<Term>| value.map(|value| g.width(value));
             twin = (self.target.as_ref())

@@ -370,6 +370,30 @@ pub static EXACT_PRODUCT: Lemma = Lemma {
     },
 };
 
+pub static SCALED_SUM: Lemma = Lemma {
+    name: "scaled-sum",
+    statement: "An f16 sum may be doubled or quadrupled before it is rounded.",
+    formats: &[F16],
+    slow: &[F16],
+    plan: &[Sweep],
+    claims: |g, _| {
+        let [wide, narrow] = [
+            g.nearest(FloatOp::Add, F32, &widened::<2>(g)),
+            nearest(g, FloatOp::Add, F16),
+        ];
+        let scaled =
+            |format, sum, power| g.nearest(FloatOp::Scale, format, &[sum, g.constant(32, power)]);
+        let claim = |power| {
+            let wide = scaled(F32, wide, power);
+            g.and(
+                g.eq(g.convert(F32, F16, wide), scaled(F16, narrow, power)),
+                g.not(g.is(Class::Denormal, F32, wide)),
+            )
+        };
+        vec![g.all([1, 2].map(claim))]
+    },
+};
+
 pub static SPECIAL_CASES: Lemma = Lemma {
     name: "special-cases",
     statement: "What each operation makes of zeros, ones, infinities and NaNs.",
@@ -403,6 +427,7 @@ pub static ALL: &[&Lemma] = &[
     &WIDENING,
     &THROUGH_SINGLE,
     &EXACT_PRODUCT,
+    &SCALED_SUM,
     &SPECIAL_CASES,
     &circuits::CONVERSION,
     &circuits::SUM,

@@ -6,7 +6,7 @@ use negzero_term::{Class, FloatOp, Format, Graph, Node, Op, Rounding, Term, mask
 use rustc_hash::FxHashMap;
 
 use super::deeper;
-use crate::lemmas::{POWER_OF_TWO, ROUND, THROUGH_SINGLE, WIDENING, ZERO};
+use crate::lemmas::{POWER_OF_TWO, ROUND, SCALED_SUM, THROUGH_SINGLE, WIDENING, ZERO};
 
 use Format::{BF16, F16, F32, F64};
 
@@ -104,6 +104,22 @@ impl<'g> Magnitudes<'g> {
         Some((op, halves.collect::<Option<_>>()?, node))
     }
 
+    /// Twice or four times an f32 sum of f16 values, rounded to f16.
+    fn scaled_sum(&mut self, rounding: Rounding, magnitude: Term) -> Option<Term> {
+        let g = self.g;
+        let (FloatOp::Scale, NEAREST, node) = self.producer(magnitude)? else {
+            return None;
+        };
+        let sum = g.magnitude(node[0]);
+        let applies = rounding == NEAREST
+            && SCALED_SUM.holds_at(F16)
+            && matches!(g.value(node[1]), Some(1 | 2));
+        (applies && self.on_halves(sum)?.0 == FloatOp::Add).then(|| {
+            let narrow = self.unary(FloatOp::Convert { from: F32 }, F16, NEAREST, sum);
+            self.scaled(F16, narrow, node[1])
+        })
+    }
+
     /// Whether an f32 magnitude can be denormal, for all that is known.
     fn may_be_denormal(&mut self, magnitude: Term) -> bool {
         if let Some(&known) = self.denormal.get(&magnitude) {
@@ -113,6 +129,7 @@ impl<'g> Magnitudes<'g> {
         let may = deeper(|| match node.op {
             Op::Const(bits) => (1..F32.smallest_normal()).contains(&bits),
             Op::Ite => self.may_be_denormal(node[1]) || self.may_be_denormal(node[2]),
+            _ if self.scaled_sum(NEAREST, magnitude).is_some() => false,
             _ => match self.on_halves(magnitude) {
                 Some((FloatOp::Scale, _, node)) => !g
                     .value(node[1])
@@ -290,21 +307,25 @@ impl<'g> Magnitudes<'g> {
                     [node[1], node[2]].map(|arm| self.unary(op, format, rounding, arm));
                 Some(g.ite(node[0], then, otherwise))
             }
-            (FloatOp::Convert { from: F32 }, F16) => self.half(F32, magnitude).or_else(|| {
-                let (op, x, node) = self.on_halves(magnitude).filter(|_| rounding == NEAREST)?;
-                Some(match op {
-                    FloatOp::Add => self.sum(
-                        F16,
-                        g.value(g.xor(g.sign(node[0]), g.sign(node[1])))? == 1,
-                        x[0],
-                        x[1],
-                    ),
-                    FloatOp::Mul => self.product(F16, x[0], x[1]),
-                    FloatOp::Div => self.quotient(F16, x[0], x[1]),
-                    FloatOp::Scale => self.scaled(F16, x[0], node[1]),
-                    _ => self.unary(op, F16, NEAREST, x[0]),
-                })
-            }),
+            (FloatOp::Convert { from: F32 }, F16) => self
+                .half(F32, magnitude)
+                .or_else(|| self.scaled_sum(rounding, magnitude))
+                .or_else(|| {
+                    let (op, x, node) =
+                        self.on_halves(magnitude).filter(|_| rounding == NEAREST)?;
+                    Some(match op {
+                        FloatOp::Add => self.sum(
+                            F16,
+                            g.value(g.xor(g.sign(node[0]), g.sign(node[1])))? == 1,
+                            x[0],
+                            x[1],
+                        ),
+                        FloatOp::Mul => self.product(F16, x[0], x[1]),
+                        FloatOp::Div => self.quotient(F16, x[0], x[1]),
+                        FloatOp::Scale => self.scaled(F16, x[0], node[1]),
+                        _ => self.unary(op, F16, NEAREST, x[0]),
+                    })
+                }),
             (FloatOp::Integral, _) => {
                 if let Some(half) = self.half(format, magnitude) {
                     let whole = self.unary(op, F16, rounding, half);

@@ -63,6 +63,9 @@ impl<'g> Normaliser<'g> {
     fn new_slice(&mut self, term: Term, low: u32, width: u32) -> Term {
         let (g, node) = (self.g, self.g.node(term));
         let number = |parts: Parts| g.extract(g.concat(parts.sign, parts.magnitude), low, width);
+        if let Some(tie) = self.signed_tie(node) {
+            return tie;
+        }
         let whole = match node.op {
             Op::Extract { low: inner } => return self.slice(node[0], inner + low, width),
             Op::Concat if width < node.width => return self.whole(g.extract(term, low, width)),
@@ -132,6 +135,27 @@ impl<'g> Normaliser<'g> {
             }
         };
         g.extract(whole, low, width)
+    }
+
+    /// "Equal, and one of them negative": what compares equal is no NaN, so its sign is its number's.
+    fn signed_tie(&mut self, node: Node) -> Option<Term> {
+        let g = self.g;
+        let &[first, second] = node.operands() else {
+            return None;
+        };
+        [(first, second), (second, first)]
+            .into_iter()
+            .find_map(|(equal, sign)| {
+                let compared = g.node(equal);
+                let (Op::And, Op::FloatEqual(format)) = (node.op, compared.op) else {
+                    return None;
+                };
+                let signed = compared
+                    .operands()
+                    .iter()
+                    .find(|&&operand| g.sign(operand) == sign)?;
+                Some(g.and(self.whole(equal), self.parts(*signed, format).sign))
+            })
     }
 
     fn selection(&mut self, node: Node, low: u32, width: u32) -> Term {

@@ -246,7 +246,9 @@ impl Interpreter<'_> {
                         )
                     });
             }
-            if format == Format::F32 && let Some(ulps) = this.fpmath {
+            if format == Format::F32
+                && let Some(ulps) = this.fpmath
+            {
                 number = this.scaled_quotients(ulps, a, b, number);
             }
             if let Origin::Root { radicand, negated } = bottom.origin
@@ -291,23 +293,43 @@ impl Interpreter<'_> {
         let (g, format) = (self.g, Format::F32);
         let mantissa = |x| hardware::frexp_mant(g, format, x);
         let exponent = |x| hardware::frexp_exp(g, format, x);
-        let scale = |x, power| self.in_mode(format, &[x], |x| g.nearest(FloatOp::Scale, format, &[x[0], power]));
+        let scale = |x, power| {
+            self.in_mode(format, &[x], |x| {
+                g.nearest(FloatOp::Scale, format, &[x[0], power])
+            })
+        };
         let inverse = self.instruction(Function::Rcp, format, mantissa(b));
         let mut formulas = Vec::new();
         if ulps >= 1.0 && g.value(g.fabs(a)) == Some(format.one()) {
-            formulas.push(("v_rcp_f32 of the mantissa: within 1 ulp", self.multiply(format, a, scale(inverse, g.neg(exponent(b))))));
+            formulas.push((
+                "v_rcp_f32 of the mantissa: within 1 ulp",
+                self.multiply(format, a, scale(inverse, g.neg(exponent(b)))),
+            ));
         }
         if ulps >= 2.5 {
-            let quotient = scale(self.multiply(format, mantissa(a), inverse), g.sub(exponent(a), exponent(b)));
+            let quotient = scale(
+                self.multiply(format, mantissa(a), inverse),
+                g.sub(exponent(a), exponent(b)),
+            );
             formulas.push(("a product with v_rcp_f32 of the mantissa", quotient));
             if g.value(self.flushes(format, Flow::In)) == Some(1) {
                 let huge = g.fless(format, g.number(format, 2f64.powi(96)), g.fabs(b));
-                let factor = g.ite(huge, g.number(format, 2f64.powi(-32)), g.number(format, 1.0));
-                let inverse = self.instruction(Function::Rcp, format, self.multiply(format, b, factor));
-                formulas.push(("a product with v_rcp_f32 of the scaled divisor", self.multiply(format, factor, self.multiply(format, a, inverse))));
+                let factor = g.ite(
+                    huge,
+                    g.number(format, 2f64.powi(-32)),
+                    g.number(format, 1.0),
+                );
+                let inverse =
+                    self.instruction(Function::Rcp, format, self.multiply(format, b, factor));
+                formulas.push((
+                    "a product with v_rcp_f32 of the scaled divisor",
+                    self.multiply(format, factor, self.multiply(format, a, inverse)),
+                ));
             }
         }
-        formulas.into_iter().fold(plain, |plain, (how, formula)| self.meaning.freedoms.formula(g, bound(how), plain, formula))
+        formulas.into_iter().fold(plain, |plain, (how, formula)| {
+            self.meaning.freedoms.formula(g, bound(how), plain, formula)
+        })
     }
 
     pub(super) fn square_root(&mut self, format: Format, lane: Lane) -> Lane {
