@@ -21,7 +21,7 @@ use crate::{Method, Prover, Settings};
 const FEW_BITS: u32 = 20;
 /// Sweeps, in vectorised operations: one that is cheaper than a circuit, and the longest.
 const SHORT_SWEEP: u64 = 1 << 27;
-const LONG_SWEEP: u64 = 1 << 39;
+const LONG_SWEEP: u64 = 1 << 38;
 /// SAT conflicts without circuits, with them at first, and with them in the end.
 const ABSTRACT_CONFLICTS: u64 = 1_500;
 const QUICK_CONFLICTS: u64 = 8_000;
@@ -148,20 +148,21 @@ impl<'p> Search<'p> {
         {
             return Found::Unknown("the quick steps found no proof".to_owned());
         }
-        let conflicts = if size <= MOST_PARTIAL_PRODUCTS {
+        if size > MOST_PARTIAL_PRODUCTS {
+            let reason = "the proof needs the exact bits of more arithmetic than a solver can take";
+            return self
+                .sweep(goal, LONG_SWEEP)
+                .unwrap_or(Found::Unknown(reason.to_owned()));
+        }
+        // A multiplier makes each conflict dear, and seldom yields to more of them.
+        let conflicts = if size == 0 {
             FULL_CONFLICTS
         } else {
-            QUICK_CONFLICTS / 4
+            FULL_CONFLICTS / 4
         };
         (self.refine(&mut abstraction, conflicts, Circuits::All))
             .or_else(|| self.sweep(goal, LONG_SWEEP))
-            .unwrap_or_else(|| match size {
-                ..=MOST_PARTIAL_PRODUCTS => self.bit_blast(goal, SOLVER_WORK),
-                _ => Found::Unknown(
-                    "the proof needs the exact bits of more arithmetic than a solver can take"
-                        .to_owned(),
-                ),
-            })
+            .unwrap_or_else(|| self.bit_blast(goal, SOLVER_WORK))
     }
 
     fn without_circuits(&self, goal: Term, abstraction: &mut Abstraction) -> Option<Found> {

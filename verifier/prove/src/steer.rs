@@ -91,8 +91,11 @@ pub(crate) fn guess(problem: &Problem, roots: &[Term]) -> Vec<Term> {
             .and_then(|value| steering.wishes.get(&value))
             .map_or(&[][..], Vec::as_slice);
         if let Some(value) = choice.value {
+            // A wish for the sign alone says less about an `undef` than its twin does.
+            let is_mirrored_undef = twin_value.is_some() && choice.rule == Rule::Undef;
             let granted = wishes
                 .iter()
+                .filter(|wish| !is_mirrored_undef || g.width(wish.bits) > 1)
                 .rev()
                 .fold(mirrored(value, twin_value), |rest, wish| {
                     g.insert(

@@ -114,7 +114,17 @@ impl<'g> Magnitudes<'g> {
         let applies = rounding == NEAREST
             && SCALED_SUM.holds_at(F16)
             && matches!(g.value(node[1]), Some(1 | 2));
-        (applies && self.on_halves(sum)?.0 == FloatOp::Add).then(|| {
+        let choice = g.node(sum);
+        let sums = if choice.op == Op::Ite {
+            [choice[1], choice[2]]
+        } else {
+            [sum; 2]
+        };
+        let mut is_sum = |each| {
+            self.on_halves(each)
+                .is_some_and(|made| made.0 == FloatOp::Add)
+        };
+        (applies && is_sum(sums[0]) && is_sum(sums[1])).then(|| {
             let narrow = self.unary(FloatOp::Convert { from: F32 }, F16, NEAREST, sum);
             self.scaled(F16, narrow, node[1])
         })
