@@ -7,7 +7,8 @@ use negzero_ir::{CallingConv, Function};
 
 use super::evidence::{Evidence, Position, position_varies};
 use super::{
-    Abi, Context, Layout, LayoutError, NEWEST_RELEASE, NarrowFloats, OptionalInputs, Selector,
+    Abi, Context, Layout, LayoutError, NEWEST_RELEASE, NarrowFloats, OptionalInputs, Piece,
+    Selector,
 };
 use crate::{Feature, Program, Target};
 
@@ -234,7 +235,21 @@ impl Inference {
             return None;
         }
         let (_, chosen) = self.versions[0];
-        layout.assumptions.push(format!("`inreg` arguments are placed as by LLVM {chosen}, judging by the registers that the code reads"));
+        let inreg = function
+            .params
+            .iter()
+            .zip(&layout.params)
+            .filter(|(param, _)| param.attrs.inreg);
+        if let Some(first) = inreg
+            .flat_map(|(_, leaves)| leaves)
+            .flatten()
+            .find_map(Piece::register)
+        {
+            let sentence = format!(
+                "`inreg` arguments start at {first}, judging by the registers that the code reads"
+            );
+            layout.assumptions.push(sentence);
+        }
         let rival = self.versions[1..].iter().find(|(version, _)| {
             let Abi {
                 honours_inreg,

@@ -38,6 +38,13 @@ pub fn against(
         reason,
     };
     let lowering = Lowering::run(function, target, false)?;
+    let other_stores =
+        || refusal("selected code whose stores differ from the source's in number or size".into());
+    let store = |index: &usize| lowering.stores.get(*index).ok_or_else(other_stores);
+    let is_store = |output: &&Output| matches!(output, Output::StoredValue(_));
+    if source.outputs.iter().filter(is_store).count() != lowering.stores.len() {
+        return Err(other_stores());
+    }
     let mut result = Vec::new();
     for (index, output) in (0..).zip(&source.outputs) {
         let ty = source
@@ -49,7 +56,9 @@ pub fn against(
             Output::Register(unit) => unit_register(*unit).map_err(refusal)?,
             Output::Implicit(index) => (lowering.observed.get(*index).copied())
                 .ok_or_else(|| refusal("selected code that lacks a result of the source".into()))?,
-            _ => return Err(refusal("a store in selected MIR".into())),
+            Output::StoreAddress(index) => store(index)?.address,
+            Output::StoredValue(index) if store(index)?.bits == ty.bits() => store(index)?.data,
+            Output::StoredValue(_) => return Err(other_stores()),
         };
         result.extend(leaves_in(register, ty));
     }
@@ -138,6 +147,29 @@ fn dwords(operand: &Operand, count: usize) -> Vec<Operand> {
     }
 }
 
+/// A store that is observed, not executed, as those of generic MIR are.
+struct Store {
+    address: Register,
+    data: Register,
+    bits: u32,
+}
+
+/// How many bits a flat or global store with a VGPR address writes.
+fn stored_bits(opcode: &str) -> Option<u32> {
+    let size = opcode
+        .strip_prefix("FLAT_STORE_")
+        .or(opcode.strip_prefix("GLOBAL_STORE_"))?;
+    match size.trim_end_matches("_t16") {
+        "BYTE" => Some(8),
+        "SHORT" => Some(16),
+        "DWORD" => Some(32),
+        "DWORDX2" => Some(64),
+        "DWORDX3" => Some(96),
+        "DWORDX4" => Some(128),
+        _ => None,
+    }
+}
+
 struct Lowering<'a> {
     body: &'a mir::Body,
     target: &'a Target,
@@ -147,6 +179,7 @@ struct Lowering<'a> {
     next_index: u16,
     /// The virtual registers that the function's end, or an `S_NOP`, uses.
     observed: Vec<Register>,
+    stores: Vec<Store>,
 }
 
 impl<'a> Lowering<'a> {
@@ -170,6 +203,7 @@ impl<'a> Lowering<'a> {
             virtuals: HashMap::new(),
             next_index: FIRST_VIRTUAL,
             observed: Vec::new(),
+            stores: Vec::new(),
         };
         for instruction in &block.instructions {
             lowering.line = instruction.line;
@@ -227,6 +261,20 @@ impl<'a> Lowering<'a> {
                 _ => self.push(ItemKind::ReturnToEpilog),
             }
             return Ok(true);
+        }
+        if let Some(bits) = stored_bits(opcode).filter(|_| !returns) {
+            use mir::Operand::{Immediate, Register};
+            let [Register(address), Register(data), Immediate(0), ..] = &instruction.operands[..]
+            else {
+                return Err("a store with an offset".into());
+            };
+            let (address, data) = (self.numbered(address)?, self.numbered(data)?);
+            self.stores.push(Store {
+                address,
+                data,
+                bits,
+            });
+            return Ok(false);
         }
         match (opcode, &instruction.defs[..], &instruction.operands[..]) {
             // A register that nothing writes is already undefined.
