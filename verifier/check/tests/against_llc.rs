@@ -37,7 +37,7 @@ fn faults(records: Vec<Record>, context: &str) -> Vec<String> {
 }
 
 /// Functions that take a value of each type from each kind of place.
-fn movers(has_bfloat: bool) -> String {
+fn movers(has_bfloat: bool, has_shaders: bool) -> String {
     let mut types = vec![
         "i1",
         "i8",
@@ -69,10 +69,13 @@ fn movers(has_bfloat: bool) -> String {
             );
         }
     }
-    for (n, convention) in ["", "amdgpu_gfx", "amdgpu_cs", "amdgpu_ps"]
-        .into_iter()
-        .enumerate()
-    {
+    let mut conventions = vec![""];
+    if has_shaders {
+        conventions.extend(["amdgpu_gfx", "amdgpu_cs", "amdgpu_ps"]);
+        ir += "define amdgpu_ps i32 @scalar_result(i32 inreg %a, i32 inreg %b) { ret i32 %b }\n";
+        ir += "define amdgpu_ps float @late([8 x float] %a, float %b) { ret float %b }\n";
+    }
+    for (n, convention) in conventions.into_iter().enumerate() {
         ir += &format!(
             "define {convention} float @inreg{n}(float %unused, <3 x i32> inreg %a, float inreg %b, float %c) {{
              %r = fmul float %b, %c\nret float %r }}\n"
@@ -81,8 +84,6 @@ fn movers(has_bfloat: bool) -> String {
     ir + "define signext i8 @extended(i16 zeroext %a, i8 signext %b) { ret i8 %b }
 define i32 @widened(i16 zeroext %a) { %r = zext i16 %a to i32\nret i32 %r }
 define [33 x i32] @large(i32 %a) { %r = insertvalue [33 x i32] poison, i32 %a, 32\nret [33 x i32] %r }
-define amdgpu_ps i32 @scalar_result(i32 inreg %a, i32 inreg %b) { ret i32 %b }
-define amdgpu_ps float @late([8 x float] %a, float %b) { ret float %b }
 define i32 @function_ids() {
   %a = call i32 @llvm.amdgcn.workitem.id.y()
   %b = call i32 @llvm.amdgcn.workgroup.id.z()
@@ -111,13 +112,17 @@ fn layouts_match_each_llc_whether_known_or_inferred() {
             "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a",
             "-mtriple=amdgcn-amd-amdpal -mcpu=gfx900 -global-isel",
             "-mtriple=amdgcn -mcpu=gfx1100",
+            "-mtriple=amdgcn -mcpu=gfx900 -mattr=+enable-flat-scratch",
         ] {
             // Older versions of GlobalISel cannot lower these signatures.
             if arguments.contains("global-isel") && toolchain.major() < 19 {
                 continue;
             }
             let flags = Flags::new(&arguments.split(' ').collect::<Vec<_>>()).unwrap();
-            let ir = movers(toolchain.major() > 15 && !arguments.contains("global-isel"));
+            let ir = movers(
+                toolchain.major() > 15 && !arguments.contains("global-isel"),
+                !arguments.contains("amdhsa"),
+            );
             let stages = [Stage {
                 tool: Tool::Llc,
                 flags: flags.clone(),

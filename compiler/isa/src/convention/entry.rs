@@ -92,6 +92,15 @@ impl Context<'_> {
             .collect()
     }
 
+    /// A shader's `inreg` arguments follow Mesa's buffer pointer and the flat scratch base.
+    pub(super) fn first_shader_sgpr(self) -> u16 {
+        let target = self.target;
+        let gets_scratch_base = target.has(Feature::FlatScratch)
+            && !target.has(Feature::ArchitectedFlatScratch)
+            && target.os() != Os::AmdPal;
+        2 * u16::from(target.os() == Os::Mesa3d) + 2 * u16::from(gets_scratch_base)
+    }
+
     pub(super) fn place_function_inputs(self, layout: &mut Layout) {
         let convention = self.function.calling_conv;
         if matches!(convention, CallingConv::Default | CallingConv::Fast) {

@@ -234,8 +234,7 @@ impl<'a> Evidence<'a> {
                     misfits.push(format!("the code loads its arguments through {base}"));
                 }
             }
-            CallingConv::Default | CallingConv::Fast => misfits.extend(self.inreg_misfits(layout)),
-            _ => {}
+            _ => misfits.extend(self.inreg_misfits(layout)),
         }
         misfits
     }

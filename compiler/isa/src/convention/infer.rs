@@ -271,7 +271,7 @@ impl Inference {
     }
 }
 
-/// Sets where 16-bit values are. The newest release's convention stands unless several functions
+/// Sets where 16-bit values are. The convention that `abi` has stands unless several functions
 /// show the other one. Returns false if the votes settle nothing.
 fn settle_positions(abi: &mut Abi, target: &Target, votes: &[Position]) -> bool {
     let has_16_bits = target.has(Feature::Insts16);
@@ -279,7 +279,7 @@ fn settle_positions(abi: &mut Abi, target: &Target, votes: &[Position]) -> bool 
         // GlobalISel has always used the low bits.
         return true;
     }
-    let usual = if has_16_bits {
+    let usual = if has_16_bits && !abi.bfloat_in_high_half {
         Position::Low
     } else {
         Position::Wide
@@ -288,7 +288,7 @@ fn settle_positions(abi: &mut Abi, target: &Target, votes: &[Position]) -> bool 
     let against = votes.len() - for_usual;
     let is_unusual = against >= 2 && against >= MAJORITY * for_usual;
     match has_16_bits {
-        true if !votes.is_empty() => abi.bfloat_in_high_half = is_unusual,
+        true => abi.bfloat_in_high_half ^= is_unusual,
         false if is_unusual => abi.narrow_floats = NarrowFloats::Packed,
         _ => {}
     }

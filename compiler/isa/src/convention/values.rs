@@ -236,7 +236,7 @@ impl Context<'_> {
         let (sgprs, vgpr_end): (Vec<u16>, _) = match convention {
             CallingConv::Gfx => ((4..30).collect(), 32),
             _ if is_ordinary => (self.argument_sgprs(), 31),
-            _ => ((0..44).collect(), 136),
+            _ => ((self.first_shader_sgpr()..44).collect(), 136),
         };
         let mut scalars = sgprs.into_iter().map(Register::scalar);
         let mut vectors = (first_vgpr..vgpr_end).map(Register::vector);
