@@ -19,6 +19,7 @@ const RENAMED: &[(&str, Generation, Generation, &str)] = &[
     ("v_sub_u32", Gfx10, Gfx12, "v_sub_nc_u32"),
     ("v_mul_legacy_f32", Gfx11, Gfx12, "v_mul_dx9_zero_f32"),
     ("v_fma_legacy_f32", Gfx11, Gfx12, "v_fma_dx9_zero_f32"),
+    ("v_fma_mix_f16", Gfx11, Gfx12, "v_fma_mixlo_f16"),
     ("v_ffbh_u32", Gfx11, Gfx12, "v_clz_i32_u32"),
     ("v_ffbh_i32", Gfx11, Gfx12, "v_cls_i32"),
     ("v_ffbl_b32", Gfx11, Gfx12, "v_ctz_i32_b32"),

@@ -5,7 +5,7 @@ use negzero_ir::mir;
 use super::opcode::{assembly_name, source_count};
 use super::{Lowering, Step};
 use crate::{
-    Encoding, Instruction, ItemKind, ModifierValue, Operand, OperandKind, RegisterFile,
+    Encoding, Half, Instruction, ItemKind, ModifierValue, Operand, OperandKind, RegisterFile,
     SpecialRegister,
 };
 
@@ -142,6 +142,15 @@ impl<'a> Lowering<'a> {
             .iter()
             .map(|operand| self.operand(operand));
         let operands = operands.collect::<Step<Vec<_>>>()?;
+        if let Some(OperandKind::Register(destination)) = instruction
+            .operands
+            .first_mut()
+            .map(|operand| &mut operand.kind)
+            && name.contains("mixlo")
+        {
+            // The mnemonic already says which half is written.
+            destination.half.take_if(|half| *half == Half::Low);
+        }
         if name.starts_with("s_") {
             instruction.operands.extend(operands);
             if name.starts_with("s_fmac") {
