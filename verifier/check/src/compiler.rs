@@ -80,7 +80,7 @@ impl Compiler {
         let definitions = functions.iter().map(|function| Definition {
             name: function.name.clone(),
             line: function.line,
-            body: Ok(Body::Ir(function.clone())),
+            body: Ok(Body::Ir(function.clone().into())),
         });
         let source = Source {
             triple: None,
@@ -201,7 +201,7 @@ fn built_in(
 ) -> Result<Sides, Failure> {
     let target = target.expect("a compiler's run has a triple");
     let function = flags.options().apply(&match body {
-        Body::Ir(function) => function.clone(),
+        Body::Ir(function) => Function::clone(function),
         Body::Mir(function) => mir::to_ir(function, Side::Source, &[])?.function,
     });
     let options = negzero_backend::Options {

@@ -47,7 +47,7 @@ pub(crate) struct Definition {
 }
 
 pub(crate) enum Body {
-    Ir(Function),
+    Ir(Box<Function>),
     Mir(mir::Function),
 }
 
@@ -143,7 +143,9 @@ impl Source {
         let definitions = module.functions.into_iter().map(|definition| Definition {
             name: definition.name,
             line: *definition.lines.start(),
-            body: definition.function.map(Body::Ir),
+            body: definition
+                .function
+                .map(|function| Body::Ir(function.into())),
         });
         Ok(Source {
             triple: module.triple,

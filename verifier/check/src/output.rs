@@ -21,7 +21,7 @@ pub(crate) type Outputs = Vec<Result<Output, Failure>>;
 impl From<Body> for Output {
     fn from(body: Body) -> Self {
         match body {
-            Body::Ir(function) => Output::Ir(function.into()),
+            Body::Ir(function) => Output::Ir(function),
             Body::Mir(function) => Output::Mir(function.into()),
         }
     }

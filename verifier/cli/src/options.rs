@@ -65,7 +65,7 @@ pub struct ProverOptions {
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// The limit for each check, and for each run of llc
+    /// The limit for each check; a run of llc gets at least 60
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub timeout: Duration,
     /// Which steps the prover takes
@@ -120,7 +120,7 @@ impl ProverOptions {
     }
 
     pub fn toolchain(&self, llc: &Path) -> Result<Toolchain> {
-        Ok(Toolchain::open(llc)?.with_timeout(self.timeout))
+        Ok(Toolchain::open(llc)?.with_timeout(self.timeout.max(Duration::from_secs(60))))
     }
 }
 

@@ -6,9 +6,6 @@ use std::io::{self, Write};
 use negzero_check::{Change, Origin, Record, Replay, Verdict};
 use negzero_prove::{Bits, Scalar};
 
-/// The most differing values that a counterexample lists.
-const MOST_DIFFERENCES: usize = 4;
-
 /// Prints an error. If even that fails, the exit status still tells.
 pub fn complain(message: &dyn Display) {
     let _ = writeln!(io::stderr(), "error: {}", printable(&message.to_string()));
@@ -43,6 +40,13 @@ pub fn change(change: Change) -> &'static str {
 /// A value as bits and as numbers: `0x3c004000 (2.0, 1.0)`.
 pub fn value(scalars: &[Scalar]) -> String {
     let bits = Bits::join(scalars.iter().map(|scalar| (scalar.width, scalar.bits)));
+    // An integer this large is nearly always an address, which decimal does not explain.
+    let is_address = |scalar: &Scalar| {
+        scalar.format.is_none() && !scalar.poison && (scalar.bits as i64).unsigned_abs() >> 32 != 0
+    };
+    if scalars.iter().all(is_address) {
+        return bits.to_string();
+    }
     let numbers: Vec<_> = scalars.iter().map(|scalar| scalar.number()).collect();
     format!("{bits} ({})", numbers.join(", "))
 }
@@ -88,19 +92,17 @@ pub fn replay(replay: &Replay) -> Vec<String> {
         .iter()
         .map(|(address, bits)| format!("memory at {address} = {bits}"));
     let mut lines: Vec<_> = arguments.chain(state).chain(memory).collect();
-    for difference in replay.differences.iter().take(MOST_DIFFERENCES) {
-        lines.push(format!("{}:", difference.describe()));
-        lines.push(format!("  expected {}", value(&[difference.expected])));
-        lines.push(format!("  actual   {}", value(&[difference.actual])));
-    }
-    if replay.differences.len() > MOST_DIFFERENCES {
-        lines.push(format!(
-            "and {}",
-            count(
-                replay.differences.len() - MOST_DIFFERENCES,
-                "more difference"
-            )
-        ));
+    // Only the first is known to be forbidden.
+    if let Some((first, others)) = replay.differences.split_first() {
+        lines.push(format!("{}:", first.describe()));
+        lines.push(format!("  expected {}", value(&[first.expected])));
+        lines.push(format!("  actual   {}", value(&[first.actual])));
+        if !others.is_empty() {
+            lines.push(format!(
+                "and {}, which the IR may allow",
+                count(others.len(), "more difference")
+            ));
+        }
     }
     lines
 }
