@@ -1,5 +1,6 @@
 //! What the prover is asked to do, and what it answers.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use negzero_semantics::Bound;
@@ -17,6 +18,8 @@ pub struct Settings {
     pub timeout: Duration,
     /// What the last step hands its queries to.
     pub solver: Solver,
+    /// The numbers of the sampled inputs that [`Prover::Sample`] tries. The other provers start at 0.
+    pub samples: Range<u64>,
 }
 
 impl Default for Settings {
@@ -25,6 +28,7 @@ impl Default for Settings {
             prover: Prover::Auto,
             timeout: Duration::from_secs(10),
             solver: Solver::default(),
+            samples: 0..1024,
         }
     }
 }

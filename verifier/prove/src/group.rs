@@ -29,7 +29,7 @@ pub(crate) struct Group<'p> {
     /// Why there will be no proof. From then on readings also fix approximations and facts, as
     /// only an input that is wrong for all of those is still of interest.
     pub obstacle: Option<String>,
-    /// How many lanes have been sampled.
+    /// The next lane to sample.
     pub sampled: u64,
 }
 
@@ -72,7 +72,12 @@ pub(crate) fn connected(
 }
 
 impl<'p> Group<'p> {
-    pub fn new(problem: &'p Problem, members: Vec<usize>, guessed: &[Term]) -> Self {
+    pub fn new(
+        problem: &'p Problem,
+        members: Vec<usize>,
+        guessed: &[Term],
+        first_sample: u64,
+    ) -> Self {
         let g = &problem.graph;
         let wrong: Vec<Term> = members.iter().map(|&at| guessed[at]).collect();
         let any_wrong = g.any(wrong.iter().copied());
@@ -86,7 +91,7 @@ impl<'p> Group<'p> {
             readings: vec![Assignment::default()],
             hard: Vec::new(),
             obstacle: None,
-            sampled: 0,
+            sampled: first_sample,
         }
     }
 

@@ -17,9 +17,9 @@ use crate::search::{Effort, Found, Search};
 use crate::witness::{Assignment, unknown_of};
 use crate::{Decision, Method, Prover, Replay, Settings, Verdict, steer};
 
-/// Lanes sampled before any proof is tried, when only sampling, and before the costly steps.
+/// Lanes sampled before any proof is tried, when the quick steps fail, and before the costly steps.
 const FIRST_SAMPLES: u64 = LANES as u64;
-const ONLY_SAMPLES: u64 = 4 * LANES as u64;
+const MORE_SAMPLES: u64 = 4 * LANES as u64;
 const DEEP_SAMPLES: u64 = 128 * LANES as u64;
 /// How many inputs of one group may call for a new reading, or be left open.
 const MOST_ROUNDS: u32 = 40;
@@ -103,8 +103,13 @@ impl<'p> Ladder<'p> {
             .map(|seen| g.and(counts, g.not(seen.allowed(g))))
             .collect();
         let guessed = steer::guess(problem, &wrong);
+        let first_sample = if prover == Prover::Sample {
+            self.search.settings.samples.start
+        } else {
+            0
+        };
         let start = |members| Progress {
-            group: Group::new(problem, members, &guessed),
+            group: Group::new(problem, members, &guessed, first_sample),
             rounds: 0,
             exhausted: Err("no proof was asked for".to_owned()),
         };
@@ -115,12 +120,12 @@ impl<'p> Ladder<'p> {
 
         // Every group gets the cheap steps before any gets a costly one.
         let stages: &[(u64, Option<Effort>)] = match prover {
-            Prover::Sample => &[(ONLY_SAMPLES, None)],
+            Prover::Sample => &[(self.search.settings.samples.end, None)],
             Prover::Z3 => &[(0, Some(Effort::Full))],
             Prover::Quick => &[
                 (FIRST_SAMPLES, None),
                 (0, Some(Effort::Quick)),
-                (ONLY_SAMPLES, None),
+                (MORE_SAMPLES, None),
             ],
             Prover::Auto => &[
                 (FIRST_SAMPLES, None),
@@ -171,7 +176,10 @@ impl<'p> Ladder<'p> {
                     .map(|each| each.group.sampled)
                     .min()
                     .or(groups.first().map(|each| each.group.sampled));
-                let reason = format!("{reason}; {} inputs were tried", tried.unwrap_or(0));
+                let reason = format!(
+                    "{reason}; {} inputs were tried",
+                    tried.map_or(0, |end| end - first_sample)
+                );
                 Decision {
                     reason: Some(reason),
                     ..decision(Verdict::Tested, Method::Sample)
@@ -227,8 +235,9 @@ impl<'p> Ladder<'p> {
         if !only_bits(refuted.culprit, &refuted.inputs) {
             return None;
         }
+        let limit = progress.group.sampled + MORE_SAMPLES;
         for _ in 0..MOST_ROUNDS {
-            let lane = progress.group.next_failure(sampler, ONLY_SAMPLES)?;
+            let lane = progress.group.next_failure(sampler, limit)?;
             let input = self.completed(Assignment::default(), |id, arguments| {
                 sampler.value(id, arguments, lane)
             });

@@ -9,10 +9,11 @@ use negzero_term::{FloatOp, Graph, Op, Term};
 use rustc_hash::FxHashMap;
 
 use crate::abstraction::{Abstraction, Circuits, Limits};
-use crate::goal::{Shape, loosened, shape};
+use crate::goal::{Shape, loosened, near_part, shape};
 use crate::merge::merge;
 use crate::normal::Normaliser;
 use crate::sample::Sampler;
+use crate::sat::{Outcome, Sat};
 use crate::solver::{Answer, Budget};
 use crate::witness::Assignment;
 use crate::{Method, Prover, Settings};
@@ -30,6 +31,8 @@ const FULL_CONFLICTS: u64 = 40_000;
 const SOLVER_WORK: u32 = 2_000_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
 const MOST_PARTIAL_PRODUCTS: u32 = 1_200;
+/// How many of the terms nearest to a large goal are looked at first.
+const NEAR_TERMS: [usize; 2] = [80, 320];
 /// With more costly operations than this, equal inner nodes are merged before anything else.
 const MERGE_FIRST_ABOVE: usize = 12;
 
@@ -123,7 +126,13 @@ impl<'p> Search<'p> {
         let costly = g.cone(&[goal]).into_iter().filter(is_costly).count();
         let merged = |goal| merge(g, goal, &self.sampler, &|differ| self.never(differ));
         if costly > MERGE_FIRST_ABOVE {
-            goal = merged(goal);
+            let settled = self.never_nearby(goal) || {
+                goal = merged(goal);
+                self.never_nearby(goal)
+            };
+            if settled {
+                return Found::Nothing(Method::Abstract);
+            }
         }
         let mut abstraction = Abstraction::new(g, goal);
         if let Some(found) = self.without_circuits(goal, &mut abstraction) {
@@ -173,8 +182,22 @@ impl<'p> Search<'p> {
             .or_else(|| self.sweep(goal, SHORT_SWEEP))
     }
 
+    /// Whether the terms nearest to a large goal are enough to show that it is never set.
+    fn never_nearby(&self, goal: Term) -> bool {
+        NEAR_TERMS
+            .into_iter()
+            .map_while(|kept| near_part(self.g, goal, kept))
+            .any(|near| {
+                Sat::new(self.g).solve(near, ABSTRACT_CONFLICTS, Some(self.deadline))
+                    == Outcome::Unsat
+            })
+    }
+
     /// Whether `goal` is quickly seen never to be set.
     fn never(&self, goal: Term) -> bool {
+        if self.never_nearby(goal) {
+            return true;
+        }
         let mut abstraction = Abstraction::new(self.g, goal);
         let found = (self.without_circuits(goal, &mut abstraction))
             .or_else(|| self.refine(&mut abstraction, QUICK_CONFLICTS / 4, Circuits::Unary));

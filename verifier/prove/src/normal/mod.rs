@@ -3,6 +3,7 @@
 //! A float is taken apart into whether it is a NaN, its sign and its magnitude. Signs and NaNs
 //! are then plain logic, and costly operations see magnitudes alone, never a NaN's payload.
 
+mod bfloat;
 mod magnitudes;
 mod signs;
 
@@ -28,6 +29,7 @@ pub(crate) fn normalise(g: &Graph, term: Term) -> Term {
 pub(crate) struct Normaliser<'g> {
     g: &'g Graph,
     magnitudes: Magnitudes<'g>,
+    roundings: bfloat::Roundings,
     slices: FxHashMap<(Term, u32, u32), Term>,
     parts: FxHashMap<(Term, Format), Parts>,
 }
@@ -42,6 +44,7 @@ impl<'g> Normaliser<'g> {
         Normaliser {
             g,
             magnitudes: Magnitudes::new(g),
+            roundings: bfloat::Roundings::default(),
             slices: FxHashMap::default(),
             parts: FxHashMap::default(),
         }
@@ -164,6 +167,20 @@ impl<'g> Normaliser<'g> {
             return self.slice(node[2 - taken as usize], low, width);
         }
         let then = self.slice(node[1], low, width);
+        if node.width == 32
+            && low >= 16
+            && let [if_nan, otherwise] = [node[1], node[2]].map(|arm| g.extract(arm, 16, 16))
+            && let Some(single) =
+                self.roundings
+                    .operand(&mut self.magnitudes, node[0], if_nan, otherwise)
+        {
+            let parts = self.parts(g.convert(Format::F32, Format::BF16, single), Format::BF16);
+            return g.ite(
+                condition,
+                then,
+                g.extract(g.concat(parts.sign, parts.magnitude), low - 16, width),
+            );
+        }
         // What is chosen only when it is no NaN has no payload to keep.
         if let Op::Is(Class::Nan, format) = g.node(node[0]).op
             && node.width == format.width()
@@ -293,6 +310,13 @@ impl<'g> Normaliser<'g> {
         let (g, condition) = (self.g, self.whole(test));
         if let Some(taken) = g.value(condition) {
             return self.parts(if taken == 1 { then } else { otherwise }, format);
+        }
+        if format == Format::BF16
+            && let Some(single) =
+                self.roundings
+                    .operand(&mut self.magnitudes, test, then, otherwise)
+        {
+            return self.parts(g.convert(Format::F32, format, single), format);
         }
         let (mut yes, no) = (self.parts(then, format), self.parts(otherwise, format));
         // Flushing: where a value is denormal it is no NaN, and its sign bit is its sign.
