@@ -1,0 +1,33 @@
+NEGZERO := target/release/negzero
+# LLVM's own tests, for `make bench` and `make mutants`.
+LLVM_TESTS ?= ../shared/llvm-tests/core
+
+.PHONY: run build test bench lemmas mutants
+
+run: build
+	@echo; echo "== A short fuzz run of the built-in compiler"
+	rm -rf reports/runs/demo
+	$(NEGZERO) fuzz --out reports/runs/demo --cases 300
+	@echo; echo "== A proof: the built-in compiler's code is right for every input"
+	$(NEGZERO) check corpus/zero-minus.ll --mcpu gfx900
+	@echo; echo "== A miscompile: the code that llc 22 makes of the same function is not"
+	$(NEGZERO) check corpus/zero-minus.ll --mcpu gfx900 --llc llc-22; test $$? = 1
+
+build:
+	scripts/install-packages.sh
+	cargo build --release --locked
+
+test:
+	scripts/install-packages.sh llvm-22-tools clang-22 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
+	cargo test --workspace --locked
+
+bench: build
+	python3 scripts/bench.py $(NEGZERO) $(LLVM_TESTS) $(if $(BITWUZLA),--bitwuzla '$(BITWUZLA)')
+	cargo bench --locked -p negzero-term --bench sweep
+
+lemmas: build
+	$(NEGZERO) lemmas --all
+
+mutants:
+	scripts/install-packages.sh
+	cargo run --release --locked --example mutants 20000 $(LLVM_TESTS)/*.ll

@@ -1,0 +1,151 @@
+#!/usr/bin/env python3
+"""Measures negzero against llc, Z3 and Bitwuzla, and prints each result as a ratio from this run."""
+
+import argparse
+import json
+import random
+import re
+import resource
+import shlex
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+Record = dict[str, Any]
+
+LLC = "llc-22"
+DECIDED = ("proved", "bounded", "miscompile")
+FOLDS = Path(__file__).parent.parent / "corpus" / "folds.ll"
+ARITHMETIC = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.(fma|fmuladd)\.")
+
+
+def run(command: list[str], stdin: str = "") -> tuple[str, float]:
+    """A command's output, and the CPU seconds that it and its children used."""
+
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = used()
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    return done.stdout, used() - before
+
+
+def records(binary: str, *arguments: object, stdin: str = "") -> tuple[list[Record], float]:
+    output, seconds = run([binary, *map(str, arguments), "--format", "json"], stdin)
+    return [json.loads(line) for line in output.splitlines()], seconds
+
+
+def against_llc(binary: str, folder: Path, tests: list[Path]) -> list[Record]:
+    found, ours = records(binary, "lit", *tests)
+    theirs = 0.0
+    for test in tests:
+        text = test.read_text()
+        for tool, flags in re.findall(r"RUN: +(llc|opt) (.*?) *(?:< *)?%s", text):
+            theirs += run([f"{tool}-22", *shlex.split(flags)], text)[1]
+    print(f"lit: {ours:.2f} s of CPU for {len(found)} checks; LLVM 22: {theirs:.2f} s; ratio {ours / theirs:.2f}")
+    millis = sorted(record["millis"] for record in found)
+    print(f"  a check: median {millis[len(millis) // 2]} ms, 95th percentile {millis[len(millis) * 95 // 100]} ms")
+    everything = found + records(binary, "lit", *sorted(folder.glob("*.mir")))[0]
+    decided = sum(record["verdict"] in DECIDED for record in everything)
+    print(f"decided: {decided} of {len(everything)} ({decided / len(everything):.1%})")
+    return found
+
+
+def has_arithmetic(record: Record) -> bool:
+    pattern = rf"^define [^\n]*@{re.escape(record['function'])}\(.*?^}}"
+    body = re.search(pattern, Path(record["file"]).read_text(), re.M | re.S)
+    return body is not None and any(ARITHMETIC.search(line) for line in body[0].splitlines() if not line.startswith(";"))
+
+
+def alone(record: Record, folder: Path) -> Path:
+    """A copy of the record's test with no other RUN line."""
+    lines = Path(record["file"]).read_text().splitlines()
+    kept = ["" if "RUN:" in line and at != record["run_line"] else line for at, line in enumerate(lines, 1)]
+    copy = folder / "test.ll"
+    copy.write_text("\n".join(kept))
+    return copy
+
+
+def against_solvers(binary: str, found: list[Record], bitwuzla: str | None) -> None:
+    sample = random.Random(0).sample([record for record in found if has_arithmetic(record)], 100)
+    provers = {"negzero": [], "Z3": ["--prover", "z3"]}
+    if bitwuzla:
+        provers["Bitwuzla"] = ["--prover", "z3", "--solver", bitwuzla]
+    results: dict[str, list[Record]] = {name: [] for name in provers}
+    with tempfile.TemporaryDirectory() as folder:
+        for record in sample:
+            test = alone(record, Path(folder))
+            for name, flags in provers.items():
+                results[name] += records(binary, "lit", test, "--function", record["function"], "--timeout", 10, *flags)[0]
+    ours = results["negzero"]
+    for name, theirs in results.items():
+        seconds = sum(record["millis"] for record in theirs) / 1000
+        pairs = [(a["verdict"], b["verdict"]) for a, b in zip(ours, theirs, strict=True) if b["verdict"] in DECIDED]
+        missed = sum(a not in DECIDED for a, _ in pairs)
+        contradicted = sum(a in DECIDED and (a == "miscompile") != (b == "miscompile") for a, b in pairs)
+        # Times are cut to whole milliseconds, so ours are rounded up.
+        ratio = seconds * 1000 / sum(record["millis"] + 1 for record in ours)
+        print(f"{name}: {seconds:.2f} s, ratio {ratio:.0f}; decides {len(pairs)}, {missed} that we do not, {contradicted} otherwise")
+
+
+def folds(binary: str) -> None:
+    starts = []
+    for _ in range(9):
+        begin = time.perf_counter()
+        run([LLC, "-mtriple=amdgcn", "-mcpu=gfx900"], "define void @f() { ret void }")
+        starts.append((time.perf_counter() - begin) * 1000)
+    start = sorted(starts)[len(starts) // 2]
+    found = records(binary, "check", FOLDS, "--mcpu", "gfx900", "--llc", LLC)[0]
+    narrow = [word for op in ("add", "mul") for word in ("--function", f"narrow_{op}_f16")]
+    found += records(binary, "check", FOLDS, "--mcpu", "hawaii", "--llc", LLC, *narrow)[0]
+    slowest = max(record["millis"] + 1 for record in found)
+    proved = sum(record["verdict"] == "proved" for record in found)
+    print(f"folds: {proved} of {len(found)} proved; slowest {slowest} ms; llc starts in {start:.0f} ms; ratio {slowest / start:.2f}")
+
+
+def chain(name: str, length: int) -> str:
+    dice = random.Random(name)
+    values = ["%a", "%b", "%c"]
+    lines = [f"define float @{name}(float %a, float %b, float %c) {{"]
+    for at in range(length):
+        operation = dice.choice(["fadd", "fmul", "fsub", "fneg"])
+        other = "" if operation == "fneg" else f", {dice.choice(values[-4:])}"
+        lines.append(f"  %v{at} = {operation} float {values[-1]}{other}")
+        values.append(f"%v{at}")
+    return "\n".join([*lines, f"  ret float {values[-1]}", "}", ""])
+
+
+def scaling(binary: str) -> None:
+    def seconds(functions: int, length: int) -> float:
+        module = "".join(chain(f"f{at}", length) for at in range(functions))
+        found, used = records(binary, "check", "-", "--mcpu", "gfx900", stdin=module)
+        assert [record["verdict"] for record in found] == ["proved"] * functions
+        return used
+
+    print(f"100 to 1000 functions of 8 instructions: ratio {seconds(1000, 8) / seconds(100, 8):.1f}")
+    print(f"50 to 500 instructions in each of 20 functions: ratio {seconds(20, 500) / seconds(20, 50):.1f}")
+    print(f"most memory of any command so far: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MiB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary")
+    parser.add_argument("tests", type=Path, help="a folder of LLVM's tests with autogenerated CHECK lines")
+    parser.add_argument("--bitwuzla", help="the command that runs Bitwuzla on a file")
+    parser.add_argument("--no-solvers", action="store_true", help="leave out the comparison that takes minutes")
+    args = parser.parse_args()
+    tests = sorted(args.tests.glob("*.ll"))
+    if not tests:
+        parser.error(f"{args.tests} holds no .ll file")
+    folds(args.binary)
+    scaling(args.binary)
+    found = against_llc(args.binary, args.tests, tests)
+    if not args.no_solvers:
+        against_solvers(args.binary, found, args.bitwuzla)
+
+
+if __name__ == "__main__":
+    main()
