@@ -1,0 +1,9 @@
+; A bfloat result is cut to its top 16 bits, not rounded. Through LLVM 18 this happens on every
+; target.
+; WRONG: llc-22 kaveri
+; WITNESS: {"args":["0x0000000000100000","0xc28e","0xbeae"],"expected":"0xc28f","actual":"0xc28e","kind":"rounding"}
+define void @f(ptr addrspace(1) %out, bfloat %a, bfloat %b) {
+  %r = fadd bfloat %a, %b
+  store bfloat %r, ptr addrspace(1) %out
+  ret void
+}
