@@ -14,21 +14,18 @@ pub(crate) type Shape = Vec<(Op, Option<Kind>, u32, Vec<u32>)>;
 /// A goal that can be set wherever `goal` can. Each byte that is read from memory is a variable of
 /// its own, and the conditions that then have nothing to do with any float operation are gone.
 pub(crate) fn loosened(g: &Graph, goal: Term) -> Term {
-    let mut reads_memory = false;
     let free = g.transform(&[goal], |term, address| {
         let id = unknown_of(g, term).filter(|&id| {
             !address.is_empty() && [GLOBAL, PRIVATE].contains(&g.unknown(id).name.as_str())
         })?;
-        reads_memory = true;
+
         Some(g.variable(
             &format!("source byte {}", term.index()),
             g.kind(id),
             g.width(term),
         ))
     })[0];
-    if !reads_memory {
-        return goal;
-    }
+
     let mut conditions = Vec::new();
     let mut seen = FxHashSet::default();
     let mut pending = vec![free];
@@ -51,10 +48,12 @@ pub(crate) fn loosened(g: &Graph, goal: Term) -> Term {
             .into_iter()
             .any(|term| matches!(g.node(term).op, Op::Float(..) | Op::ToInt { .. }))
     };
-    parts
-        .filter(computes)
-        .reduce(|all, part| g.and(all, part))
-        .unwrap_or(goal)
+    let (kept, dropped): (Vec<Term>, Vec<Term>) = parts.partition(computes);
+    match (kept.is_empty(), dropped.is_empty()) {
+        (true, _) => goal,
+        (_, true) => free,
+        _ => g.all(kept),
+    }
 }
 
 pub(crate) fn shape(g: &Graph, goal: Term) -> Shape {

@@ -102,7 +102,7 @@ impl<'p> Ladder<'p> {
             .iter()
             .map(|seen| g.and(counts, g.not(seen.allowed(g))))
             .collect();
-        let guessed = steer::guess(problem, &wrong);
+        let guessed = steer::guess(problem, &wrong, &self.search.sampler);
         let first_sample = if prover == Prover::Sample {
             self.search.settings.samples.start
         } else {

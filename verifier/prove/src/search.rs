@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use negzero_semantics::Problem;
 use negzero_term::sweep::{self, Sweep};
-use negzero_term::{FloatOp, Graph, Op, Term};
+use negzero_term::{FloatOp, Graph, Kind, Op, Term};
 use rustc_hash::FxHashMap;
 
 use crate::abstraction::{Abstraction, Circuits, Limits};
@@ -15,7 +15,7 @@ use crate::normal::Normaliser;
 use crate::sample::Sampler;
 use crate::sat::{Outcome, Sat};
 use crate::solver::{Answer, Budget};
-use crate::witness::Assignment;
+use crate::witness::{Assignment, unknown_of};
 use crate::{Method, Prover, Settings};
 
 /// A sweep of so few bits comes before any circuit, whatever one lane costs.
@@ -35,6 +35,9 @@ const MOST_PARTIAL_PRODUCTS: u32 = 1_200;
 const NEAR_TERMS: [usize; 2] = [80, 320];
 /// With more costly operations than this, equal inner nodes are merged before anything else.
 const MERGE_FIRST_ABOVE: usize = 12;
+
+const TOO_MUCH_ARITHMETIC: &str =
+    "the proof needs the exact bits of more arithmetic than a solver can take";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effort {
@@ -123,7 +126,23 @@ impl<'p> Search<'p> {
     fn climb(&self, mut goal: Term, effort: Effort) -> Found {
         let g = self.g;
         let is_costly = |term: &Term| matches!(g.node(*term).op, Op::Float(..));
-        let costly = g.cone(&[goal]).into_iter().filter(is_costly).count();
+        let cone = g.cone(&[goal]);
+        let costly = cone.iter().filter(|term| is_costly(term)).count();
+        // A division sequence or a remainder matches as a whole, or on every input, or not at all.
+        if cone.iter().any(|&term| {
+            matches!(
+                g.node(term).op,
+                Op::Float(FloatOp::ScaledFma | FloatOp::Rem, ..)
+            )
+        }) && !self.is_small(goal)
+        {
+            let found = self.refine(
+                &mut Abstraction::new(g, goal),
+                ABSTRACT_CONFLICTS / 8,
+                Circuits::None,
+            );
+            return found.unwrap_or(Found::Unknown(TOO_MUCH_ARITHMETIC.to_owned()));
+        }
         let merged = |goal| merge(g, goal, &self.sampler, &|differ| self.never(differ));
         if costly > MERGE_FIRST_ABOVE {
             let settled = self.never_nearby(goal) || {
@@ -158,10 +177,9 @@ impl<'p> Search<'p> {
             return Found::Unknown("the quick steps found no proof".to_owned());
         }
         if size > MOST_PARTIAL_PRODUCTS {
-            let reason = "the proof needs the exact bits of more arithmetic than a solver can take";
             return self
                 .sweep(goal, LONG_SWEEP)
-                .unwrap_or(Found::Unknown(reason.to_owned()));
+                .unwrap_or(Found::Unknown(TOO_MUCH_ARITHMETIC.to_owned()));
         }
         // A multiplier makes each conflict dear, and seldom yields to more of them.
         let conflicts = if size == 0 {
@@ -172,6 +190,13 @@ impl<'p> Search<'p> {
         (self.refine(&mut abstraction, conflicts, Circuits::All))
             .or_else(|| self.sweep(goal, LONG_SWEEP))
             .unwrap_or_else(|| self.bit_blast(goal, SOLVER_WORK))
+    }
+
+    /// Whether `goal` has few unknown bits, or asks about one input only.
+    fn is_small(&self, goal: Term) -> bool {
+        let g = self.g;
+        let is_input = |term| unknown_of(g, term).is_some_and(|id| g.kind(id) == Kind::Input);
+        !g.cone(&[goal]).into_iter().any(is_input) || Sweep::new(g, goal).bits() <= sweep::MOST_BITS
     }
 
     fn without_circuits(&self, goal: Term, abstraction: &mut Abstraction) -> Option<Found> {

@@ -29,6 +29,15 @@ pub(super) enum Nans {
 /// The first LangRef in which minnum and maxnum put -0 below +0.
 const ORDERED_ZEROS_SINCE: u32 = 21;
 
+/// The width at which the hardware converts between `format` and an integer of `width` bits.
+fn hardware_width(format: Format, width: u32) -> u32 {
+    if format == Format::F16 && width <= 16 {
+        16
+    } else {
+        width.next_multiple_of(32)
+    }
+}
+
 impl Interpreter<'_> {
     pub(super) fn float_format(&self, ty: &Type) -> Result<Format, Unsupported> {
         format_of(ty).map_or_else(
@@ -478,7 +487,7 @@ impl Interpreter<'_> {
         );
         // Where the value fits, any width gives it: take the one that the hardware has.
         let bits = g.extract(
-            g.to_int(format, signed, width.next_multiple_of(32), lane.bits),
+            g.to_int(format, signed, hardware_width(format, width), lane.bits),
             0,
             width,
         );
@@ -486,9 +495,13 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn int_to_float(&mut self, format: Format, signed: bool, lane: Lane) -> Lane {
-        let number = self
-            .g
-            .nearest(FloatOp::FromInt { signed }, format, &[lane.bits]);
+        let width = hardware_width(format, self.g.width(lane.bits));
+        let wide = if signed {
+            self.g.sext(lane.bits, width)
+        } else {
+            self.g.zext(lane.bits, width)
+        };
+        let number = self.g.nearest(FloatOp::FromInt { signed }, format, &[wide]);
         Lane {
             signalling: Some(self.g.bool(false)),
             ..Lane::new(
