@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use negzero_ir::{Function, Unsupported};
 use negzero_isa::{Abi, Layout, Program, Target};
-use negzero_prove::{Lowered, Settings, Subject};
+use negzero_prove::{Allowed, Lowered, Method, Settings, Subject, Witness};
 use rustc_hash::FxBuildHasher;
 
-use crate::{Origin, Record, Verdict};
+use crate::{Counterexample, Origin, Record, Verdict};
 
 /// One question for the prover, or the reason why it cannot be asked.
 #[derive(Clone, Debug)]
@@ -101,6 +101,23 @@ impl Check {
     /// The two sides, unless the function is unsupported or the compiler failed on it.
     pub fn sides(&self) -> Option<&Sides> {
         self.sides.as_ref().ok()
+    }
+
+    /// Like [`decide`](Self::decide), but if the code is wrong on `suspect`, that is the
+    /// counterexample.
+    pub fn decide_from(&self, suspect: Option<&Witness>, settings: &Settings) -> Record {
+        let refuted = self.sides().zip(suspect).and_then(|(sides, witness)| {
+            let replay = negzero_prove::replay(&sides.subject(), witness, settings).ok();
+            let replay = replay.filter(|replay| replay.allowed == Allowed::No)?;
+            Some(Record {
+                method: Some(Method::Sample),
+                assumptions: sides.subject().lift(None).ok()?.assumptions,
+                counterexample: Some(Counterexample::of(&replay)),
+                replay: Some(replay),
+                ..Record::new(&self.origin, Verdict::Miscompile, None)
+            })
+        });
+        refuted.unwrap_or_else(|| self.decide(settings))
     }
 
     /// Runs the prover.

@@ -24,7 +24,6 @@
 
 mod check;
 mod compiler;
-mod folder;
 mod input;
 mod lit;
 mod output;
@@ -36,7 +35,6 @@ mod schedule;
 
 pub use check::{Check, Lowering, Sides};
 pub use compiler::Compiler;
-pub use folder::ResultFolder;
 pub use input::{Error, Input};
 pub use lit::{LitTest, Skipped};
 pub use negzero_backend::Fault;

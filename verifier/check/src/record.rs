@@ -86,6 +86,18 @@ pub struct Counterexample {
     pub kind: Mismatch,
 }
 
+impl Counterexample {
+    pub(crate) fn of(replay: &Replay) -> Self {
+        let first = replay.differences.first();
+        Counterexample {
+            witness: replay.witness.clone(),
+            expected: replay.expected.clone(),
+            actual: replay.actual.clone(),
+            kind: first.map_or(Mismatch::Value, |first| first.kind),
+        }
+    }
+}
+
 /// One decided check. It serialises as one line of `--format json`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -143,18 +155,7 @@ impl Record {
             negzero_prove::Verdict::Tested => Verdict::Tested,
             negzero_prove::Verdict::Unsupported => Verdict::Unsupported,
         };
-        let counterexample = decision
-            .counterexample
-            .as_ref()
-            .map(|replay| Counterexample {
-                witness: replay.witness.clone(),
-                expected: replay.expected.clone(),
-                actual: replay.actual.clone(),
-                kind: replay
-                    .differences
-                    .first()
-                    .map_or(Mismatch::Value, |first| first.kind),
-            });
+        let counterexample = decision.counterexample.as_ref().map(Counterexample::of);
         let (domain, bound) = decision
             .bound
             .map(|bound| (bound.domain, bound.bound))

@@ -1,6 +1,7 @@
 //! The `negzero` command.
 
 mod commands;
+mod known;
 mod options;
 mod reporter;
 mod text;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use negzero_check::{
     Check, Compiler, Fault, Flags, Input, Prover, STACK_BYTES, Settings, Toolchain,
@@ -147,7 +147,7 @@ pub struct CodeOptions {
     pub mcpu: Vec<String>,
     /// Compile with this llc, and not with the built-in compiler
     #[arg(long, value_name = "PATH", conflicts_with_all = ["asm", "inject"])]
-    llc: Option<PathBuf>,
+    llc: Vec<PathBuf>,
     /// Take the code from this assembly file or llvm-objdump listing
     #[arg(long, value_name = "FILE.s", conflicts_with = "inject")]
     asm: Option<PathBuf>,
@@ -163,32 +163,55 @@ pub struct CodeOptions {
 
 impl CodeOptions {
     pub fn compiler(&self, prover: &ProverOptions) -> Result<Compiler> {
+        ensure!(
+            self.llc.len() <= 1,
+            "only `triage` takes more than one --llc"
+        );
+        Ok(self.compilers(prover)?.swap_remove(0))
+    }
+
+    /// At least one.
+    pub fn compilers(&self, prover: &ProverOptions) -> Result<Vec<Compiler>> {
         for cpu in &self.mcpu {
             negzero_isa::Target::new(cpu)?;
         }
-        Ok(match (&self.llc, &self.asm) {
-            (Some(llc), _) => Compiler::Llc(prover.toolchain(llc)?),
-            (_, Some(file)) => Compiler::assembly(&Input::read(file, None)?, self.llvm),
-            _ => Compiler::BuiltIn(self.inject),
+        if !self.llc.is_empty() {
+            let llc = |path: &PathBuf| Ok(Compiler::Llc(prover.toolchain(path)?));
+            return self.llc.iter().map(llc).collect();
+        }
+        Ok(vec![match &self.asm {
+            Some(file) => Compiler::assembly(&Input::read(file, None)?, self.llvm),
+            None => Compiler::BuiltIn(self.inject),
+        }])
+    }
+
+    /// Reads a file, with the compiler's own `llvm-dis` if it is bitcode.
+    pub fn input(compiler: &Compiler, file: &Path) -> Result<Input> {
+        Ok(match compiler {
+            Compiler::Llc(toolchain) => Input::read(file, Some(toolchain))?,
+            _ => Input::read(file, None)?,
         })
     }
 
     /// The checks of one file, for each processor in turn.
     pub fn checks(&self, compiler: &Compiler, file: &Path, flags: &Flags) -> Result<Vec<Check>> {
+        self.checks_of(compiler, &Self::input(compiler, file)?, flags)
+    }
+
+    pub fn checks_of(
+        &self,
+        compiler: &Compiler,
+        input: &Input,
+        flags: &Flags,
+    ) -> Result<Vec<Check>> {
         use rayon::prelude::*;
-        let toolchain = if let Compiler::Llc(toolchain) = compiler {
-            Some(toolchain)
-        } else {
-            None
-        };
-        let input = Input::read(file, toolchain)?;
         if self.mcpu.is_empty() {
-            return Ok(compiler.checks(&input, None, flags)?);
+            return Ok(compiler.checks(input, None, flags)?);
         }
         let checks: Vec<_> = self
             .mcpu
             .par_iter()
-            .map(|cpu| compiler.checks(&input, Some(cpu), flags))
+            .map(|cpu| compiler.checks(input, Some(cpu), flags))
             .collect();
         Ok(checks
             .into_iter()

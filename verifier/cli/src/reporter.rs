@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use anyhow::{Context, Result};
-use negzero_check::{Change, Check, Record, ResultFolder, Settings, Verdict, decide_all};
+use anyhow::Result;
+use negzero_campaign::store::{Entry, Run, Writer};
+use negzero_check::{Change, Check, Record, Settings, Verdict, decide_all};
 
+use crate::known::Known;
 use crate::options::{Format, OutputOptions};
 use crate::{Status, text};
 
@@ -16,7 +18,11 @@ const BATCH: usize = 4096;
 pub struct Reporter<'a> {
     options: &'a OutputOptions,
     settings: &'a Settings,
-    folder: Option<ResultFolder>,
+    run: Run,
+    folder: Option<Writer>,
+    pub known: Option<Known>,
+    /// Failures that are listed. They are not among `verdicts`.
+    excused: usize,
     pending: Vec<Check>,
     functions_found: BTreeSet<String>,
     verdicts: BTreeMap<Verdict, usize>,
@@ -28,14 +34,18 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(command: &str, options: &'a OutputOptions, settings: &'a Settings) -> Result<Self> {
-        let folder = options.out.as_ref().map(|path| {
-            ResultFolder::create(path, command)
-                .with_context(|| format!("cannot write to {}", path.display()))
-        });
+        let run = Run::new(command);
+        let folder = options
+            .out
+            .as_ref()
+            .map(|path| Writer::open(path, run.clone()));
         Ok(Reporter {
             options,
             settings,
-            folder: folder.transpose()?,
+            run,
+            folder: folder.transpose()?.map(|(writer, _)| writer),
+            known: None,
+            excused: 0,
             pending: Vec::new(),
             functions_found: BTreeSet::new(),
             verdicts: BTreeMap::new(),
@@ -75,40 +85,62 @@ impl<'a> Reporter<'a> {
     pub fn review(&mut self, before: &[Check], after: Result<Vec<Check>>) -> Result<()> {
         let after = self.wanted(after);
         self.changes.get_or_insert_default();
-        negzero_check::review(before, &after, self.settings, |_, record| {
-            self.record(&record)
+        negzero_check::review(before, &after, self.settings, |check, record| {
+            self.record(check, record)
         })
     }
 
     fn flush(&mut self) -> Result<()> {
         let checks = std::mem::take(&mut self.pending);
-        decide_all(&checks, self.settings, |_, record| self.record(&record))
+        decide_all(&checks, self.settings, |check, record| {
+            self.record(check, record)
+        })
     }
 
-    fn record(&mut self, record: &Record) -> Result<()> {
-        *self.verdicts.entry(record.verdict).or_default() += 1;
-        if let (Some(changes), Some(change)) = (&mut self.changes, record.change) {
-            *changes.entry(change).or_default() += 1;
+    fn record(&mut self, check: &Check, record: Record) -> Result<()> {
+        let known = self
+            .known
+            .as_mut()
+            .map(|known| known.examine(check, &record));
+        let (finding, listed) = known.unwrap_or_default();
+        if listed.is_some() {
+            self.excused += 1;
+        } else {
+            *self.verdicts.entry(record.verdict).or_default() += 1;
+            if let (Some(changes), Some(change)) = (&mut self.changes, record.change) {
+                *changes.entry(change).or_default() += 1;
+            }
         }
-        if let Some(folder) = &mut self.folder {
-            folder
-                .append(record)
-                .context("cannot write to the result folder")?;
+        let entry = Entry { record, finding };
+        if let Some(folder) = &self.folder {
+            folder.append(&entry)?;
         }
-        let text = match self.options.format {
-            Format::Json => serde_json::to_string(record)?,
-            Format::Text => text::record(record, self.options.verbose),
+        let text = match (self.options.format, listed) {
+            (Format::Json, None) => serde_json::to_string(&entry)?,
+            (Format::Json, Some(name)) => {
+                let mut object = serde_json::to_value(&entry)?;
+                object["known"] = name.into();
+                object.to_string()
+            }
+            (Format::Text, None) => text::record(&entry.record, self.options.verbose),
+            (Format::Text, Some(name)) => text::block(
+                &format!("{:<11} {}", "known", text::origin(&check.origin)),
+                &[name],
+            ),
         };
         Ok(writeln!(io::stdout(), "{text}")?)
     }
 
     pub fn finish(mut self) -> Result<Status> {
         self.flush()?;
-        self.folder
-            .take()
-            .map(ResultFolder::finish)
-            .transpose()
-            .context("cannot write to the result folder")?;
+        if let Some(known) = &self.known {
+            known.finish()?;
+            self.run.known = known.bugs();
+        }
+        self.run.finished = true;
+        if let Some(folder) = &self.folder {
+            folder.save(&self.run)?;
+        }
         for name in &self.options.functions {
             if !self.has_bad_input && !self.functions_found.contains(name.trim_start_matches('@')) {
                 text::complain(&format_args!("there is no function @{name} to check"));
@@ -123,7 +155,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn summary(&self) -> String {
-        let total = self.verdicts.values().sum();
+        let total = self.verdicts.values().sum::<usize>() + self.excused;
         let mut summary = text::count(
             total,
             if self.changes.is_some() {
@@ -135,7 +167,8 @@ impl<'a> Reporter<'a> {
         let verdicts = self
             .verdicts
             .iter()
-            .map(|(verdict, count)| format!("{count} {verdict}"));
+            .map(|(verdict, count)| format!("{count} {verdict}"))
+            .chain((self.excused > 0).then(|| format!("{} known", self.excused)));
         let changes = self
             .changes
             .iter()
@@ -167,7 +200,7 @@ impl<'a> Reporter<'a> {
             ),
             None => (
                 verdicts().any(Verdict::is_wrong),
-                verdicts().all(|verdict| verdict == Verdict::Unsupported),
+                self.excused == 0 && verdicts().all(|verdict| verdict == Verdict::Unsupported),
             ),
         };
         if self.has_bad_input {

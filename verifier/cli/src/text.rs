@@ -110,7 +110,7 @@ pub fn replay(replay: &Replay) -> Vec<String> {
 /// A heading with indented lines under it.
 pub fn block(heading: &str, lines: &[String]) -> String {
     lines.iter().fold(printable(heading), |text, line| {
-        text + "\n    " + &printable(line)
+        text + if line.is_empty() { "\n" } else { "\n    " } + &printable(line)
     })
 }
 

@@ -103,19 +103,20 @@ impl View {
 /// Ties the steps of `wrong`, a replay of `sides`, to each other.
 pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
     let (source, target) = (&wrong.source_trace, &wrong.target_trace);
-    let mut links = vec![None; target.len()];
     if source.len().max(target.len()) > MOST_STEPS {
+        let links = vec![None; target.len()];
         return Explanation {
             links,
             parting: None,
         };
     }
     let controls = controls(sides, wrong);
-    if controls.len() >= FEWEST_CONTROLS {
-        for (at, link) in links.iter_mut().enumerate() {
-            *link = link_of(wrong, &controls, at);
-        }
-    }
+    let ties: Vec<_> = (0..target.len())
+        .map(|at| ties_of(wrong, &controls, at))
+        .collect();
+    let links: Vec<_> = (0..target.len())
+        .map(|at| link_of(&ties[at], &ties[at + 1..]))
+        .collect();
     let differing = links
         .iter()
         .position(|link| link.is_some_and(|link| !link.agrees));
@@ -135,54 +136,85 @@ pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
     Explanation { links, parting }
 }
 
-fn link_of(wrong: &Replay, controls: &[Replay], at: usize) -> Option<Link> {
+/// A part of a register that holds one IR scalar in all the controls.
+struct Tie {
+    view: View,
+    /// The position in the IR's trace, with None for an argument, and the lane.
+    scalar: (Option<usize>, usize),
+    /// Whether it holds it on the failing input too.
+    agrees: bool,
+}
+
+fn values(run: &Replay) -> impl Iterator<Item = &Named> {
+    run.arguments.iter().chain(&run.source_trace)
+}
+
+fn ties_of(wrong: &Replay, controls: &[Replay], at: usize) -> Vec<Tie> {
     let register = &wrong.target_trace[at];
-    // A lane mask is not a number, and one bit of a number would match by chance.
-    let is_mask = !register.name.starts_with('v') || register.name.starts_with("vcc");
+    // One bit of a number would match a truth value by chance.
+    let may_be_mask = !register.name.starts_with('v') || register.name.starts_with("vcc");
+    let mut others: Vec<_> = controls.iter().map(values).collect();
     let mut ties = Vec::new();
-    for (step, value) in wrong.source_trace.iter().enumerate() {
+    for (position, value) in values(wrong).enumerate() {
+        let others: Vec<&Named> = others.iter_mut().filter_map(Iterator::next).collect();
         for (lane, &scalar) in value.scalars.iter().enumerate() {
-            let runs = || {
-                controls
-                    .iter()
-                    .map(|run| (&run.target_trace[at], run.source_trace[step].scalars[lane]))
-            };
-            let defined = || runs().filter(|(_, scalar)| !scalar.poison);
-            let varies = defined().any(|(_, other)| other.bits != scalar.bits)
-                && (scalar.width == 1 || {
-                    let first = defined().next().map(|(_, first)| first.bits);
-                    defined().any(|(_, other)| Some(other.bits) != first)
-                });
-            if !varies || scalar.width == 1 && !is_mask || defined().count() < FEWEST_CONTROLS {
-                continue;
-            }
+            let runs = controls
+                .iter()
+                .zip(&others)
+                .map(|(run, value)| (&run.target_trace[at], value.scalars[lane]));
+            let runs: Vec<_> = runs.filter(|(_, scalar)| !scalar.poison).collect();
+            let differs_from = |bits: u64| runs.iter().any(|(_, other)| other.bits != bits);
+            let tells = runs.len() >= FEWEST_CONTROLS
+                && match scalar.width {
+                    1 => may_be_mask && differs_from(scalar.bits),
+                    _ => differs_from(runs[0].1.bits),
+                };
             let views = View::all(register, scalar).into_iter();
-            let views =
-                views.filter(|view| runs().all(|(register, scalar)| view.shows(register, scalar)));
-            ties.extend(views.map(|view| {
-                (
-                    view,
-                    Link {
-                        step,
-                        agrees: view.shows(register, scalar),
-                    },
-                )
+            let views = views.filter(|view| {
+                tells
+                    && runs
+                        .iter()
+                        .all(|&(register, scalar)| view.shows(register, scalar))
+            });
+            ties.extend(views.map(|view| Tie {
+                view,
+                scalar: (position.checked_sub(wrong.arguments.len()), lane),
+                agrees: view.shows(register, scalar),
             }));
         }
     }
-    let is_excused = |view: View| {
-        ties.iter()
-            .any(|(other, link)| link.agrees && view.overlaps(*other))
+    ties
+}
+
+/// On ordinary inputs many values are equal, such as a number and its clamp. So a broken tie
+/// counts only if no later step mends it, and if the step is the last with that tie or has no
+/// other that holds.
+fn link_of(ties: &[Tie], later: &[Vec<Tie>]) -> Option<Link> {
+    let is_broken = |tie: &&Tie| {
+        let mut again = later
+            .iter()
+            .flatten()
+            .filter(|other| other.scalar == tie.scalar)
+            .peekable();
+        let is_excused = ties
+            .iter()
+            .any(|other| other.agrees && tie.view.overlaps(other.view));
+        let is_held = ties
+            .iter()
+            .any(|other| other.agrees && other.scalar == tie.scalar);
+        !is_held && (again.peek().is_none() || !is_excused) && again.all(|other| !other.agrees)
     };
-    let differing = ties
+    let closest = |tie: &&Tie| (tie.view.is_flipped, tie.scalar);
+    let broken = ties
         .iter()
-        .filter(|(view, link)| !link.agrees && !is_excused(*view));
-    let agreeing = ties.iter().filter(|(_, link)| link.agrees);
-    let closest = |(view, link): &&(View, Link)| (view.is_flipped, link.step);
-    let tie = differing
-        .min_by_key(closest)
-        .or(agreeing.min_by_key(closest));
-    tie.map(|(_, link)| *link)
+        .filter(|tie| tie.scalar.0.is_some())
+        .filter(is_broken);
+    let whole = ties.iter().filter(|tie| tie.agrees);
+    let tie = broken.min_by_key(closest).or(whole.min_by_key(closest))?;
+    Some(Link {
+        step: tie.scalar.0?,
+        agrees: tie.agrees,
+    })
 }
 
 /// Runs that take the same path as `wrong`, and on which both sides agree.

@@ -68,7 +68,7 @@ impl Failure {
     }
 
     /// Whether both go wrong in the same way: one kind of mismatch, or one message.
-    pub fn resembles(&self, other: &Failure) -> bool {
+    fn resembles(&self, other: &Failure) -> bool {
         match (&self.symptom, &other.symptom) {
             (Symptom::Wrong(a), Symptom::Wrong(b)) => mismatch(a) == mismatch(b),
             (Symptom::Error(a), Symptom::Error(b)) => cause::gist(a) == cause::gist(b),

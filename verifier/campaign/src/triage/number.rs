@@ -113,6 +113,7 @@ fn float(kind: FloatKind, text: &str) -> Option<Written> {
         ("nan", _) => kind.quiet_nan(),
         ("inf" | "infinity", _) => kind.infinity(),
         _ if !magnitude.starts_with(|c: char| c.is_ascii_digit() || c == '.') => return None,
+        _ if magnitude.ends_with(['e', 'p', '+', '-']) => return None,
         (_, FloatKind::Half) => nearest::<ieee::Half>(magnitude)?,
         (_, FloatKind::BFloat) => nearest::<ieee::BFloat>(magnitude)?,
         (_, FloatKind::Single) => nearest::<ieee::Single>(magnitude)?,

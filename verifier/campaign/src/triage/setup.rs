@@ -2,10 +2,13 @@
 
 use std::sync::LazyLock;
 
-use negzero_check::{Check, Compiler, Error, Flags, Lowering, Sides, Verdict};
+use negzero_check::{Check, Compiler, Error, Flags, Lowering, Record, Sides, Verdict};
 use negzero_ir::Function;
 use negzero_isa::target::DEFAULT_TRIPLE;
+use negzero_llvm::Tool;
 use negzero_prove::{Allowed, Prover, Replay, ReplayError, Settings, Witness};
+
+use super::Failure;
 
 /// Reduction and blame judge many small functions, and must not wait for a solver.
 pub(super) static SAMPLING: LazyLock<Settings> = LazyLock::new(|| {
@@ -64,6 +67,60 @@ impl Setup {
         };
         let others = self.flags.arguments().iter().filter(|it| !names_target(it));
         target.into_iter().chain(others.cloned()).collect()
+    }
+
+    /// The options of `negzero` that compile in this way.
+    pub fn options(&self) -> Vec<String> {
+        let mut words = vec!["--mcpu".to_owned(), self.cpu.clone()];
+        let compiler = match &self.compiler {
+            Compiler::Llc(toolchain) => {
+                Some(("--llc", toolchain.path(Tool::Llc).display().to_string()))
+            }
+            Compiler::BuiltIn(Some(fault)) => Some(("--inject", fault.to_string())),
+            Compiler::Assembly { name, .. } => Some(("--asm", name.clone())),
+            _ => None,
+        };
+        words.extend(
+            compiler
+                .into_iter()
+                .flat_map(|(option, value)| [option.to_owned(), value]),
+        );
+        words.extend((!self.flags.arguments().is_empty()).then(|| "--".to_owned()));
+        words.extend_from_slice(self.flags.arguments());
+        words
+    }
+
+    /// The `negzero check` command that compiles `file` in this way, quoted for a shell.
+    pub fn command(&self, file: &str) -> String {
+        let options = self.options();
+        let words = ["negzero", "check", file]
+            .into_iter()
+            .chain(options.iter().map(String::as_str));
+        shlex::Quoter::new()
+            .allow_nul(true)
+            .join(words)
+            .unwrap_or_default()
+    }
+
+    /// The text of `file`: a function, under comments that say how it fails.
+    pub fn reproducer(&self, file: &str, record: &Record, function: &Function) -> String {
+        crate::reproducer::reproducer(&self.command(file), record, &function.to_string())
+    }
+
+    /// Checks a failure's function in this setup, on the failure's own input first.
+    pub fn retry(&self, failure: &Failure, settings: &Settings) -> Result<(Check, Record), Error> {
+        let check = self
+            .checks(std::slice::from_ref(&failure.function))?
+            .swap_remove(0);
+        let record = check.decide_from(failure.replay().map(|replay| &replay.witness), settings);
+        Ok((check, record))
+    }
+
+    /// Whether a failure shows when its function is printed and compiled on its own.
+    pub fn fails_again(&self, failure: &Failure) -> bool {
+        let again = self.retry(failure, &SAMPLING).ok();
+        let again = again.and_then(|(_, record)| Failure::of(&failure.function, &record));
+        again.is_some_and(|again| again.resembles(failure))
     }
 
     /// A check for each of these functions, whose names must differ.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::Status;
+use crate::known::KnownOptions;
 use crate::options::{CodeOptions, OutputOptions, ProverOptions};
 use crate::reporter::Reporter;
 
@@ -25,6 +26,8 @@ pub struct Check {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
+    known: KnownOptions,
+    #[command(flatten)]
     prover: ProverOptions,
 }
 
@@ -36,6 +39,7 @@ impl Check {
             self.code.llc_arguments.flags()?,
         );
         let mut reporter = Reporter::new("check", &self.output, &settings)?;
+        reporter.known = self.known.open(Some(&compiler), &settings)?;
         for file in &self.files {
             reporter.add(self.code.checks(&compiler, file, &flags))?;
         }

@@ -4,9 +4,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use negzero_check::{Input, LitTest};
+use negzero_check::{Compiler, Input, LitTest};
 use walkdir::WalkDir;
 
+use crate::known::KnownOptions;
 use crate::options::{LlcArguments, OutputOptions, ProverOptions};
 use crate::reporter::Reporter;
 use crate::{Status, text};
@@ -40,6 +41,8 @@ pub struct Lit {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
+    known: KnownOptions,
+    #[command(flatten)]
     prover: ProverOptions,
 }
 
@@ -61,6 +64,8 @@ impl Lit {
             None => LitTest::recorded(input, self.llvm),
         };
         let mut reporter = Reporter::new("lit", &self.output, &settings)?;
+        let compiler = toolchain.clone().map(Compiler::Llc);
+        reporter.known = self.known.open(compiler.as_ref(), &settings)?;
         for file in test_files(&self.paths)? {
             let input = Input::read(&file, None);
             let base = match &self.base {

@@ -7,6 +7,7 @@ mod instructions;
 mod lit;
 mod refine;
 mod run;
+mod triage;
 
 use std::io::{self, Write};
 
@@ -23,6 +24,8 @@ pub enum Command {
     Run(run::Run),
     Compile(compile::Compile),
     Fuzz(fuzz::Fuzz),
+    Triage(triage::Triage),
+    Interesting(triage::Interesting),
     Instructions(instructions::Instructions),
     /// Print a shell's completion script
     #[command(
@@ -45,6 +48,8 @@ impl Command {
             Command::Run(command) => command.run(),
             Command::Compile(command) => command.run(),
             Command::Fuzz(command) => command.run(),
+            Command::Triage(command) => command.run(),
+            Command::Interesting(command) => command.run(),
             Command::Instructions(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -165,7 +165,7 @@ impl Specimen {
         let (mut shown, mut added) = (Operand::from(id), Vec::new());
         if let Some(op) = through {
             let rhs = self.param_for(&identity(op, &ty)?);
-            let result = self.function.add_value(ty.clone(), "");
+            let result = self.function.add_value(ty.clone(), "result");
             let lhs = std::mem::replace(&mut shown, result.into());
             added.push(Instruction::new(
                 Some(result),

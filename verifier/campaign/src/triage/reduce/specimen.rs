@@ -64,7 +64,8 @@ impl Specimen {
 
     /// Adds a parameter that holds `scalars` on the failing input.
     pub fn add_param(&mut self, ty: Type, scalars: Vec<u64>) -> Operand {
-        let id = self.function.add_param(ty, "", ValueAttrs::default());
+        let name = format!("in{}", self.function.values.len());
+        let id = self.function.add_param(ty, name, ValueAttrs::default());
         self.values.insert(id, scalars);
         id.into()
     }

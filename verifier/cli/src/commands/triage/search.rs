@@ -1,0 +1,169 @@
+//! From the checks of a file to its distinct bugs, through slices where need be.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use negzero_campaign::triage::{Diagnosis, Failure, Setup, investigate, size, slices};
+use negzero_check::{
+    Check, Compiler, Input, Origin, Prover, Record, Settings, Verdict, decide_all,
+};
+use negzero_ir::{Function, Module, parse_module};
+
+/// The most failing slices of one function that are reduced.
+const MOST_SLICES: usize = 24;
+
+/// One bug.
+pub struct Bug {
+    pub setup: Setup,
+    /// The function in the user's file.
+    pub origin: Origin,
+    /// The number of instructions there.
+    pub original_size: usize,
+    /// It was found in a slice, and need not show in the whole function.
+    pub is_slice: bool,
+    pub reduced: Failure,
+    pub diagnosis: Diagnosis,
+}
+
+/// What the slices of one function came to.
+pub struct Sliced {
+    pub checked: usize,
+    pub wrong: usize,
+    pub unsupported: usize,
+}
+
+pub struct Search<'a> {
+    module: Module,
+    settings: &'a Settings,
+    pub bugs: Vec<Bug>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(input: &Input, settings: &'a Settings) -> Self {
+        Search {
+            // A file of MIR has no IR to reduce, and its checks are still reported.
+            module: parse_module(&input.text).unwrap_or_default(),
+            settings,
+            bugs: Vec::new(),
+        }
+    }
+
+    /// The IR of a check, unless the reader cannot hold it.
+    pub fn function(&self, check: &Check) -> Option<&Function> {
+        self.module
+            .find(&check.origin.function)?
+            .function
+            .as_ref()
+            .ok()
+    }
+
+    /// Follows up a record: reduces a failure, and slices what is not decided.
+    pub fn follow(
+        &mut self,
+        compiler: &Compiler,
+        check: &Check,
+        record: &Record,
+    ) -> Result<Option<Sliced>> {
+        let Some(function) = self.function(check).cloned() else {
+            return Ok(None);
+        };
+        let setup = Setup::of(compiler, check);
+        if let Some(failure) = Failure::of(&function, record) {
+            self.add(&setup, &check.origin, &function, &failure);
+            return Ok(None);
+        }
+        if record.verdict.is_right() || matches!(compiler, Compiler::Assembly { .. }) {
+            return Ok(None);
+        }
+        self.slice(&setup, &check.origin, &function).map(Some)
+    }
+
+    fn slice(&mut self, setup: &Setup, origin: &Origin, function: &Function) -> Result<Sliced> {
+        let slices = slices(function);
+        let checks = if slices.is_empty() {
+            Vec::new()
+        } else {
+            setup.checks(&slices)?
+        };
+        // No proof of a slice says anything about the whole, so none is worth waiting for.
+        let mut settings = self.settings.clone();
+        settings.prover = Prover::Quick;
+        let mut records = Vec::new();
+        decide_all(&checks, &settings, |_, record| -> Result<()> {
+            records.push(record);
+            Ok(())
+        })?;
+        let failures = slices
+            .iter()
+            .zip(&records)
+            .filter_map(|(slice, record)| Failure::of(slice, record));
+        let failures: Vec<_> = failures.collect();
+
+        let mut explained: Vec<BTreeSet<u32>> = Vec::new();
+        for failure in &failures {
+            // Slices overlap, and one that holds all of a bug which was found shows it again.
+            let own = lines(&failure.function);
+            if explained.len() < MOST_SLICES && !explained.iter().any(|found| found.is_subset(&own))
+            {
+                let found = self.add(setup, origin, function, failure);
+                explained.push(if found.is_empty() { own } else { found });
+            }
+        }
+        let unsupported = records
+            .iter()
+            .filter(|it| it.verdict == Verdict::Unsupported)
+            .count();
+        Ok(Sliced {
+            checked: records.len() - unsupported,
+            wrong: failures.len(),
+            unsupported,
+        })
+    }
+
+    /// Reduces a failure, keeps it if its cause is new, and gives the lines that it needs.
+    fn add(
+        &mut self,
+        setup: &Setup,
+        origin: &Origin,
+        whole: &Function,
+        failure: &Failure,
+    ) -> BTreeSet<u32> {
+        let mut renamed = failure.clone();
+        // The name goes into CHECK lines and assembly labels.
+        let plain = whole
+            .name
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let starts_well = plain.starts_with(|c: char| !c.is_ascii_digit());
+        renamed.function.name = if starts_well {
+            plain
+        } else {
+            format!("f{plain}")
+        };
+        let (reduced, diagnosis) = investigate(setup, &renamed);
+        let lines = lines(&reduced.function);
+        if self
+            .bugs
+            .iter()
+            .all(|bug| bug.diagnosis.cause != diagnosis.cause)
+        {
+            self.bugs.push(Bug {
+                setup: setup.clone(),
+                origin: origin.clone(),
+                original_size: size(whole),
+                is_slice: failure.function.name != whole.name,
+                reduced,
+                diagnosis,
+            });
+        }
+        lines
+    }
+}
+
+/// The lines of the user's file that a function's instructions come from.
+pub fn lines(function: &Function) -> BTreeSet<u32> {
+    function
+        .instructions()
+        .map(|it| it.line)
+        .filter(|&line| line > 0)
+        .collect()
+}

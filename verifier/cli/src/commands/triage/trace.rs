@@ -1,0 +1,107 @@
+//! The IR and the code side by side, with each value on the failing input.
+
+use negzero_campaign::triage::{Explanation, explain};
+use negzero_check::{Lowering, Replay, Sides};
+use negzero_ir::Printer;
+use negzero_isa::Program;
+use negzero_prove::Named;
+
+use crate::text;
+
+/// A longer instruction pushes its row's right column aside.
+const WIDEST: usize = 72;
+
+/// An instruction, and under it what it gave.
+type Cell = [String; 2];
+
+pub struct Trace {
+    pub lines: Vec<String>,
+    /// The instruction at which the code parts from the IR.
+    pub parting: Option<String>,
+    /// The same as a sentence.
+    pub verdict: String,
+}
+
+fn instruction(program: &Program, step: &Named) -> String {
+    let item = program.items.iter().rfind(|item| item.line == step.line);
+    item.map(|item| item.kind.to_string()).unwrap_or_default()
+}
+
+impl Trace {
+    pub fn new(sides: &Sides, replay: &Replay) -> Option<Trace> {
+        let Lowering::Code { program, .. } = &sides.lowering else {
+            return None;
+        };
+        let Explanation { links, parting, .. } = explain(sides, replay);
+        let printer = Printer::new(&sides.function);
+        let name = |step: &Named| step.value.map_or(step.name.clone(), |id| printer.value(id));
+        let ir = |step: &Named| {
+            let definition = step.value.and_then(|id| sides.function.definition(id));
+            let text = definition.map_or(step.name.clone(), |it| printer.instruction(it));
+            [text, format!("  = {}", text::value(&step.scalars))]
+        };
+
+        // Each IR instruction stands beside the first step of the code that computes it.
+        let mut rows: Vec<(Cell, Cell, bool)> = Vec::new();
+        let mut source = replay.source_trace.iter().enumerate().peekable();
+        for (at, (step, link)) in replay.target_trace.iter().zip(&links).enumerate() {
+            let is_last = parting == Some(at) && link.is_none() && at + 1 == links.len();
+            let partner = link.map(|link| link.step).or(replay
+                .source_trace
+                .len()
+                .checked_sub(1)
+                .filter(|_| is_last));
+            let mut left = Cell::default();
+            while let Some((position, value)) =
+                source.next_if(|(position, _)| Some(*position) <= partner)
+            {
+                match Some(position) == partner {
+                    true => left = ir(value),
+                    false => rows.push((ir(value), Cell::default(), false)),
+                }
+            }
+            let result = format!("  {} = {}", step.name, text::value(&step.scalars));
+            rows.push((
+                left,
+                [instruction(program, step), result],
+                parting == Some(at),
+            ));
+        }
+        rows.extend(source.map(|(_, value)| (ir(value), Cell::default(), false)));
+
+        let widths = rows
+            .iter()
+            .flat_map(|row| &row.0)
+            .map(|text| text.chars().count());
+        let width = widths.max().unwrap_or(0).min(WIDEST);
+        let line = |left: &str, mark: &str, right: &str| {
+            format!("{left:<width$} {mark} {right}")
+                .trim_end()
+                .to_owned()
+        };
+        let mut lines = vec![line("IR", "|", "code")];
+        for (left, right, parts) in &rows {
+            let mark = if *parts { ">" } else { "|" };
+            lines.extend([0, 1].map(|at| line(&left[at], mark, &right[at])));
+        }
+        let found = parting.map(|at| (instruction(program, &replay.target_trace[at]), links[at]));
+        let verdict = match &found {
+            Some((code, Some(link))) => {
+                let value = name(&replay.source_trace[link.step]);
+                format!(
+                    "They part at `{code}`: it stands for {value} on other inputs, and not on this one."
+                )
+            }
+            Some((code, None)) => {
+                format!("They part no later than `{code}`, which gives the wrong result.")
+            }
+            None => "No instruction gives the wrong result: one that the IR needs may be missing."
+                .to_owned(),
+        };
+        Some(Trace {
+            lines,
+            parting: found.map(|found| found.0),
+            verdict,
+        })
+    }
+}
