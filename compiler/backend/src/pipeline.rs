@@ -64,8 +64,8 @@ impl fmt::Display for Pass {
 pub enum Stage {
     /// Before selection. It has the source's signature, and the global switches are in its flags.
     Ir(Function),
-    /// After selection. It follows [`Compiled::layout`] and has the waits that it needs. Virtual
-    /// registers are numbered from 256, and its operands need not fit any encoding.
+    /// After selection. It follows [`Compiled::layout`] and has the waits and the copies of
+    /// constants that it needs. Virtual registers are numbered from 256.
     Machine(Program),
 }
 
@@ -165,10 +165,15 @@ impl Recorder<'_> {
         let Some(snapshots) = &mut self.snapshots else {
             return Ok(());
         };
+        let mut code = code.clone();
+        if pass < Pass::Constrain {
+            // Assembly cannot spell every constant in every operand: an f64 would lose its low word.
+            let faultless = Context::new(self.context.function, self.context.target, None);
+            constrain::run(&faultless, &mut code);
+        }
         if !code.is_printable() {
             return Err(Refusal::new("a dump of more than 65,000 virtual registers"));
         }
-        let mut code = code.clone();
         if pass < Pass::Waits {
             waits::run(self.context, &mut code);
         }
