@@ -100,7 +100,7 @@ impl Known {
             let entry = Entry::new(setup, reduced, cause.to_string());
             self.accept(entry, Standing::Rerun(Status::Live(cause.clone())))
         });
-        position.map(|position| self.name(position))
+        position.map(|position| self.list.name(position))
     }
 
     /// For a failing check: what it comes down to, and the name of the listed bug that it is.
@@ -142,7 +142,7 @@ impl Known {
         let finding = position
             .and_then(|position| self.cause(position))
             .map(|cause| finding(cause, &function));
-        (finding, position.map(|position| self.name(position)))
+        (finding, position.map(|position| self.list.name(position)))
     }
 
     /// The entry whose reproducer is this very check, if the check fails as the entry says.
@@ -205,17 +205,10 @@ impl Known {
         })
     }
 
-    fn name(&self, position: usize) -> String {
-        match self.list.bugs[position].note.as_str() {
-            "" => format!("bug {}", position + 1),
-            note => note.to_owned(),
-        }
-    }
-
     fn cause(&self, position: usize) -> Option<String> {
         match &self.standings[position] {
             Standing::Rerun(Status::Live(cause)) => Some(cause.to_string()),
-            Standing::Met => Some(self.name(position)),
+            Standing::Met => Some(self.list.name(position)),
             Standing::Rerun(_) => None,
         }
     }
@@ -223,7 +216,7 @@ impl Known {
     /// The list as a result folder holds it.
     pub fn bugs(&self) -> Vec<KnownBug> {
         let bug = |(position, standing): (usize, &Standing)| KnownBug {
-            name: self.name(position),
+            name: self.list.name(position),
             cause: self.cause(position),
             gone: matches!(standing, Standing::Rerun(Status::Gone)),
         };
@@ -241,7 +234,7 @@ impl Known {
             .iter()
             .enumerate()
             .filter_map(|(position, standing)| {
-                let name = self.name(position);
+                let name = self.list.name(position);
                 Some(match standing {
                     _ if position >= self.listed_before => {
                         format!("added to {}: {name}", self.path.display())

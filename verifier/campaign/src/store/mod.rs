@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use negzero_check::{Compiler, Record, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::triage::known::{self, List, Status};
+use crate::triage::known::{List, Status};
 
 pub use campaign::{Campaign, Configuration, Limit, NotAShard, Plan, Shard};
 pub use folder::{StoreError, Writer, read};
@@ -69,13 +69,9 @@ pub struct KnownBug {
 impl KnownBug {
     /// Runs the reproducer of each bug in a list.
     pub fn rerun(list: &List, compiler: &Compiler, settings: &Settings) -> Vec<Self> {
-        let bugs = (1..).zip(&list.bugs).zip(list.rerun(compiler, settings));
-        let bug = |((number, entry), status): ((usize, &known::Entry), Status)| KnownBug {
-            name: if entry.note.is_empty() {
-                format!("bug {number}")
-            } else {
-                entry.note.clone()
-            },
+        let bugs = list.rerun(compiler, settings).into_iter().enumerate();
+        let bug = |(position, status): (usize, Status)| KnownBug {
+            name: list.name(position),
             gone: status == Status::Gone,
             cause: if let Status::Live(cause) = status {
                 Some(cause.to_string())

@@ -93,6 +93,14 @@ impl List {
         fs::rename(draft, path)
     }
 
+    /// What reports call the entry at this position.
+    pub fn name(&self, position: usize) -> String {
+        match self.bugs[position].note.as_str() {
+            "" => format!("bug {}", position + 1),
+            note => note.to_owned(),
+        }
+    }
+
     /// Runs each reproducer with `compiler`, on the entry's own processor and flags.
     pub fn rerun(&self, compiler: &Compiler, settings: &Settings) -> Vec<Status> {
         let status = |entry: &Entry| {
