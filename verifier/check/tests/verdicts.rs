@@ -130,6 +130,30 @@ fn flushing_is_allowed_only_where_the_mode_says() {
 }
 
 #[test]
+fn a_result_may_be_flushed_only_if_it_is_tiny_before_rounding() {
+    let signature = "float @f(i1 %unused) \"denormal-fp-math\"=\"preserve-sign,ieee\"";
+    let ir = |double| {
+        format!(
+            "%x = select i1 %unused, double {double}, double 0.0;; %r = fptrunc double %x to float;; ret float %r"
+        )
+    };
+    expect_on(
+        "gfx900",
+        Proved,
+        signature,
+        &ir("0x380FFFFFF0000001"),
+        "v_mov_b32 v0, 0",
+    );
+    expect_on(
+        "gfx900",
+        Miscompile,
+        signature,
+        &ir("0x3810000000000000"),
+        "v_mov_b32 v0, 0",
+    );
+}
+
+#[test]
 fn reassociation_is_neither_proved_nor_refuted() {
     let ir = |flag| format!("%s = fadd {flag} float %a, %b;; %r = fadd {flag} float %s, %c");
     let regrouped = "v_add_f32 v1, v1, v2;; v_add_f32 v0, v0, v1";

@@ -1,7 +1,7 @@
 //! Exact float operations, and the one wrapper that applies flags, flushing and the NaN rules.
 
 use negzero_ir::{BinaryOp, Denormal, FastMath, FloatKind, FloatPredicate, Type};
-use negzero_term::{FloatOp, Format, Rounding, Term, softfloat};
+use negzero_term::{Class, FloatOp, Format, Op, Rounding, Term, softfloat};
 
 use super::Interpreter;
 use super::value::{Lane, Origin, any_poison, format_of};
@@ -82,8 +82,37 @@ impl Interpreter<'_> {
         if self.denormal_mode(format, flow) != Denormal::PositiveZero {
             return g.flushed(format, value, flush);
         }
-        let denormal = g.is(negzero_term::Class::Denormal, format, value);
+        let denormal = g.is(Class::Denormal, format, value);
         g.ite(g.and(flush, denormal), g.constant(format.width(), 0), value)
+    }
+
+    /// A result that only rounding lifts to the least normal number may be flushed too.
+    fn maybe_tiny(&mut self, number: Term) -> Term {
+        let (g, node) = (self.g, self.g.node(number));
+        let Op::Float(
+            op @ (FloatOp::Mul
+            | FloatOp::Fma
+            | FloatOp::Div
+            | FloatOp::Scale
+            | FloatOp::Convert { .. }),
+            format,
+            _,
+        ) = node.op
+        else {
+            return number;
+        };
+        let flushes = self.flushes(format, Flow::Out);
+        if g.value(flushes) == Some(0) {
+            return number;
+        }
+        let cut = g.float(op, format, Rounding::TowardZero, node.operands());
+        let tiny = g.and(flushes, g.is(Class::Denormal, format, cut));
+        self.meaning.freedoms.either(
+            g,
+            Rule::Flushing,
+            number,
+            g.ite(tiny, g.flushed(format, cut, tiny), number),
+        )
     }
 
     /// Whether `nnan` or `ninf` makes this operand or result poison.
@@ -149,6 +178,7 @@ impl Interpreter<'_> {
         }
         let excluded = operands.iter().map(|lane| self.excluded(from, lane.bits));
         let poison = g.any(excluded.chain([any_poison(g, operands), self.excluded(to, number)]));
+        number = self.maybe_tiny(number);
         number = self.maybe_flushed(to, Flow::Out, number);
         number = self.free_zero(to, number);
         let signalling = g.any(operands.iter().map(|lane| lane.may_signal(g, from)));
@@ -350,11 +380,10 @@ impl Interpreter<'_> {
 
     pub(super) fn canonicalize(&mut self, format: Format, lane: Lane) -> Lane {
         let g = self.g;
-        let flush = g.or(
-            self.flushes(format, Flow::In),
-            self.flushes(format, Flow::Out),
-        );
-        let mut number = g.flushed(format, lane.bits, flush);
+        let must = self.flushes(format, Flow::In);
+        let [may, must] = [g.or(must, self.flushes(format, Flow::Out)), must]
+            .map(|flush| g.flushed(format, lane.bits, flush));
+        let mut number = self.meaning.freedoms.either(g, Rule::Flushing, may, must);
         if [Flow::In, Flow::Out]
             .iter()
             .any(|&flow| self.denormal_mode(format, flow) == Denormal::PositiveZero)
