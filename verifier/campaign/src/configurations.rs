@@ -2,7 +2,7 @@
 
 use negzero_check::{Check, Compiler, Error, Flags, Input, Settings};
 use negzero_ir::Function;
-use negzero_isa::{Feature, Generation, Selector, Target};
+use negzero_isa::{Feature, Generation, Os, Selector, Target};
 use negzero_llvm::ToolError;
 
 use crate::generate::Profile;
@@ -18,48 +18,42 @@ const DEFAULT_CPUS: [&str; 10] = [
 /// The first LLVM in which both selectors handle 16-bit registers.
 const FIRST_WITH_TRUE16: u32 = 21;
 
-/// The values of `-global-isel` and `-O`, each as often as it is to be used. Most folds need -O2.
-const LLC_MODES: [(bool, u8); 7] = [
-    (false, 2),
-    (true, 2),
-    (false, 2),
-    (false, 0),
-    (false, 2),
-    (true, 2),
-    (true, 0),
+/// The flags of `llc` that are varied, each list as often as it is to be used. Most folds need
+/// -O2, which is the default, and shaders need a triple other than the default.
+const LLC_MODES: [&[&str]; 7] = [
+    &[],
+    &["-global-isel"],
+    &["-mtriple=amdgcn-amd-amdpal"],
+    &["-O0"],
+    &[],
+    &["-global-isel", "-mtriple=amdgcn-amd-amdpal"],
+    &["-global-isel", "-O0"],
 ];
 
-/// Each processor with each choice that `flags` leave open: the selector, the optimisation level
-/// and true16. Without `cpus`, those of a default list that the compiler knows.
+/// Each processor with each choice that `flags` leave open: the selector, the optimisation level,
+/// the triple and true16. Without `cpus`, those of a default list that the compiler knows.
 pub(crate) fn configurations(
     compiler: &Compiler,
     cpus: &[String],
     flags: &Flags,
 ) -> Result<Vec<Configuration>, Error> {
     let known = processors(compiler, cpus, flags)?;
-    let is_given = |prefix: &str| {
-        flags
+    let is_open = |flag: &&&str| match flag[1..].split('=').next().unwrap_or_default() {
+        "O0" => !flags
             .arguments()
             .iter()
-            .any(|flag| flag.trim_start_matches('-').starts_with(prefix))
+            .any(|given| given.starts_with("-O")),
+        "mtriple" => flags.triple(None).is_none(),
+        name => flags.value(name).is_none(),
     };
-    let (modes, has_true16) = match compiler {
-        Compiler::Llc(toolchain) => (
-            LLC_MODES.map(Some).to_vec(),
-            toolchain.major() >= FIRST_WITH_TRUE16,
-        ),
-        _ => (vec![None], true),
+    let (modes, has_true16): (&[&[&str]], bool) = match compiler {
+        Compiler::Llc(toolchain) => (&LLC_MODES, toolchain.major() >= FIRST_WITH_TRUE16),
+        _ => (&[&[]], true),
     };
     let mut configurations = Vec::new();
     for mode in modes {
         let mut common = flags.arguments().to_vec();
-        if let Some((global_isel, level)) = mode {
-            common.extend(
-                (global_isel && flags.value("global-isel").is_none())
-                    .then(|| "-global-isel".to_owned()),
-            );
-            common.extend((level != 2 && !is_given("O")).then(|| format!("-O{level}")));
-        }
+        common.extend(mode.iter().filter(is_open).map(|&flag| flag.to_owned()));
         for (cpu, target) in &known {
             let mut variants = vec![None];
             if has_true16
@@ -131,11 +125,14 @@ impl Configuration {
             Compiler::Llc(toolchain) => Profile::llvm(toolchain.major()),
             _ => Profile::BUILT_IN,
         };
+        let triple = self.llc_flags().triple(None);
         Profile {
             gfx9_or_later: Target::new(&self.cpu)
                 .is_ok_and(|target| target.generation() >= Generation::Gfx9),
             global_isel: base != Profile::BUILT_IN
                 && self.llc_flags().selector() != Selector::SelectionDag,
+            graphics: triple
+                .is_some_and(|triple| Os::from_triple(&triple).is_ok_and(|os| os != Os::AmdHsa)),
             ..base
         }
     }

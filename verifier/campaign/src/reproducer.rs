@@ -25,6 +25,12 @@ pub(crate) fn reproducer(command: &str, record: &Record, module: &str) -> String
                 numbers.join(", ")
             ));
         }
+        let state = replay
+            .witness
+            .workitem
+            .iter()
+            .chain(&replay.witness.registers);
+        lines.extend(state.map(|(name, bits)| format!("  {name} = {bits}")));
         let memory = replay.witness.memory.iter();
         lines.extend(memory.map(|(address, bits)| format!("  memory at {address} = {bits}")));
         if let Some(difference) = replay.differences.first() {

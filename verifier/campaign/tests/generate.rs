@@ -132,7 +132,11 @@ fn few_cases_are_poison_on_every_input() {
 
 #[test]
 fn llc_compiles_nearly_all_of_its_profile() {
-    let cases = cases(&Generator::new(Profile::llvm(22), &Weights::default()), 400);
+    let profile = Profile {
+        graphics: true,
+        ..Profile::llvm(22)
+    };
+    let cases = cases(&Generator::new(profile, &Weights::default()), 400);
     let compiles = |batch: &&[Case]| {
         let output = attempt(
             "llc-22",

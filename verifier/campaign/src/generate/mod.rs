@@ -81,7 +81,9 @@ impl Generator {
     }
 
     /// Makes a share of the cases, `start.mutant` in the weights, mutants of these functions.
-    pub fn with_originals(self, originals: Vec<Function>) -> Self {
+    /// Those of a calling convention that the profile lacks are left out.
+    pub fn with_originals(self, mut originals: Vec<Function>) -> Self {
+        originals.retain(|function| self.profile.has_convention(function.calling_conv));
         Self { originals, ..self }
     }
 
@@ -89,16 +91,28 @@ impl Generator {
     /// arguments and the generator.
     pub fn case(&self, seed: u64, number: u64) -> Case {
         let stream = SmallRng::seed_from_u64(seed).next_u64();
-        let mut bytes = [0; CASE_BYTES];
-        SmallRng::seed_from_u64(stream.wrapping_add(number)).fill_bytes(&mut bytes);
-        let mut case = self.draw(&mut Unstructured::new(&bytes));
+        let mut case = self.complete(&[], stream.wrapping_add(number));
         case.function.name = format!("case_{number}");
         case
     }
 
     /// The case that a fuzzer's bytes stand for, named `case`. Any bytes will do.
+    ///
+    /// libFuzzer starts with a few bytes, and lengthens them slowly. So they also seed the
+    /// choices that come after their end, and even the shortest reach the whole table.
     pub fn draw(&self, bytes: &mut Unstructured) -> Case {
-        let mut dice = Dice::new(bytes, self);
+        let given = bytes.bytes(bytes.len().min(CASE_BYTES)).unwrap_or_default();
+        let mix = |seed: u64, &byte: &u8| seed.wrapping_mul(257).wrapping_add(byte.into());
+        self.complete(given, given.iter().fold(1, mix))
+    }
+
+    /// The case whose first choices are given, and whose others are random.
+    fn complete(&self, given: &[u8], seed: u64) -> Case {
+        let mut bytes = [0; CASE_BYTES];
+        SmallRng::seed_from_u64(seed).fill_bytes(&mut bytes);
+        bytes[..given.len()].copy_from_slice(given);
+        let mut bytes = Unstructured::new(&bytes);
+        let mut dice = Dice::new(&mut bytes, self);
         let from_original = !self.originals.is_empty()
             && dice.row(|what| {
                 if let table::What::Mutant(yes) = what {

@@ -26,6 +26,8 @@ pub struct Profile {
     pub gfx9_or_later: bool,
     /// Whether `llc` runs with `-global-isel`.
     pub global_isel: bool,
+    /// Whether the triple takes the graphics calling conventions, as amdhsa does not.
+    pub graphics: bool,
 }
 
 impl Profile {
@@ -34,6 +36,7 @@ impl Profile {
         compiler: Compiler::Llvm(u32::MAX),
         gfx9_or_later: true,
         global_isel: false,
+        graphics: true,
     };
 
     /// What the built-in compiler takes on every target.
@@ -41,6 +44,7 @@ impl Profile {
         compiler: Compiler::BuiltIn,
         gfx9_or_later: false,
         global_isel: false,
+        graphics: false,
     };
 
     /// What this major version of `llc` takes on every target.
@@ -49,6 +53,7 @@ impl Profile {
             compiler: Compiler::Llvm(version),
             gfx9_or_later: false,
             global_isel: false,
+            graphics: false,
         }
     }
 
@@ -73,8 +78,12 @@ impl Profile {
     }
 
     pub(super) fn has_convention(self, convention: CallingConv) -> bool {
-        self.compiler != Compiler::BuiltIn
-            || matches!(convention, CallingConv::Default | CallingConv::Kernel)
+        match convention {
+            CallingConv::Default | CallingConv::Kernel => true,
+            _ if self.compiler == Compiler::BuiltIn => false,
+            CallingConv::Fast => true,
+            _ => self.graphics,
+        }
     }
 
     /// Whether a shader may return this scalar. Integers and doubles go in scalar registers,

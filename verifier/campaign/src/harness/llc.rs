@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use arbitrary::Unstructured;
 use negzero_check::{Compiler, Error, Flags, Prover, Settings, Toolchain};
 
-use super::{Failure, refuse};
+use super::{Failure, refuse, settings};
 use crate::configurations::configurations;
 use crate::generate::{Generator, Weights};
 use crate::store::Configuration;
@@ -26,8 +26,10 @@ pub struct Llc {
 impl Llc {
     /// Opens `llc`, and runs the reproducers of the known bugs.
     pub fn new(llc: &Path, known: &List) -> Result<Self, Error> {
-        let (compiler, mut settings) = (Compiler::Llc(Toolchain::open(llc)?), Settings::default());
-        settings.prover = Prover::Quick;
+        let (compiler, settings) = (
+            Compiler::Llc(Toolchain::open(llc)?),
+            settings(Prover::Quick),
+        );
         let with_generator = |configuration: Configuration| {
             let generator = Generator::new(configuration.profile(&compiler), &Weights::default());
             (configuration, generator)
@@ -45,7 +47,7 @@ impl Llc {
                 .map(with_generator)
                 .collect(),
             known: known
-                .rerun(&compiler, &settings)
+                .rerun(&compiler, &Settings::default())
                 .into_iter()
                 .filter_map(live)
                 .collect(),

@@ -5,6 +5,7 @@ mod readers;
 
 use std::fmt;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use negzero_check::{Compiler, Fault, Flags, Prover, Record, Settings, Verdict};
 use negzero_ir::Function;
@@ -57,6 +58,13 @@ fn refuse(error: &dyn fmt::Display) -> ! {
     std::process::exit(2)
 }
 
+/// Cases like a slow one stay in the corpus, and so must not be given long.
+fn settings(prover: Prover) -> Settings {
+    let mut settings = Settings::default();
+    (settings.prover, settings.timeout) = (prover, Duration::from_millis(250));
+    settings
+}
+
 /// Compiles a case for each target, and emulates the code against the IR on sampled inputs.
 pub fn lower(case: &Case, fault: Option<Fault>) -> Result<(), Failure> {
     on_each_target(case, fault, Prover::Sample)
@@ -72,8 +80,7 @@ fn on_each_target(case: &Case, fault: Option<Fault>, prover: Prover) -> Result<(
         configurations(&Compiler::BuiltIn(None), &[], &Flags::default())
             .expect("the default processors are known")
     });
-    let (compiler, mut settings) = (Compiler::BuiltIn(fault), Settings::default());
-    settings.prover = prover;
+    let (compiler, settings) = (Compiler::BuiltIn(fault), settings(prover));
     for configuration in TARGETS.iter() {
         let checks = configuration.compile(&compiler, std::slice::from_ref(&case.function));
         let check = &checks.expect("the default processors are known")[0];
