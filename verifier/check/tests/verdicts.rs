@@ -87,6 +87,14 @@ fn fusing_needs_contract_on_both_operations() {
 }
 
 #[test]
+fn a_contracted_conversion_may_drop_a_rounding() {
+    let ir =
+        |flag| format!("%h = fptrunc {flag} float %a to half;; %r = fpext {flag} half %h to float");
+    expect(Tested, &ir("contract"), "s_nop 0");
+    expect(Miscompile, &ir(""), "s_nop 0");
+}
+
+#[test]
 fn an_arithmetic_nan_is_free_and_a_moved_one_is_not() {
     expect(
         Proved,

@@ -312,6 +312,8 @@ impl<'p> Ladder<'p> {
             group.adopt(sampler, reading, input);
             return Ok(());
         }
+        // From here on a round costs solver calls, and counts for more.
+        progress.rounds += 2;
         let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
         let (reading, rules) = match judge(self.problem, &group.members, &inputs, &self.search) {
             Judgement::Forbidden { culprit } => {

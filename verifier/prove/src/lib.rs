@@ -11,6 +11,7 @@ mod group;
 mod judge;
 mod ladder;
 pub mod lemmas;
+mod likeness;
 mod merge;
 mod normal;
 mod replay;

@@ -5,12 +5,11 @@
 //! proof only has to find some choice that matches.
 
 use negzero_semantics::{Choice, Observation, Problem, Rule};
-use negzero_term::batch::{Evaluator, Program};
-use negzero_term::{Graph, Kind, Op, Term, UnknownId};
+use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::likeness::likenesses;
 use crate::sample::Sampler;
-use crate::witness::unknown_of;
 
 /// How many terms are visited for one observation.
 const MOST_STEPS: u32 = 4000;
@@ -134,95 +133,6 @@ pub(crate) fn guess(problem: &Problem, roots: &[Term], sampler: &Sampler) -> Vec
             .get(&term)
             .map(|&guess| g.ite(switch(g), term, guess))
     })
-}
-
-/// For each NaN's payload that is `wanted`, a float of the other side that has the same number, up
-/// to sign, on sampled inputs. This serves where a NaN's bits go into further arithmetic.
-fn likenesses(
-    problem: &Problem,
-    expected: &[Term],
-    sampler: &Sampler,
-    wanted: impl Fn(Term) -> bool,
-) -> FxHashMap<Term, Term> {
-    let g = &problem.graph;
-    let floats = |roots: &[Term]| {
-        g.cone(roots)
-            .into_iter()
-            .filter(|&term| matches!(g.node(term).op, Op::WithNan(_)))
-    };
-    let payload = |float: Term| {
-        let lowest = g.node(g.bit(g.node(float)[1], 0));
-        let chosen = *lowest.operands().first()?;
-        (unknown_of(g, chosen).is_some_and(|id| g.kind(id) == Kind::Choice) && wanted(chosen))
-            .then_some((chosen, float))
-    };
-    let ours: Vec<(Term, Term)> = floats(expected).filter_map(payload).collect();
-    if ours.is_empty() {
-        return FxHashMap::default();
-    }
-    let theirs: Vec<Term> = floats(
-        &problem
-            .observations
-            .iter()
-            .map(|seen| seen.actual)
-            .collect::<Vec<_>>(),
-    )
-    .collect();
-    let numbers: Vec<Term> = theirs
-        .iter()
-        .copied()
-        .chain(ours.iter().map(|our| our.1))
-        .map(|float| g.node(float)[0])
-        .collect();
-    let program = Program::compile(g, &numbers);
-    let mut evaluator = Evaluator::with_lanes(&program, 64);
-    evaluator.run(
-        &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| match g.kind(id) {
-            Kind::Input => sampler.fill(id, arguments, 0, out),
-            _ => out.fill(0),
-        },
-    );
-    let signature = |at: usize, flip: bool| {
-        let Op::WithNan(format) = g
-            .node(*theirs.get(at).unwrap_or_else(|| &ours[at - theirs.len()].1))
-            .op
-        else {
-            return None;
-        };
-        let sign = if flip { format.sign_bit() } else { 0 };
-        // A zero's sign may be a choice too.
-        let plain = |bits| {
-            if format.is_nan(bits) {
-                format.nan()
-            } else if format.magnitude(bits) == 0 {
-                0
-            } else {
-                bits ^ sign
-            }
-        };
-        Some((
-            format,
-            evaluator
-                .column(at)
-                .into_iter()
-                .map(plain)
-                .collect::<Vec<u64>>(),
-        ))
-    };
-    let known: FxHashMap<_, Term> = theirs
-        .iter()
-        .enumerate()
-        .map(|(at, &float)| (signature(at, false), float))
-        .collect();
-    let likeness = |(at, &(chosen, _)): (usize, &(Term, Term))| {
-        let find = |flip| known.get(&signature(theirs.len() + at, flip)).copied();
-        Some((chosen, find(false).or_else(|| Some(g.fneg(find(true)?)))?))
-    };
-    ours.iter()
-        .enumerate()
-        .filter_map(likeness)
-        .filter(|&(chosen, float)| g.width(chosen) == g.width(float))
-        .collect()
 }
 
 impl Steering<'_> {

@@ -46,7 +46,7 @@ impl Rule {
             Self::Formula => "the operation may be approximated by an accepted formula",
             Self::Tolerance => "the operation may be approximated within its error bound",
             Self::Unlisted => {
-                "`reassoc`, `afn` or the size of an angle allows results that cannot be listed"
+                "`reassoc`, `afn`, a contracted conversion or the size of an angle allows results that cannot be listed"
             }
         }
     }

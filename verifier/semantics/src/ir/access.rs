@@ -5,7 +5,7 @@ use negzero_term::{Format, Graph, Kind, Term};
 
 use super::value::{Lane, Origin, format_of, regroup};
 use super::{Interpreter, integer, leaf_widths};
-use crate::memory::{Byte, STACK_POINTER, overlaps};
+use crate::memory::{Byte, RESULT_POINTER, STACK_POINTER, overlaps};
 use crate::{Rule, Unsupported};
 
 /// Where the IR's `alloca`s lie: above any stack arguments.
@@ -397,7 +397,7 @@ impl Interpreter<'_> {
         Ok(lanes)
     }
 
-    /// It is undefined to leave an `alloca`, or to write what is constant, read-only, or reached
+    /// It is undefined to leave an `alloca` or the caller's private objects, or to write what is constant, read-only, or reached
     /// through another pointer that is `noalias`.
     pub(super) fn forbid_overlaps(&mut self) {
         let g = self.g;
@@ -424,6 +424,11 @@ impl Interpreter<'_> {
                         )
                     });
                 broken.push(g.and(access.guard, g.not(g.any(inside))));
+            } else if g.width(address) == 32 {
+                broken.push(g.and(
+                    access.guard,
+                    g.ult(g.constant(32, RESULT_POINTER.saturating_sub(size)), address),
+                ));
             }
             if !matches!(access.kind, EffectKind::Store { .. }) {
                 continue;

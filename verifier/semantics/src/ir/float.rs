@@ -479,7 +479,13 @@ impl Interpreter<'_> {
         let g = self.g;
         let narrows = to.width() < from.width();
         let converted = self.arithmetic((from, to), &[lane], |this, x| {
-            let exact = g.convert(from, to, x[0]);
+            let mut exact = g.convert(from, to, x[0]);
+            // Contraction may drop the rounding before this conversion. For a widened product,
+            // the addition that uses it lists how.
+            let is_listed = !narrows && matches!(lane.origin, Origin::Product(_));
+            if this.flags.contains(FastMath::CONTRACT) && lane.is_computed() && !is_listed {
+                exact = this.unlisted(exact);
+            }
             if from == Format::F64 && to.width() == 16 {
                 this.narrowing_in_steps(to, x[0], exact)
             } else {

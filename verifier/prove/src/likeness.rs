@@ -1,0 +1,131 @@
+//! Guesses for choices that go into further arithmetic, where no observed value can steer them: a
+//! float of the other side that has the same number, or nearly, on sampled inputs.
+
+use negzero_semantics::{Problem, Rule};
+use negzero_term::batch::{Evaluator, Program};
+use negzero_term::{Format, Kind, Op, Term, UnknownId, scalar};
+use rustc_hash::FxHashMap;
+
+use crate::sample::Sampler;
+use crate::witness::unknown_of;
+
+const LANES: usize = 64;
+/// How many units in the last place an approximation may be from the plain result, in most lanes.
+const NEAR: u64 = 4;
+
+/// A choice that is a whole float, and the number that it belongs to.
+struct Sought {
+    choice: Term,
+    number: Term,
+    approximate: bool,
+}
+
+/// A guess for each NaN's payload and each approximation within `expected` that is `wanted`.
+pub(crate) fn likenesses(
+    problem: &Problem,
+    expected: &[Term],
+    sampler: &Sampler,
+    wanted: impl Fn(Term) -> bool,
+) -> FxHashMap<Term, Term> {
+    let g = &problem.graph;
+    let tolerant = problem
+        .choices
+        .iter()
+        .filter(|choice| choice.rule == Rule::Tolerance);
+    let tolerant: FxHashMap<Term, Term> = tolerant
+        .filter_map(|choice| choice.gate.zip(choice.value))
+        .collect();
+    let sought = |term: Term| {
+        let node = g.node(term);
+        let (choice, number, approximate) = match node.op {
+            Op::WithNan(_) => (
+                *g.node(g.bit(node[1], 0)).operands().first()?,
+                node[0],
+                false,
+            ),
+            Op::Ite => (*tolerant.get(&node[0])?, node[2], true),
+            _ => return None,
+        };
+        let is_choice = unknown_of(g, choice).is_some_and(|id| g.kind(id) == Kind::Choice);
+        (is_choice && g.width(choice) == node.width && wanted(choice)).then_some(Sought {
+            choice,
+            number,
+            approximate,
+        })
+    };
+    let ours: Vec<Sought> = g.cone(expected).into_iter().filter_map(sought).collect();
+    if ours.is_empty() {
+        return FxHashMap::default();
+    }
+    let actual: Vec<Term> = problem
+        .observations
+        .iter()
+        .map(|seen| seen.actual)
+        .collect();
+    let float = |term| {
+        if let Op::WithNan(format) = g.node(term).op {
+            Some((term, format))
+        } else {
+            None
+        }
+    };
+    let theirs: Vec<(Term, Format)> = g.cone(&actual).into_iter().filter_map(float).collect();
+
+    let roots: Vec<Term> = theirs
+        .iter()
+        .map(|their| their.0)
+        .chain(ours.iter().map(|our| our.number))
+        .collect();
+    let program = Program::compile(g, &roots);
+    let mut evaluator = Evaluator::with_lanes(&program, LANES);
+    evaluator.run(
+        &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| match g.kind(id) {
+            Kind::Input => sampler.fill(id, arguments, 0, out),
+            _ => out.fill(0),
+        },
+    );
+    // Ranks do not tell NaNs apart, nor the zeros, whose sign may be a choice too.
+    let ranks = |root: usize, format: Format, sign: i64| -> Vec<Option<i64>> {
+        evaluator
+            .column(root)
+            .into_iter()
+            .map(|bits| Some(scalar::rank(format, bits)? * sign))
+            .collect()
+    };
+    let known: Vec<_> = theirs
+        .iter()
+        .enumerate()
+        .map(|(at, &(float, format))| ((format, ranks(at, format, 1)), float))
+        .collect();
+    let exact: FxHashMap<_, Term> = known.iter().map(|(key, float)| (key, *float)).collect();
+
+    let likeness = |at: usize, our: &Sought, format: Format, sign: i64| {
+        let key = (format, ranks(theirs.len() + at, format, sign));
+        let is_near = |(a, b): &(&Option<i64>, &Option<i64>)| {
+            a.zip(**b).map_or(a == b, |(a, b)| a.abs_diff(b) <= NEAR)
+        };
+        let nearness = |(own, ranks): &(Format, Vec<Option<i64>>)| {
+            ranks.iter().zip(&key.1).filter(is_near).count() * usize::from(*own == format)
+        };
+        let float = match our.approximate {
+            true => {
+                known
+                    .iter()
+                    .max_by_key(|(other, _)| nearness(other))
+                    .filter(|(other, _)| nearness(other) * 4 > LANES * 3)?
+                    .1
+            }
+            false => *exact.get(&key)?,
+        };
+        Some((our.choice, if sign < 0 { g.fneg(float) } else { float }))
+    };
+    let guesses = ours.iter().enumerate().filter_map(|(at, our)| {
+        let mut formats = Format::ALL
+            .into_iter()
+            .filter(|format| format.width() == g.width(our.choice));
+        formats.find_map(|format| {
+            likeness(at, our, format, 1).or_else(|| likeness(at, our, format, -1))
+        })
+    });
+    guesses.collect()
+}
