@@ -3,15 +3,23 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use negzero_ir::{CastOp, Function, Instruction, InstructionKind, Operand, Type};
+use negzero_ir::{CastOp, Function, FunctionAttrs, Instruction, InstructionKind, Operand, Type};
 use negzero_prove::Mismatch;
 use serde::{Deserialize, Serialize};
 
 /// Operations that LLVM handles side by side, with one name for them all.
-const FAMILIES: [(&str, &[&str]); 13] = [
-    ("minnum/maxnum", &["minnum", "maxnum"]),
-    ("minimum/maximum", &["minimum", "maximum"]),
-    ("minimumnum/maximumnum", &["minimumnum", "maximumnum"]),
+const FAMILIES: [(&str, &[&str]); 11] = [
+    (
+        "min/max",
+        &[
+            "minnum",
+            "maxnum",
+            "minimum",
+            "maximum",
+            "minimumnum",
+            "maximumnum",
+        ],
+    ),
     (
         "reduce.fmin/fmax",
         &["vector.reduce.fmin", "vector.reduce.fmax"],
@@ -31,7 +39,7 @@ const FAMILIES: [(&str, &[&str]); 13] = [
 ];
 
 /// Words of a compiler's message that come from the function, and not from the failure.
-const INCIDENTAL: [&str; 17] = [
+const INCIDENTAL: [&str; 15] = [
     "nnan",
     "ninf",
     "nsz",
@@ -47,8 +55,6 @@ const INCIDENTAL: [&str; 17] = [
     "void",
     "ptr",
     "addrspace",
-    "x",
-    "s",
 ];
 
 /// What tells one bug from another, whatever the target, the registers and the constants.
@@ -56,7 +62,7 @@ const INCIDENTAL: [&str; 17] = [
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cause {
-    /// The blamed pass or range, or the gist of the message with which the compiler fails.
+    /// The first pass that is not cleared, or the gist of the message with which the compiler fails.
     pub pass: String,
     /// The reduced function's operations, such as `fsub float with a constant`.
     pub operations: BTreeSet<String>,
@@ -68,6 +74,22 @@ const WITH_CONSTANT: &str = " with a constant";
 
 impl Cause {
     pub(super) fn new(pass: String, reduced: &Function, kind: Option<Mismatch>) -> Cause {
+        // bfloat is computed as float, so a denormal mode that leaks into it spoils any operation.
+        let modes = [FunctionAttrs::DENORMAL, FunctionAttrs::DENORMAL_F32];
+        let mut types = reduced
+            .operands()
+            .map(|operand| reduced.operand_type(operand));
+        if let Some(mode) = modes.into_iter().find(|mode| reduced.attrs.has(mode))
+            && kind.is_some()
+            && types.any(|ty| *ty.scalar() == Type::BF16)
+        {
+            let operations = BTreeSet::from([format!("bfloat under {mode}")]);
+            return Cause {
+                pass,
+                operations,
+                kind: Some(Mismatch::Value),
+            };
+        }
         let mut operations = operations(reduced, |instruction| !only_moves(instruction));
         if operations.is_empty() {
             operations = self::operations(reduced, |_| true);
@@ -171,6 +193,8 @@ fn operations(function: &Function, counts: impl Fn(&Instruction) -> bool) -> BTr
 
 /// A compiler's message without the names, numbers and types that vary from case to case.
 pub(super) fn gist(message: &str) -> String {
+    // What follows `::` in MIR describes a memory access.
+    let message = message.split(" :: ").next().unwrap_or(message);
     let words = message.split(|c: char| c.is_whitespace() || "()<>,:;='".contains(c));
     let (mut kept, mut previous) = (Vec::new(), "");
     for word in words.filter(|word| !word.is_empty()) {
@@ -178,9 +202,12 @@ pub(super) fn gist(message: &str) -> String {
             word.starts_with(|c: char| c.is_ascii_uppercase()) || word.starts_with("%llvm.");
         let is_word = word
             .chars()
-            .all(|c| c.is_ascii_alphabetic() || "-_.".contains(c))
-            && word != "_";
-        if (is_opcode || is_word) && previous != "function" && !INCIDENTAL.contains(&word) {
+            .all(|c| c.is_ascii_alphabetic() || "-_.".contains(c));
+        if (is_opcode || is_word)
+            && word.len() > 1
+            && previous != "function"
+            && !INCIDENTAL.contains(&word)
+        {
             kept.push(word);
         }
         previous = word;

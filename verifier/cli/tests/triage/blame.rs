@@ -88,7 +88,7 @@ fn an_ir_pass_of_llc_is_blamed() {
         .ends_with(1)
         .record();
     assert_eq!(bug["passes"], json!(["amdgpu-codegenprepare"]));
-    assert!(bug["parts_at"].as_str().unwrap().starts_with("v_fract_f64"));
+    assert!(bug["parts_at"].as_str().unwrap().starts_with("v_fract_f32"));
 }
 
 #[test]
@@ -121,6 +121,30 @@ fn one_bug_has_one_cause_in_any_dress() {
         dressed["reproducer"]
     );
     assert_eq!(dressed["instructions"], 2);
+}
+
+#[test]
+fn a_half_that_is_left_unrounded_has_one_cause_whatever_reads_it() {
+    let causes = [
+        ("half", "%r = fsub half %s, %y"),
+        ("i1", "%r = fcmp oeq half %s, %y"),
+        ("i32", "%r = fptosi half %s to i32"),
+    ]
+    .map(|(ty, user)| {
+        let ir = format!(
+            "define {ty} @f(half %x, half %y) {{\n%s = fadd half %x, 3.0\n{user}\nret {ty} %r\n}}"
+        );
+        Folder::with(&ir)
+            .triage("--mcpu hawaii --llc llc-22")
+            .record()["cause"]
+            .to_string()
+    });
+    assert!(
+        causes
+            .iter()
+            .all(|cause| *cause == causes[0] && !cause.contains("constant")),
+        "{causes:#?}"
+    );
 }
 
 #[test]

@@ -139,3 +139,11 @@ fn an_odd_name_stays_text() {
         .negzero("check bug/reduced.ll --mcpu gfx900 --llc llc-22")
         .ends_with(1);
 }
+
+#[test]
+fn a_run_that_finds_nothing_leaves_no_earlier_bug_behind() {
+    let folder = triaged(SUBTRACT);
+    folder.triage("--mcpu gfx900").ends_with(0);
+    assert!(!folder.path("bug/reduced.ll").exists());
+    assert!(folder.read("bug/report.md").contains("proved"));
+}

@@ -61,13 +61,12 @@ impl Blame {
                 .any(|pass| self.passes().contains(pass))
     }
 
-    /// The part of a cause. Where a range ends depends on the target, so it is left out.
+    /// The part of a cause. How far a range reaches depends on the target, so only its start counts.
     pub(super) fn key(&self) -> String {
-        match self.passes() {
-            [] => "unknown pass".to_owned(),
-            [pass] => pass.clone(),
-            [first, ..] => format!("{first} or later"),
-        }
+        let first = self.passes().first();
+        first.map_or("unknown pass".to_owned(), |pass| {
+            format!("right until {pass}")
+        })
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) enum Edit {
     Show(ValueId),
     /// The same, through an operation with a new argument that leaves the value as it is.
     ShowThrough(ValueId, BinaryOp),
+    /// The result is this value less what it should be, which shows whether it was left unrounded.
+    ShowExcess(ValueId),
     /// These results become arguments.
     Cut(Vec<ValueId>),
     /// These instructions without results go.
@@ -55,7 +57,7 @@ impl Edit {
     /// The value that becomes the result.
     pub fn shown(&self) -> Option<ValueId> {
         match self {
-            Edit::Show(id) | Edit::ShowThrough(id, _) => Some(*id),
+            Edit::Show(id) | Edit::ShowThrough(id, _) | Edit::ShowExcess(id) => Some(*id),
             _ => None,
         }
     }
@@ -64,7 +66,8 @@ impl Edit {
     pub fn changes_values(&self) -> bool {
         matches!(
             self,
-            Edit::Branch(..)
+            Edit::ShowExcess(_)
+                | Edit::Branch(..)
                 | Edit::Bypass(..)
                 | Edit::Compute(..)
                 | Edit::Lanes { .. }
@@ -93,7 +96,23 @@ impl Specimen {
         let function = &mut self.function;
         match edit {
             Edit::Show(id) => self.show(*id, None)?,
-            Edit::ShowThrough(id, op) => self.show(*id, Some(*op))?,
+            Edit::ShowThrough(id, op) => {
+                let identity = identity(*op, function.value_type(*id))?;
+                let other = self.param_for(&identity);
+                self.show(*id, Some((*op, other)))?;
+            }
+            Edit::ShowExcess(id) => {
+                let ty = function.value_type(*id).clone();
+                let sign = ty.float_kind()?.sign_mask();
+                let negated = self
+                    .values
+                    .get(id)?
+                    .iter()
+                    .map(|bits| bits ^ sign)
+                    .collect();
+                let other = self.add_param(ty, negated);
+                self.show(*id, Some((BinaryOp::FAdd, other)))?;
+            }
             Edit::Cut(ids) => {
                 let is_cut = |it: &mut Instruction| it.result.is_some_and(|id| ids.contains(&id));
                 for block in &mut function.blocks {
@@ -159,12 +178,11 @@ impl Specimen {
         Some(())
     }
 
-    fn show(&mut self, id: ValueId, through: Option<BinaryOp>) -> Option<()> {
+    fn show(&mut self, id: ValueId, through: Option<(BinaryOp, Operand)>) -> Option<()> {
         let ty = self.function.value_type(id).clone();
         let (home, position) = place(&self.function, id)?;
         let (mut shown, mut added) = (Operand::from(id), Vec::new());
-        if let Some(op) = through {
-            let rhs = self.param_for(&identity(op, &ty)?);
+        if let Some((op, rhs)) = through {
             let result = self.function.add_value(ty.clone(), "result");
             let lhs = std::mem::replace(&mut shown, result.into());
             added.push(Instruction::new(

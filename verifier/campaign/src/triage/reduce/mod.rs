@@ -119,9 +119,21 @@ impl<'a> Reducer<'a> {
 
     /// Goes on with edits that need another input.
     pub fn normalise(&mut self) {
-        if let (Symptom::Wrong(replay), Some(code)) = (&self.best.symptom, &self.best.code) {
+        let mut cost = None;
+        while let (Symptom::Wrong(replay), Some(code)) = (&self.best.symptom, &self.best.code)
+            && cost.replace(self.best.specimen.cost()) != cost
+        {
             let usual = code.search().map(|found| mismatch(&found));
-            self.wanted = usual.into_iter().chain([mismatch(replay)]).collect();
+            let wanted: Vec<_> = usual.into_iter().chain([mismatch(replay)]).collect();
+            if wanted.iter().all(|kind| self.wanted.contains(kind)) {
+                break;
+            }
+            // On plain arguments, values are inexact only where the bug needs them to be.
+            let (function, plain) = (
+                self.best.specimen.function.clone(),
+                input::simplify(code, replay),
+            );
+            (self.best, self.wanted) = (Confirmed::wrong(function, plain, code.clone()), wanted);
             self.refuted.retain(|edit| !edit.changes_values());
             self.run();
         }
@@ -266,6 +278,7 @@ impl<'a> Reducer<'a> {
         let Candidate { specimen, edits } = candidate;
         let returns = specimen.function.return_type != Type::Void;
         let is_same = |replay: &Replay| match edits[0].shown().filter(|_| returns) {
+            Some(_) if matches!(edits[0], Edit::ShowExcess(_)) => !self.wanted.is_empty(),
             Some(id) => self.accounts_for(id, replay, before),
             None => mismatch(replay) == mismatch(before) || mismatch(before) == Mismatch::Memory,
         };

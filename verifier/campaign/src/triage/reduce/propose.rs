@@ -107,6 +107,7 @@ fn for_instruction(function: &Function, instruction: &Instruction, edits: &mut V
 
     if ty.is_float() {
         edits.extend(STAND_INS.map(|op| Edit::ShowThrough(id, op)));
+        edits.extend((ty.scalar().bits() == 16).then_some(Edit::ShowExcess(id)));
         let computes = operands
             .iter()
             .any(|it| function.operand_type(it).is_float());

@@ -56,6 +56,20 @@ impl Specimen {
     /// Makes each scalar of the type `from` one of the type `to`, with the nearest value.
     pub fn retype(&mut self, from: &Type, to: &Type) -> Option<()> {
         let convert = |leaf: Constant| match (&leaf, to) {
+            // What matters of the last value below 1, or below infinity, is that it is the last.
+            (&Constant::Float(old, bits), Type::Float(kind))
+                if bits.trailing_ones() >= old.fraction_bits()
+                    && bits & old.infinity() != old.infinity() =>
+            {
+                let next = Constant::float(
+                    *kind,
+                    Constant::Float(old, bits + 1).to_f64().unwrap_or(0.0),
+                );
+                let is_zero = |bits: &u64| bits & !kind.sign_mask() == 0;
+                next.bits()
+                    .filter(|bits| !is_zero(bits))
+                    .map_or(next, |bits| Constant::Float(*kind, bits - 1))
+            }
             (Constant::Float(..), Type::Float(kind)) => {
                 Constant::float(*kind, leaf.to_f64().unwrap_or(0.0))
             }

@@ -80,15 +80,17 @@ impl Specimen {
     pub fn cost(&self) -> Cost {
         let function = &self.function;
         let params = || function.params.iter();
-        let results = function.instructions().map(|it| function.result_type(it));
-        let types = results.chain(params().map(|param| function.value_type(param.value)));
+        let results = function
+            .instructions()
+            .map(|it| function.result_type(it).clone());
+        let types = results.chain(function.operands().map(|it| function.operand_type(it)));
         let is_known = |operand: &&Operand| operand.as_constant().is_some_and(is_defined);
         let attrs = params().map(|param| &param.attrs);
         let attrs = attrs.chain([&function.return_attrs]);
         Cost {
             size: size(function),
             operations: function.instructions().map(rank).sum(),
-            types: types.flat_map(Type::leaves).map(|ty| weight(&ty)).sum(),
+            types: types.flat_map(|ty| ty.leaves()).map(|ty| weight(&ty)).sum(),
             constants: function.operands().filter(is_known).count(),
             decorations: function.instructions().map(decorations).sum::<usize>()
                 + attrs.map(value_decorations).sum::<usize>()

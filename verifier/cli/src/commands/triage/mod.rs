@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use negzero_campaign::store::{Entry, Finding, Run, Writer};
+use negzero_campaign::store::{self, Entry, Finding, Run, Writer};
 use negzero_campaign::triage::{Answer, ConfirmError, confirm, parse_arguments};
 use negzero_check::{Check, Compiler, Input, Settings, Verdict, Witness};
 use negzero_prove::{Allowed, ReplayError};
@@ -84,6 +84,24 @@ struct Progress {
     has_bare_failure: bool,
 }
 
+/// What is written for each bug.
+const FILES: [&str; 5] = [
+    "reduced.ll",
+    "report.md",
+    "interesting.sh",
+    "lit/regression.ll",
+    "lit/lit.cfg.py",
+];
+
+/// Where a bug's file goes: the first bug's at the top of the folder.
+fn place(number: usize, name: &str) -> String {
+    if number == 1 {
+        name.to_owned()
+    } else {
+        format!("{number}/{name}")
+    }
+}
+
 /// Words as a command line for a shell.
 fn shell(words: impl IntoIterator<Item = String>) -> Result<String> {
     let words: Vec<_> = words.into_iter().collect();
@@ -112,6 +130,7 @@ impl Triage {
         let input = CodeOptions::input(&compilers[0], &self.file)?;
         let (mut search, mut progress) = (Search::new(&input, &settings), Progress::default());
         let mut run = Run::new("triage");
+        self.remove_earlier_bugs()?;
         let (folder, _) = Writer::open(&self.out, run.clone())?;
 
         // Other versions only fill in the table, unless no earlier one shows the bug.
@@ -165,6 +184,25 @@ impl Triage {
             } if self.strict => Status::Undecided,
             _ => Status::Passed,
         })
+    }
+
+    /// An earlier run's files must not pass for this one's. The input may be one of them, and stays.
+    fn remove_earlier_bugs(&self) -> Result<()> {
+        let earlier = store::read(&self.out)
+            .ok()
+            .filter(|it| it.run.command == "triage");
+        let input = self.file.canonicalize().ok();
+        for number in 1..=earlier.map_or(0, |it| it.entries.len()) {
+            let paths = FILES.map(|name| self.out.join(place(number, name)));
+            for path in paths
+                .iter()
+                .filter(|it| it.exists() && it.canonicalize().ok() != input)
+            {
+                fs::remove_file(path)
+                    .with_context(|| format!("cannot replace {}", path.display()))?;
+            }
+        }
+        Ok(())
     }
 
     fn wanted(&self, mut checks: Vec<Check>) -> Result<Vec<Check>> {
@@ -316,7 +354,7 @@ impl Triage {
         })
     }
 
-    /// Writes a bug's files, the first bug's at the top of the folder, and prints it.
+    /// Writes a bug's files, and prints it.
     fn publish(
         &self,
         folder: &Writer,
@@ -326,13 +364,7 @@ impl Triage {
         answer: Option<&Answered>,
     ) -> Result<()> {
         let bug = report.bug;
-        let path = |name: &str| {
-            if number == 1 {
-                name.to_owned()
-            } else {
-                format!("{number}/{name}")
-            }
-        };
+        let path = |name: &str| place(number, name);
         let origin = &mut report.record.origin;
         (origin.file, origin.line) = (path("reduced.ll"), None);
         let reproducer = bug
