@@ -141,6 +141,13 @@ impl Negator<'_> {
             }
             // Where half is held as f32, extending it is no instruction that could negate.
             FPEXT if self.old[node.arg[0]].ty == F16 && !context.has(Feature::Insts16) => None,
+            // Before gfx9 the sine of any large argument is +0.
+            Op::Call(AmdSin)
+                if context.has(Feature::TrigReducedRange)
+                    && self.old[node.arg[0]].op != Op::Call(AmdFract) =>
+            {
+                None
+            }
             FDIV | FPEXT | FPTRUNC => Some((node.op, &[0])),
             Op::Call(Trunc | Rint | Canonicalize | Ldexp | AmdRcp | AmdSin) => {
                 Some((node.op, &[0]))
