@@ -7,19 +7,21 @@ use std::process::Command;
 
 use negzero_backend::{Compiled, Options, compile, print_file};
 use negzero_ir::Function;
-use negzero_isa::Listing;
+use negzero_isa::{Listing, Target};
 use samples::Machine;
 
 /// Assembles and reads back the functions that compile, and gives a line for each of the others.
 fn assemble(functions: &[Function], machine: &Machine) -> Vec<String> {
-    let (mut compiled, mut refused): (Vec<Compiled>, _) = Default::default();
+    let target = Target::new(machine.cpu).unwrap();
+    let target = target.with_attributes(machine.attributes).unwrap();
+    let (mut compiled, mut refused) = (Vec::new(), Vec::new());
     for function in functions {
-        match compile(function, &machine.target, &Options::default()) {
+        match compile(function, &target, &Options::default()) {
             Ok(code) => compiled.push(code),
-            Err(refusal) => Vec::push(&mut refused, format!("{}: {refusal}", function.name)),
+            Err(refusal) => refused.push(format!("{}: {refusal}", function.name)),
         }
     }
-    let text = print_file(&machine.target, &compiled);
+    let text = print_file(&target, &compiled);
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(text.as_bytes()).unwrap();
     let output = Command::new("llvm-mc-22")

@@ -4,26 +4,17 @@ use std::fs;
 use std::path::Path;
 
 use negzero_ir::{Function, parse_module};
-use negzero_isa::Target;
 
-/// A target, with the `-mcpu` and `-mattr` that make it.
+/// A target, as its `-mcpu` and `-mattr`.
 pub struct Machine {
     pub cpu: &'static str,
     pub attributes: &'static str,
-    pub target: Target,
 }
 
 pub fn machines() -> Vec<Machine> {
     let plain = "tahiti hawaii fiji gfx900 gfx906 gfx90a gfx950 gfx1030 gfx1200".split(' ');
     let switched = [("gfx1100", "+real-true16"), ("gfx1100", "-real-true16")];
-    let machine = |(cpu, attributes)| Machine {
-        cpu,
-        attributes,
-        target: Target::new(cpu)
-            .unwrap()
-            .with_attributes(attributes)
-            .unwrap(),
-    };
+    let machine = |(cpu, attributes)| Machine { cpu, attributes };
     plain
         .map(|cpu| (cpu, ""))
         .chain(switched)
