@@ -3,7 +3,9 @@
 
 use std::error::Error;
 
-use negzero_check::{Check, Compiler, Flags, Input, Lowering, Settings, Toolchain, decide_all};
+use negzero_check::{
+    Check, Compiler, Flags, Input, Lowering, Prover, Settings, Toolchain, decide_all,
+};
 
 const TARGETS: [(&str, &str); 11] = [
     ("tahiti", ""),
@@ -57,6 +59,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .skip(1)
         .map(read)
         .collect::<std::io::Result<Vec<_>>>()?;
+    let mut settings = Settings::default();
+    settings.prover = Prover::Quick;
     let llc = Compiler::Llc(Toolchain::open("llc-22")?);
     println!("| Target | Functions | Built-in | llc-22 | Geometric mean of the ratios |");
     println!("|---|--:|--:|--:|--:|");
@@ -68,7 +72,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .checks(input, Some(cpu), &flags)?
                 .into_iter();
             let theirs = llc.checks(input, Some(cpu), &flags)?;
-            decide_all::<Box<dyn Error>>(&theirs, &Settings::default(), |check, record| {
+            decide_all::<Box<dyn Error>>(&theirs, &settings, |check, record| {
                 let own = ours.find(|own| own.origin.function == check.origin.function);
                 let counts = own.as_ref().and_then(alu_count).zip(alu_count(check));
                 pairs.extend(counts.filter(|_| record.verdict.is_right()));
