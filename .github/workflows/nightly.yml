@@ -103,13 +103,31 @@ jobs:
         with:
           path: weights.json
           key: weights-${{ github.run_id }}
+      - name: Fetch the last run's results
+        uses: actions/cache/restore@v4
+        with:
+          path: last
+          key: results-${{ github.run_id }}
+          restore-keys: results-
       - name: Merge the shards
+        shell: bash
         run: |
           chmod +x negzero
-          ./negzero report results/shard-* --out report
+          shopt -s nullglob
+          last=(last/shard-*/run.json)
+          last=("${last[@]%/run.json}")
+          ./negzero report results/shard-* "${last[@]/#/--since=}" --out report
+      - name: Keep these results for the next run
+        if: ${{ !cancelled() }}
+        run: rm -rf last && cp -r results last
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: last
+          key: results-${{ github.run_id }}
       - name: Write the job summary
         if: always()
-        run: cat report/*.md >> "$GITHUB_STEP_SUMMARY"
+        run: cat report/summary.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: always()
         with:

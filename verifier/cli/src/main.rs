@@ -2,7 +2,9 @@
 
 mod commands;
 mod known;
+mod markdown;
 mod options;
+mod report;
 mod reporter;
 mod text;
 

@@ -133,6 +133,15 @@ pub struct LlcArguments {
 }
 
 impl LlcArguments {
+    /// As they stood on the command line, with the `--` if there are any.
+    pub fn words(&self) -> Vec<String> {
+        let separator = self.arguments.first().map(|_| "--".to_owned());
+        separator
+            .into_iter()
+            .chain(self.arguments.clone())
+            .collect()
+    }
+
     pub fn flags(&self) -> Result<Flags> {
         Ok(Flags::new(&self.arguments)?)
     }

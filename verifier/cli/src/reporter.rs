@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use anyhow::Result;
-use negzero_campaign::store::{Entry, Run, Writer};
+use negzero_campaign::store::{Entry, Evidence, Run, Writer};
 use negzero_check::{Change, Check, Record, Settings, Verdict, decide_all};
 
 use crate::known::Known;
@@ -15,7 +15,11 @@ use crate::{Status, text};
 /// keep every core busy across small files.
 const BATCH: usize = 4096;
 
+/// The files and options with which the command makes a check.
+type Arguments<'a> = &'a (dyn Fn(&Check) -> Vec<String> + Sync);
+
 pub struct Reporter<'a> {
+    arguments: Arguments<'a>,
     options: &'a OutputOptions,
     settings: &'a Settings,
     run: Run,
@@ -33,13 +37,19 @@ pub struct Reporter<'a> {
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(command: &str, options: &'a OutputOptions, settings: &'a Settings) -> Result<Self> {
+    pub fn new(
+        command: &str,
+        arguments: Arguments<'a>,
+        options: &'a OutputOptions,
+        settings: &'a Settings,
+    ) -> Result<Self> {
         let run = Run::new(command);
         let folder = options
             .out
             .as_ref()
             .map(|path| Writer::open(path, run.clone()));
         Ok(Reporter {
+            arguments,
             options,
             settings,
             run,
@@ -111,9 +121,20 @@ impl<'a> Reporter<'a> {
                 *changes.entry(change).or_default() += 1;
             }
         }
-        let entry = Entry { record, finding };
+        let mut entry = Entry {
+            record,
+            finding,
+            evidence: None,
+        };
         if let Some(folder) = &self.folder {
+            let mut evidence = Evidence::new(check.sides(), &entry.record);
+            let function = format!("--function={}", check.origin.function);
+            let start = ["negzero".to_owned(), self.run.command.clone(), function];
+            // No command line can hold a name with a null character.
+            evidence.command = text::shell(start.into_iter().chain((self.arguments)(check))).ok();
+            entry.evidence = Some(evidence);
             folder.append(&entry)?;
+            entry.evidence = None;
         }
         let text = match (self.options.format, listed) {
             (Format::Json, None) => serde_json::to_string(&entry)?,

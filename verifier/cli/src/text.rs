@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+pub use negzero_campaign::triage::value_text as value;
 use negzero_check::{Change, Origin, Record, Replay, Verdict};
-use negzero_prove::{Bits, Scalar};
 
 /// Prints an error. If even that fails, the exit status still tells.
 pub fn complain(message: &dyn Display) {
@@ -23,6 +23,26 @@ pub fn printable(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
+/// Words as a command line for a shell.
+pub fn shell(words: impl IntoIterator<Item = String>) -> anyhow::Result<String> {
+    let words: Vec<_> = words.into_iter().collect();
+    // `shlex` would quote the `=` of every option.
+    let is_plain = |word: &str| {
+        word.starts_with('-')
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-=+,._".contains(c))
+    };
+    let quoted = words.iter().map(|word| {
+        if is_plain(word) {
+            Ok(word.into())
+        } else {
+            shlex::try_quote(word)
+        }
+    });
+    Ok(quoted.collect::<Result<Vec<_>, _>>()?.join(" "))
+}
+
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -35,20 +55,6 @@ pub fn change(change: Change) -> &'static str {
         Change::Fixed => "fixed",
         Change::Harmless => "changed",
     }
-}
-
-/// A value as bits and as numbers: `0x3c004000 (2.0, 1.0)`.
-pub fn value(scalars: &[Scalar]) -> String {
-    let bits = Bits::join(scalars.iter().map(|scalar| (scalar.width, scalar.bits)));
-    // An integer this large is nearly always an address, which decimal does not explain.
-    let is_address = |scalar: &Scalar| {
-        scalar.format.is_none() && !scalar.poison && (scalar.bits as i64).unsigned_abs() >> 32 != 0
-    };
-    if scalars.iter().all(is_address) {
-        return bits.to_string();
-    }
-    let numbers: Vec<_> = scalars.iter().map(|scalar| scalar.number()).collect();
-    format!("{bits} ({})", numbers.join(", "))
 }
 
 /// `a.ll:3 @f on gfx900`, with the RUN line if there is one.

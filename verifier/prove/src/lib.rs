@@ -28,5 +28,7 @@ pub use bits::{Bits, NotBits};
 pub use decision::{Decision, Method, Prover, Settings, Verdict};
 pub use ladder::decide;
 pub use negzero_semantics::{Bound, Lowered, Rule, Subject};
-pub use replay::{Allowed, Difference, Mismatch, Named, Replay, ReplayError, Scalar, replay};
+pub use replay::{
+    Allowed, Difference, Mismatch, Named, Replay, ReplayError, Scalar, emulate, replay,
+};
 pub use witness::Witness;

@@ -202,6 +202,23 @@ pub fn replay(
     Ok(Replay::new(&problem, &inputs, judgement))
 }
 
+/// Runs both sides on many inputs, far faster than [`replay`]: it lifts them once, and does not
+/// ask what the IR allows. An input on which a loop runs for longer than is followed gives `None`.
+pub fn emulate(
+    subject: &Subject,
+    witnesses: &[Witness],
+) -> Result<Vec<Option<Replay>>, ReplayError> {
+    let problem = subject.lift(None)?;
+    let terms = all_terms(&problem);
+    let run = |witness: &Witness| {
+        let inputs = witness.assignment(&problem, &witness.arguments(subject.function)?, &terms)?;
+        let judgement = Judgement::Unknown("it was only emulated".to_owned());
+        let ends = !inputs.satisfies(&problem.graph, problem.unfinished);
+        Ok(ends.then(|| Replay::new(&problem, &inputs, judgement)))
+    };
+    witnesses.iter().map(run).collect()
+}
+
 fn observed_terms(seen: &Observation) -> impl Iterator<Item = Term> {
     let address = if let Place::Memory { address } = seen.place {
         Some(address)

@@ -13,7 +13,7 @@ use super::schedule::Batch;
 use super::tally::Summary;
 use crate::generate::{Generator, Profile};
 use crate::reproducer::reproducer;
-use crate::store::{Configuration, Entry, Finding, Limit, Plan, Statistics};
+use crate::store::{Configuration, Entry, Evidence, Finding, Limit, Plan, Statistics};
 use crate::triage::{Cause, Failure, diagnose, reduce};
 
 /// The most reduced functions whose causes are remembered.
@@ -201,9 +201,14 @@ impl<'a> Jobs<'a> {
             command,
             case: Some(number),
         });
-        Ok(record
-            .verdict
-            .is_wrong()
-            .then_some((Entry { record, finding }, text)))
+        let evidence = Some(Evidence::new(checks[0].sides(), &record));
+        Ok(record.verdict.is_wrong().then_some((
+            Entry {
+                record,
+                finding,
+                evidence,
+            },
+            text,
+        )))
     }
 }

@@ -175,7 +175,9 @@ pub fn run(
 
 /// The findings as a list for `--known`.
 fn as_known(entries: &[Entry]) -> known::List {
-    let bug = |Entry { record, finding }: &Entry| {
+    let bug = |Entry {
+                   record, finding, ..
+               }: &Entry| {
         let finding = finding.as_ref()?;
         Some(known::Entry {
             note: finding.cause.clone(),

@@ -5,11 +5,12 @@
 //! its writer stopped. `docs/nightly.md` lists the fields.
 
 mod campaign;
+mod evidence;
 mod folder;
 mod merge;
 mod statistics;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use negzero_check::{Compiler, Record, Settings};
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::triage::known::{List, Status};
 
 pub use campaign::{Campaign, Configuration, Limit, NotAShard, Plan, Shard};
+pub use evidence::{Contrast, Evidence};
 pub use folder::{StoreError, Writer, read};
 pub use merge::{Merged, MergedCampaign, merge};
 pub use statistics::{Occurrences, Statistics};
@@ -92,6 +94,26 @@ pub struct Entry {
     /// For `fuzz` and `triage`. The record is then that of the reduced function.
     #[serde(flatten)]
     pub finding: Option<Finding>,
+    /// What a report shows of the check. It is stored, and not printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+}
+
+impl Entry {
+    /// Names the file of a finding of `fuzz` or `triage` in full. A folder may move, so its
+    /// records name files within it.
+    pub fn locate(&mut self, folder: &Path) {
+        let Some(finding) = &mut self.finding else {
+            return;
+        };
+        let file = &mut self.record.origin.file;
+        let full = folder.join(&*file).display().to_string();
+        let quoted = shlex::Quoter::new().allow_nul(true).quote(&full);
+        finding.command = finding
+            .command
+            .replacen(&*file, &quoted.unwrap_or_default(), 1);
+        *file = full;
+    }
 }
 
 /// A failure, reduced and traced to its cause.

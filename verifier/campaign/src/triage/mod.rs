@@ -9,6 +9,7 @@ mod number;
 mod reduce;
 mod setup;
 mod slice;
+mod trace;
 
 use negzero_check::{Record, Verdict};
 use negzero_ir::Function;
@@ -22,6 +23,7 @@ pub use number::{NotAValue, parse_arguments};
 pub use reduce::{reduce, size};
 pub use setup::Setup;
 pub use slice::slices;
+pub use trace::{Trace, value_text};
 
 /// A function that a compiler gets wrong.
 #[derive(Clone, Debug)]

@@ -85,6 +85,12 @@ impl Setup {
                 .into_iter()
                 .flat_map(|(option, value)| [option.to_owned(), value]),
         );
+        if let Compiler::Assembly {
+            llvm: Some(llvm), ..
+        } = &self.compiler
+        {
+            words.extend(["--llvm".to_owned(), llvm.to_string()]);
+        }
         words.extend((!self.flags.arguments().is_empty()).then(|| "--".to_owned()));
         words.extend_from_slice(self.flags.arguments());
         words

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use negzero_campaign::triage::Setup;
 
 use crate::Status;
 use crate::known::KnownOptions;
@@ -38,7 +39,14 @@ impl Check {
             self.code.compiler(&self.prover)?,
             self.code.llc_arguments.flags()?,
         );
-        let mut reporter = Reporter::new("check", &self.output, &settings)?;
+        let arguments = |check: &negzero_check::Check| {
+            [
+                vec![check.origin.file.clone()],
+                Setup::of(&compiler, check).options(),
+            ]
+            .concat()
+        };
+        let mut reporter = Reporter::new("check", &arguments, &self.output, &settings)?;
         reporter.known = self.known.open(Some(&compiler), &settings)?;
         for file in &self.files {
             reporter.add(self.code.checks(&compiler, file, &flags))?;

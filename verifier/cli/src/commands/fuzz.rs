@@ -164,19 +164,13 @@ impl Fuzz {
 
     fn finding(&self, entry: &Entry, options: &Options) -> io::Result<String> {
         let (mut entry, bug) = (entry.clone(), listed(entry, &options.known));
-        // The folder may move, so its records name files within it. Here they are named in full.
-        let (inside, file) = (
-            entry.record.origin.file.clone(),
-            options.out.join(&entry.record.origin.file),
-        );
-        entry.record.origin.file = file.display().to_string();
-        let Some(finding) = &mut entry.finding else {
+        entry.locate(&options.out);
+        entry.evidence = None;
+        let Some(finding) = &entry.finding else {
             return Err(io::Error::other(
                 "the result folder holds a record that is not a finding",
             ));
         };
-        let quoted = shlex::try_quote(&entry.record.origin.file).map_err(io::Error::other)?;
-        finding.command = finding.command.replacen(&inside, &quoted, 1);
         if self.output.format == Format::Json {
             let mut json = serde_json::to_value(&entry)?;
             json["known"] = bug.map(|bug| bug.name.as_str()).into();

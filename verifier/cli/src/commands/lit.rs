@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use negzero_check::{Compiler, Input, LitTest};
+use negzero_check::{Check, Compiler, Input, LitTest};
 use walkdir::WalkDir;
 
 use crate::known::KnownOptions;
@@ -63,7 +63,17 @@ impl Lit {
             Some(toolchain) => LitTest::compiled(input, toolchain, &extra),
             None => LitTest::recorded(input, self.llvm),
         };
-        let mut reporter = Reporter::new("lit", &self.output, &settings)?;
+        let arguments = |check: &Check| {
+            let mut words = vec![check.origin.file.clone()];
+            words.extend(
+                self.llc
+                    .iter()
+                    .map(|llc| format!("--llc={}", llc.display())),
+            );
+            words.extend(self.llvm.map(|llvm| format!("--llvm={llvm}")));
+            [words, self.llc_arguments.words()].concat()
+        };
+        let mut reporter = Reporter::new("lit", &arguments, &self.output, &settings)?;
         let compiler = toolchain.clone().map(Compiler::Llc);
         reporter.known = self.known.open(compiler.as_ref(), &settings)?;
         for file in test_files(&self.paths)? {

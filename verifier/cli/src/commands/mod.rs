@@ -6,6 +6,7 @@ mod fuzz;
 mod instructions;
 mod lit;
 mod refine;
+mod report;
 mod run;
 mod triage;
 
@@ -26,6 +27,7 @@ pub enum Command {
     Fuzz(fuzz::Fuzz),
     Triage(triage::Triage),
     Interesting(triage::Interesting),
+    Report(report::Report),
     Instructions(instructions::Instructions),
     /// Print a shell's completion script
     #[command(
@@ -50,6 +52,7 @@ impl Command {
             Command::Fuzz(command) => command.run(),
             Command::Triage(command) => command.run(),
             Command::Interesting(command) => command.run(),
+            Command::Report(command) => command.run(),
             Command::Instructions(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

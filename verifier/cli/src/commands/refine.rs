@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use negzero_check::{Input, refinements};
+use negzero_check::{Check, Input, refinements};
 
 use crate::Status;
 use crate::options::{LlcArguments, OutputOptions, ProverOptions};
@@ -40,7 +40,8 @@ impl Refine {
         let source = Input::read(&self.source, None)?;
         let target = self
             .target
-            .map(|path| Input::read(&path, None))
+            .as_ref()
+            .map(|path| Input::read(path, None))
             .transpose()?;
         let checks = refinements(
             &source,
@@ -48,7 +49,13 @@ impl Refine {
             self.mcpu.as_deref(),
             &self.llc_arguments.flags()?,
         )?;
-        let mut reporter = Reporter::new("refine", &self.output, &settings)?;
+        let arguments = |_: &Check| {
+            let files = [&self.source].into_iter().chain(&self.target);
+            let mut words: Vec<_> = files.map(|file| file.display().to_string()).collect();
+            words.extend(self.mcpu.iter().map(|cpu| format!("--mcpu={cpu}")));
+            [words, self.llc_arguments.words()].concat()
+        };
+        let mut reporter = Reporter::new("refine", &arguments, &self.output, &settings)?;
         reporter.add(Ok(checks))?;
         reporter.finish()
     }

@@ -4,7 +4,6 @@ mod regression;
 mod report;
 mod search;
 mod table;
-mod trace;
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -13,20 +12,20 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use negzero_campaign::store::{self, Entry, Finding, Run, Writer};
-use negzero_campaign::triage::{Answer, ConfirmError, confirm, parse_arguments};
+use negzero_campaign::store::{self, Entry, Evidence, Finding, Run, Writer};
+use negzero_campaign::triage::{Answer, ConfirmError, Trace, confirm, parse_arguments};
 use negzero_check::{Check, Compiler, Input, Settings, Verdict, Witness};
 use negzero_prove::{Allowed, ReplayError};
 use serde_json::{Value, json};
 
 use crate::known::{Known, KnownOptions};
 use crate::options::{CodeOptions, Format, ProverOptions};
-use crate::{Status, text};
+use crate::text::shell;
+use crate::{Status, markdown, text};
 use answer::Answered;
 pub use interesting::Interesting;
 use report::Report;
 use search::{Bug, Search, Sliced};
-use trace::Trace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -100,26 +99,6 @@ fn place(number: usize, name: &str) -> String {
     } else {
         format!("{number}/{name}")
     }
-}
-
-/// Words as a command line for a shell.
-fn shell(words: impl IntoIterator<Item = String>) -> Result<String> {
-    let words: Vec<_> = words.into_iter().collect();
-    // `shlex` would quote the `=` of every option.
-    let is_plain = |word: &str| {
-        word.starts_with('-')
-            && word
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-=+,._".contains(c))
-    };
-    let quoted = words.iter().map(|word| {
-        if is_plain(word) {
-            Ok(word.into())
-        } else {
-            shlex::try_quote(word)
-        }
-    });
-    Ok(quoted.collect::<Result<Vec<_>, _>>()?.join(" "))
 }
 
 impl Triage {
@@ -381,7 +360,8 @@ impl Triage {
                 fs::set_permissions(self.out.join(path(name)), Permissions::from_mode(0o755))?;
             }
         }
-        let entry = Entry {
+        let mut entry = Entry {
+            evidence: Some(Evidence::new(report.sides.as_ref(), &report.record)),
             record: report.record.clone(),
             finding: Some(Finding {
                 cause: bug.diagnosis.cause.to_string(),
@@ -391,6 +371,7 @@ impl Triage {
             }),
         };
         folder.append(&entry)?;
+        entry.evidence = None;
 
         let output = match self.format {
             Format::Text => {
@@ -429,8 +410,8 @@ impl Triage {
 
     /// With no bug there is still an answer to give to whoever reported one.
     fn publish_nothing(&self, folder: &Writer, progress: &Progress) -> Result<()> {
-        let said = report::fenced("text", progress.paragraphs.iter().flat_map(|it| it.lines()));
-        let file = report::code(&self.file.to_string_lossy());
+        let said = markdown::fenced("text", progress.paragraphs.iter().flat_map(|it| it.lines()));
+        let file = markdown::code(&self.file.to_string_lossy());
         folder.put(
             "report.md",
             &format!("# Nothing to reduce in {file}\n\n{said}\n"),

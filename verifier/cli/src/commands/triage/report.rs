@@ -1,11 +1,11 @@
 //! One bug in words: for the terminal, and as an issue for LLVM's tracker.
 
-use negzero_campaign::triage::{Blame, Symptom, size};
+use negzero_campaign::triage::{Blame, Symptom, Trace, size};
 use negzero_check::{Lowering, Record, Sides};
 
 use super::search::{Bug, lines};
 use super::table::{self, Cell};
-use super::trace::Trace;
+use crate::markdown::{code, fenced};
 use crate::text;
 
 const SLICE: &str = "This is a slice: what it reads from the rest of the function was made its arguments. \
@@ -19,20 +19,6 @@ pub struct Report<'a> {
     pub sides: Option<Sides>,
     pub trace: Option<Trace>,
     pub table: Vec<Cell>,
-}
-
-/// A block of text that stays text, whatever it holds.
-pub fn fenced(language: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let line = |line: &str| text::printable(&line.replace('\t', "  ")) + "\n";
-    let body: String = lines.into_iter().map(|it| line(it.as_ref())).collect();
-    let longest = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{body}{fence}")
-}
-
-/// Text within a line of Markdown.
-pub fn code(text: &str) -> String {
-    format!("`{}`", text::printable(text).replace('`', "'"))
 }
 
 impl Report<'_> {
@@ -74,7 +60,7 @@ impl Report<'_> {
         lines.extend(self.symptom());
         if let Some(trace) = &self.trace {
             lines.push(String::new());
-            lines.extend(trace.lines.iter().chain([&trace.verdict]).cloned());
+            lines.extend(trace.lines().into_iter().chain([trace.verdict.clone()]));
         }
         if !self.table.is_empty() {
             lines.push(String::new());
@@ -119,7 +105,7 @@ impl Report<'_> {
             parts.push(fenced(
                 "text",
                 trace
-                    .lines
+                    .lines()
                     .iter()
                     .map(String::as_str)
                     .chain(["", &trace.verdict]),

@@ -1,12 +1,12 @@
 //! The IR and the code side by side, with each value on the failing input.
 
-use negzero_campaign::triage::{Explanation, explain};
 use negzero_check::{Lowering, Replay, Sides};
 use negzero_ir::Printer;
 use negzero_isa::Program;
-use negzero_prove::Named;
+use negzero_prove::{Bits, Named, Scalar};
+use serde::{Deserialize, Serialize};
 
-use crate::text;
+use super::{Explanation, explain};
 
 /// A longer instruction pushes its row's right column aside.
 const WIDEST: usize = 72;
@@ -14,12 +14,29 @@ const WIDEST: usize = 72;
 /// An instruction, and under it what it gave.
 type Cell = [String; 2];
 
+/// Both sides of a replay, step by step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
-    pub lines: Vec<String>,
+    /// The IR's step, the code's step, and whether the two part here.
+    rows: Vec<(Cell, Cell, bool)>,
     /// The instruction at which the code parts from the IR.
     pub parting: Option<String>,
     /// The same as a sentence.
     pub verdict: String,
+}
+
+/// A value as bits and as numbers: `0x3c004000 (2.0, 1.0)`.
+pub fn value_text(scalars: &[Scalar]) -> String {
+    let bits = Bits::join(scalars.iter().map(|scalar| (scalar.width, scalar.bits)));
+    // An integer this large is nearly always an address, which decimal does not explain.
+    let is_address = |scalar: &Scalar| {
+        scalar.format.is_none() && !scalar.poison && (scalar.bits as i64).unsigned_abs() >> 32 != 0
+    };
+    if scalars.iter().all(is_address) {
+        return bits.to_string();
+    }
+    let numbers: Vec<_> = scalars.iter().map(|scalar| scalar.number()).collect();
+    format!("{bits} ({})", numbers.join(", "))
 }
 
 fn instruction(program: &Program, step: &Named) -> String {
@@ -28,6 +45,7 @@ fn instruction(program: &Program, step: &Named) -> String {
 }
 
 impl Trace {
+    /// None unless the other side is machine code.
     pub fn new(sides: &Sides, replay: &Replay) -> Option<Trace> {
         let Lowering::Code { program, .. } = &sides.lowering else {
             return None;
@@ -38,7 +56,7 @@ impl Trace {
         let ir = |step: &Named| {
             let definition = step.value.and_then(|id| sides.function.definition(id));
             let text = definition.map_or(step.name.clone(), |it| printer.instruction(it));
-            [text, format!("  = {}", text::value(&step.scalars))]
+            [text, format!("  = {}", value_text(&step.scalars))]
         };
 
         // Each IR instruction stands beside the first step of the code that computes it.
@@ -60,7 +78,7 @@ impl Trace {
                     false => rows.push((ir(value), Cell::default(), false)),
                 }
             }
-            let result = format!("  {} = {}", step.name, text::value(&step.scalars));
+            let result = format!("  {} = {}", step.name, value_text(&step.scalars));
             rows.push((
                 left,
                 [instruction(program, step), result],
@@ -69,21 +87,6 @@ impl Trace {
         }
         rows.extend(source.map(|(_, value)| (ir(value), Cell::default(), false)));
 
-        let widths = rows
-            .iter()
-            .flat_map(|row| &row.0)
-            .map(|text| text.chars().count());
-        let width = widths.max().unwrap_or(0).min(WIDEST);
-        let line = |left: &str, mark: &str, right: &str| {
-            format!("{left:<width$} {mark} {right}")
-                .trim_end()
-                .to_owned()
-        };
-        let mut lines = vec![line("IR", "|", "code")];
-        for (left, right, parts) in &rows {
-            let mark = if *parts { ">" } else { "|" };
-            lines.extend([0, 1].map(|at| line(&left[at], mark, &right[at])));
-        }
         let found = parting.map(|at| (instruction(program, &replay.target_trace[at]), links[at]));
         let verdict = match &found {
             Some((code, Some(link))) => {
@@ -99,9 +102,30 @@ impl Trace {
                 .to_owned(),
         };
         Some(Trace {
-            lines,
+            rows,
             parting: found.map(|found| found.0),
             verdict,
         })
+    }
+
+    /// The two columns as text.
+    pub fn lines(&self) -> Vec<String> {
+        let widths = self
+            .rows
+            .iter()
+            .flat_map(|row| &row.0)
+            .map(|text| text.chars().count());
+        let width = widths.max().unwrap_or(0).min(WIDEST);
+        let line = |left: &str, mark: &str, right: &str| {
+            format!("{left:<width$} {mark} {right}")
+                .trim_end()
+                .to_owned()
+        };
+        let mut lines = vec![line("IR", "|", "code")];
+        for (left, right, parts) in &self.rows {
+            let mark = if *parts { ">" } else { "|" };
+            lines.extend([0, 1].map(|at| line(&left[at], mark, &right[at])));
+        }
+        lines
     }
 }

@@ -1,0 +1,172 @@
+//! Groups failures by cause, and tells what is new.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use negzero_campaign::store::{Entry, KnownBug, Occurrences, Results};
+use negzero_check::{Change, Origin, Record};
+use serde::Serialize;
+
+/// How a finding stands to earlier runs, in the order in which findings are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mark {
+    New,
+    /// It was run again, and passes. A cause that fuzzing did not meet again is never gone.
+    Gone,
+    /// It is listed, or the last run had it.
+    Known,
+}
+
+/// All failures that have one cause.
+#[derive(Serialize)]
+pub struct Finding {
+    pub cause: String,
+    pub mark: Mark,
+    /// The name of the listed bug that it is.
+    pub listed: Option<String>,
+    /// Whether it fails the run. Only a list of known bugs, or a review's base, excuses it.
+    pub fails: bool,
+    /// Whether `fuzz` or `triage` found it, so that no check stands for it.
+    pub stands_alone: bool,
+    #[serde(flatten)]
+    pub occurrences: Occurrences,
+    pub command: Option<String>,
+    /// None for a listed bug that this run did not meet.
+    pub example: Option<Entry>,
+}
+
+/// What is the same about a check from one run to the next. Lines move, and compilers change.
+type Identity<'a> = (&'a str, &'a str, &'a str, &'a [String]);
+
+fn identity(origin: &Origin) -> Identity<'_> {
+    (&origin.file, &origin.function, &origin.cpu, &origin.flags)
+}
+
+fn is_failure(record: &Record) -> bool {
+    record.verdict.is_wrong() || record.change == Some(Change::NoLongerDecided)
+}
+
+/// The findings so far, and what the last run had.
+#[derive(Default)]
+pub struct Findings<'a> {
+    earlier_causes: HashSet<&'a str>,
+    earlier_checks: HashSet<Identity<'a>>,
+    listed: BTreeSet<KnownBug>,
+    /// By whether they are gone, and their cause.
+    findings: BTreeMap<(bool, String), Finding>,
+}
+
+impl<'a> Findings<'a> {
+    pub fn since(earlier: &'a [Results]) -> Self {
+        let mut findings = Findings::default();
+        for results in earlier {
+            for entry in results.entries.iter().filter(|it| is_failure(&it.record)) {
+                findings
+                    .earlier_causes
+                    .extend(entry.finding.as_ref().map(|it| it.cause.as_str()));
+                if !has_only_findings(results) {
+                    findings
+                        .earlier_checks
+                        .insert(identity(&entry.record.origin));
+                }
+            }
+        }
+        findings
+    }
+
+    /// Takes an entry of a run that was told of the `known` bugs. Gives its finding, if it has
+    /// one, and whether the entry itself fails the run.
+    pub fn add(
+        &mut self,
+        entry: &Entry,
+        known: &[KnownBug],
+        occurrences: Option<&Occurrences>,
+    ) -> Option<(&mut Finding, bool)> {
+        let Entry {
+            record,
+            finding,
+            evidence,
+        } = entry;
+        let origin = &record.origin;
+        let failed_before = self.earlier_checks.contains(&identity(origin))
+            || matches!(record.change, Some(Change::StillWrong | Change::Fixed));
+        let is_gone = failed_before && record.verdict.is_right();
+        if !is_gone && !is_failure(record) {
+            return None;
+        }
+        let cause = match finding {
+            Some(finding) => finding.cause.clone(),
+            None => format!("@{} in {}", origin.function, origin.file),
+        };
+        let listed = known.iter().find(|bug| bug.cause.as_ref() == Some(&cause));
+        let mark = if is_gone {
+            Mark::Gone
+        } else if failed_before || listed.is_some() || self.earlier_causes.contains(cause.as_str())
+        {
+            Mark::Known
+        } else {
+            Mark::New
+        };
+        let fails = !is_gone && listed.is_none() && record.change != Some(Change::StillWrong);
+        let group = self.findings.entry((is_gone, cause.clone()));
+        let group = group.or_insert_with(|| Finding::new(cause, mark));
+        // What is new about a finding is what its reader must see.
+        if group.example.is_none() || mark < group.mark {
+            let command = evidence.as_ref().and_then(|it| it.command.clone());
+            group.command = command.or(finding.as_ref().map(|it| it.command.clone()));
+            (group.mark, group.example) = (mark, Some(entry.clone()));
+        }
+        group.fails |= fails;
+        group.listed = group.listed.take().or(listed.map(|bug| bug.name.clone()));
+        let own = &mut group.occurrences;
+        own.cases += occurrences.map_or(1, |it| it.cases);
+        match occurrences {
+            Some(occurrences) => own.targets.extend(occurrences.targets.iter().cloned()),
+            None => own.targets.extend([origin.cpu.clone()]),
+        }
+        Some((group, fails))
+    }
+
+    /// Takes the bugs that a run was told of.
+    pub fn list(&mut self, known: &[KnownBug]) {
+        self.listed.extend(known.iter().cloned());
+    }
+
+    /// The findings with the listed bugs that no run met: the new first, and the common first.
+    pub fn finish(mut self) -> Vec<Finding> {
+        for bug in self
+            .listed
+            .iter()
+            .filter(|bug| bug.gone || bug.cause.is_some())
+        {
+            let cause = bug.cause.clone().unwrap_or(bug.name.clone());
+            let mark = if bug.gone { Mark::Gone } else { Mark::Known };
+            let group = self.findings.entry((bug.gone, cause.clone()));
+            let group = group.or_insert_with(|| Finding::new(cause, mark));
+            group.listed.get_or_insert(bug.name.clone());
+        }
+        let mut findings: Vec<_> = self.findings.into_values().collect();
+        findings.sort_by_key(|it| (it.mark, std::cmp::Reverse(it.occurrences.cases)));
+        findings
+    }
+}
+
+impl Finding {
+    fn new(cause: String, mark: Mark) -> Self {
+        Finding {
+            cause,
+            mark,
+            listed: None,
+            fails: false,
+            stands_alone: false,
+            occurrences: Occurrences::default(),
+            command: None,
+            example: None,
+        }
+    }
+}
+
+/// Whether a folder's records are reduced findings with files of their own, and not checks.
+pub fn has_only_findings(results: &Results) -> bool {
+    ["fuzz", "triage"].contains(&results.run.command.as_str())
+}

@@ -1,0 +1,143 @@
+//! Headless Chromium, driven through the DevTools protocol on a pair of pipes.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::{TempDir, tempdir};
+
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
+    --disable-background-networking --disable-component-update --remote-debugging-pipe";
+
+pub struct Browser {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+    session: Option<Value>,
+    /// Every message that was not a reply.
+    events: Vec<Value>,
+    _profile: TempDir,
+}
+
+impl Browser {
+    /// Loads a page, or says that the test is skipped if there is no Chromium on the path.
+    pub fn open(page: &Path) -> Option<Browser> {
+        if Command::new("chromium").arg("--version").output().is_err() {
+            eprintln!("skipped: chromium is not installed");
+            return None;
+        }
+        let profile = tempdir().unwrap();
+        // The protocol wants descriptors 3 and 4, which a shell can set up and `Command` cannot.
+        let mut child = Command::new("sh")
+            .args([
+                "-c",
+                r#"exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#,
+                "sh",
+            ])
+            .args(FLAGS.split(' '))
+            .args(
+                rustix::process::geteuid()
+                    .is_root()
+                    .then_some("--no-sandbox"),
+            )
+            .arg(format!("--user-data-dir={}", profile.path().display()))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let replies = BufReader::new(child.stdout.take().unwrap());
+        let mut browser = Browser {
+            child,
+            replies,
+            session: None,
+            events: Vec::new(),
+            _profile: profile,
+        };
+        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));
+        let attach = json!({"targetId": target["targetId"], "flatten": true});
+        browser.session = Some(browser.call("Target.attachToTarget", attach)["sessionId"].take());
+        for method in [
+            "Page.enable",
+            "Runtime.enable",
+            "Log.enable",
+            "Network.enable",
+        ] {
+            browser.call(method, json!({}));
+        }
+        browser.call(
+            "Page.navigate",
+            json!({"url": format!("file://{}", page.display())}),
+        );
+        let is_loaded = "location.protocol == 'file:' && document.readyState == 'complete'";
+        while browser.run(is_loaded) != true {}
+        Some(browser)
+    }
+
+    fn call(&mut self, method: &str, params: Value) -> Value {
+        let mut request = json!({"id": 1, "method": method, "params": params});
+        if let Some(session) = &self.session {
+            request["sessionId"] = session.clone();
+        }
+        write!(self.child.stdin.as_ref().unwrap(), "{request}\0").unwrap();
+        loop {
+            let mut bytes = Vec::new();
+            self.replies.read_until(0, &mut bytes).unwrap();
+            assert_eq!(bytes.pop(), Some(0), "chromium ended during {method}");
+            let mut message: Value = serde_json::from_slice(&bytes).unwrap();
+            if message["id"] == 1 {
+                assert!(message["error"].is_null(), "{method}: {message}");
+                return message["result"].take();
+            }
+            self.events.push(message);
+        }
+    }
+
+    /// The value of a JavaScript expression in the page.
+    pub fn run(&mut self, expression: &str) -> Value {
+        let params = json!({"expression": expression, "returnByValue": true, "awaitPromise": true});
+        let mut result = self.call("Runtime.evaluate", params);
+        assert!(
+            result["exceptionDetails"].is_null(),
+            "{expression}: {result}"
+        );
+        result["result"]["value"].take()
+    }
+
+    /// The text of each element that a selector finds.
+    pub fn texts(&mut self, selector: &str) -> Vec<String> {
+        let all = format!("[...document.querySelectorAll({selector:?})].map(it => it.textContent)");
+        serde_json::from_value(self.run(&all)).unwrap()
+    }
+
+    /// Gives a filter a value, as its user would.
+    pub fn filter(&mut self, id: &str, value: &str) {
+        let control = format!("document.getElementById({id:?})");
+        self.run(&format!("{control}.value = {value:?}; {control}.dispatchEvent(new Event('input', {{bubbles: true}}))"));
+    }
+
+    /// Opens the first line of a section.
+    pub fn unfold(&mut self, id: &str) {
+        let line = format!("document.querySelector('#{id} summary')");
+        self.run(&format!("new Promise(done => {{ {line}.parentNode.addEventListener('toggle', () => done()); {line}.click() }})"));
+    }
+
+    /// Fails if the page wrote to the console, threw, or asked for anything but itself.
+    pub fn assert_quiet(&self) {
+        let is_noise = |event: &&Value| match event["method"].as_str().unwrap() {
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => true,
+            "Network.requestWillBeSent" => {
+                let url = event["params"]["request"]["url"].as_str().unwrap();
+                !url.ends_with("/index.html") && !url.starts_with("data:")
+            }
+            _ => false,
+        };
+        assert_eq!(self.events.iter().find(is_noise), None);
+    }
+}
+
+impl Drop for Browser {
+    /// Chromium ends when its pipe is closed, which `wait` does first.
+    fn drop(&mut self) {
+        self.child.wait().unwrap();
+    }
+}
