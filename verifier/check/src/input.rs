@@ -98,7 +98,8 @@ impl Input {
         } else {
             String::from_utf8_lossy(&bytes)
                 .trim_start_matches('\u{feff}')
-                .to_owned()
+                .replace("\r\n", "\n")
+                .replace('\r', "\n")
         };
         Ok(input)
     }
