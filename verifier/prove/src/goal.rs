@@ -1,6 +1,8 @@
 //! Goals cut down to what matters, so that they are small enough to sweep and alike enough to share
 //! one proof.
 
+use std::collections::hash_map::Entry;
+
 use negzero_semantics::{GLOBAL, PRIVATE};
 use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -70,8 +72,8 @@ pub(crate) fn shape(g: &Graph, goal: Term) -> Shape {
                     .iter()
                     .filter(|operand| !order.contains_key(operand)),
             );
-        } else if !order.contains_key(&term) {
-            order.insert(term, shape.len() as u32);
+        } else if let Entry::Vacant(place) = order.entry(term) {
+            place.insert(shape.len() as u32);
             let (op, kind) = match node.op {
                 Op::Unknown(id) if node.operands().is_empty() => (Op::Const(0), Some(g.kind(id))),
                 op => (op, None),

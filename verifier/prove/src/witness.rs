@@ -146,7 +146,7 @@ impl Witness {
                 });
             witness.args.push(Bits::join(scalars));
         }
-        let mut runs: Vec<(String, u64, Vec<(u32, u64)>)> = Vec::new();
+        let mut runs: Vec<(String, u64, Vec<u64>)> = Vec::new();
         for ((id, arguments), value) in rest.0 {
             let unknown = g.unknown(id);
             if [GLOBAL, PRIVATE].contains(&unknown.name.as_str()) {
@@ -155,9 +155,9 @@ impl Witness {
                         if *space == unknown.name
                             && start.wrapping_add(bytes.len() as u64) == arguments[0] =>
                     {
-                        bytes.push((8, value))
+                        bytes.push(value)
                     }
-                    _ => runs.push((unknown.name, arguments[0], vec![(8, value)])),
+                    _ => runs.push((unknown.name, arguments[0], vec![value])),
                 }
                 continue;
             }
@@ -177,7 +177,9 @@ impl Witness {
             } else {
                 format!("{space} {start:#x}")
             };
-            witness.memory.insert(key, Bits::join(bytes));
+            witness
+                .memory
+                .insert(key, Bits::join(bytes.into_iter().map(|byte| (8, byte))));
         }
         witness
     }
