@@ -45,7 +45,12 @@ enum Status {
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let thread = std::thread::Builder::new().stack_size(negzero_check::STACK_BYTES);
+    let stack_bytes = match command {
+        // A thread's whole stack counts against a worker's memory cap.
+        commands::Command::SolverWorker => 8 << 20,
+        _ => negzero_check::STACK_BYTES,
+    };
+    let thread = std::thread::Builder::new().stack_size(stack_bytes);
     let outcome = thread.spawn(|| command.run()).map_err(anyhow::Error::from);
     let outcome = outcome.and_then(|thread| {
         thread

@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod fuzz;
 mod instructions;
+mod lemmas;
 mod lit;
 mod refine;
 mod report;
@@ -29,6 +30,7 @@ pub enum Command {
     Interesting(triage::Interesting),
     Report(report::Report),
     Instructions(instructions::Instructions),
+    Lemmas(lemmas::Lemmas),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  negzero completions bash > ~/.local/share/bash-completion/completions/negzero"
@@ -54,6 +56,7 @@ impl Command {
             Command::Interesting(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Instructions(command) => command.run(),
+            Command::Lemmas(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "negzero", &mut script);

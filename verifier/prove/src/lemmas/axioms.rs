@@ -2,7 +2,7 @@
 
 use negzero_term::{FloatOp, Graph, Op, Rounding, Term};
 
-use super::{FUSED, SPECIAL_CASES, SUM};
+use super::{FUSED, PLAIN_FUSED, SPECIAL_CASES, SUM};
 
 /// The operations with special cases, besides conversions.
 pub(super) const OPERATIONS: [FloatOp; 6] = [
@@ -89,7 +89,11 @@ pub(crate) fn special_cases(g: &Graph, term: Term) -> Vec<Term> {
                 ),
                 (huge, g.and(overflows, g.eq(negative, product_sign))),
                 (
-                    g.and(zero(2), g.not(no_product)),
+                    g.all([
+                        g.bool(PLAIN_FUSED.holds_at(format)),
+                        zero(2),
+                        g.not(no_product),
+                    ]),
                     g.eq(term, g.with_sign(product, product_sign)),
                 ),
             ];

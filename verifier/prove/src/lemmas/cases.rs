@@ -7,12 +7,15 @@ use negzero_term::{Format, Graph, Op, Term};
 pub enum Split {
     /// By each variable's top bit. Both sides of a claim about signs then share their circuits.
     Signs,
+    /// Into where one of the floats is infinite or a NaN, and where none is. A NaN has no sign
+    /// to mirror, which keeps the insides of two mirrored circuits from being equal.
+    Finite,
     /// By whether each float is zero, denormal, normal or beyond. Two multipliers then have the
     /// same operands.
     Classes,
     /// By the difference of two floats' exponents, which fixes an adder's shift.
     Alignment,
-    /// By the highest set bit of each denormal, which fixes the shift that normalises it.
+    /// By the highest set bit of one more denormal, which fixes the shift that normalises it.
     LeadingOnes,
 }
 
@@ -72,6 +75,16 @@ impl Case {
             Split::Signs => divisions.extend(
                 live.map(|at| (at, [0, 1].map(|sign| fixed(width(at) - 1, 1, sign)).into())),
             ),
+            Split::Finite => {
+                let (mut cases, mut finite) = (Vec::new(), self.clone());
+                for at in floats {
+                    let beyond = [fixed(fraction, exponent_bits, u64::MAX)];
+                    cases.extend(finite.divide(graph, at, &beyond));
+                    finite = cases.pop().expect("the rest is the last case");
+                }
+                cases.push(finite);
+                return cases;
+            }
             Split::Classes => {
                 for at in floats {
                     let [denormal, beyond] =
@@ -92,10 +105,11 @@ impl Case {
                 }
             }
             Split::LeadingOnes => {
-                for at in floats
-                    .into_iter()
-                    .filter(|&at| graph.value(exponent(at)) == Some(0))
-                {
+                let top = |at: usize| graph.bit(self.values[at], fraction - 1);
+                let is_open = |&at: &usize| {
+                    graph.value(exponent(at)) == Some(0) && graph.value(top(at)).is_none()
+                };
+                if let Some(at) = floats.into_iter().find(is_open) {
                     let places = (0..fraction).map(|low| fixed(low, fraction - low, 1));
                     divisions.push((at, places.collect()));
                 }
@@ -179,6 +193,7 @@ mod tests {
         let mut cases = vec![Case::whole(&graph, goal)];
         for split in [
             Split::Signs,
+            Split::Finite,
             Split::Classes,
             Split::Alignment,
             Split::LeadingOnes,

@@ -3,7 +3,7 @@
 use negzero_term::{FloatOp, Format, Graph, Kind, Op, Rounding, Term, circuit};
 
 use super::cases::Split::{Alignment, Classes, LeadingOnes};
-use super::proof::Step::{Divide, Sweep};
+use super::proof::Step::{Divide, Try};
 use super::{Lemma, conversions_to};
 
 use Format::{BF16, F16, F32, F64};
@@ -18,8 +18,8 @@ pub static CONVERSION: Lemma = Lemma {
     name: "conversion-circuit",
     statement: "The circuits for conversions, scaling and rounding to an integer are right.",
     formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    slow: &[BF16, F32, F64],
+    plan: &[Try],
     claims: |g, format| claims(g, conversions(format)),
 };
 
@@ -27,8 +27,8 @@ pub static SUM: Lemma = Lemma {
     name: "sum-circuit",
     statement: "The circuit for a sum rounded to nearest even is right.",
     formats: &Format::ALL,
-    slow: &[F64],
-    plan: &[Divide(Alignment)],
+    slow: &[BF16, F32, F64],
+    plan: &[Divide(Alignment), Try],
     claims: |g, format| claims(g, sums(format)),
 };
 
@@ -36,8 +36,14 @@ pub static PRODUCT: Lemma = Lemma {
     name: "product-circuit",
     statement: "The circuit for a product rounded to nearest even is right.",
     formats: &[F16, BF16, F32],
-    slow: &[F32],
-    plan: &[Divide(Classes), Divide(LeadingOnes), Sweep],
+    slow: &[F16, BF16, F32],
+    plan: &[
+        Divide(Classes),
+        Try,
+        Divide(LeadingOnes),
+        Try,
+        Divide(LeadingOnes),
+    ],
     claims: |g, format| claims(g, products(format)),
 };
 
@@ -81,13 +87,21 @@ fn products(format: Format) -> Vec<Signature> {
     binary(FloatOp::Mul, format)
 }
 
+/// An operation on variables, and its circuit.
+fn generic(g: &Graph, (op, width, operands): &Signature) -> Option<(Term, Term)> {
+    let operand =
+        |(at, &width)| g.variable(&format!("{width}-bit operand {at}"), Kind::Input, width);
+    let operands: Vec<Term> = operands.iter().enumerate().map(operand).collect();
+    let term = g.build(*op, *width, &operands);
+    Some((term, circuit::expand(g, term)?))
+}
+
 fn claims(g: &Graph, signatures: Vec<Signature>) -> Vec<Term> {
-    let claim = |(op, width, operands): Signature| {
-        let operand = |&width| g.fresh("operand", Kind::Input, width);
-        let term = g.build(op, width, &operands.iter().map(operand).collect::<Vec<_>>());
-        circuit::expand(g, term).map_or(g.bool(false), |circuit| g.eq(term, circuit))
-    };
-    signatures.into_iter().map(claim).collect()
+    let circuits = signatures.iter().map(|signature| generic(g, signature));
+    let claim = |(term, circuit)| g.eq(term, circuit);
+    circuits
+        .map(|pair| pair.map_or(g.bool(false), claim))
+        .collect()
 }
 
 /// The operation of `term` in plain bit-vector operations, if such a circuit has been proved.
@@ -106,8 +120,16 @@ pub(crate) fn circuit(g: &Graph, term: Term) -> Option<Term> {
     let covers = |(lemma, family): &(&Lemma, Family)| {
         lemma.holds_at(format) && family(format).contains(&signature)
     };
-    families
-        .iter()
-        .any(covers)
-        .then(|| circuit::expand(g, term))?
+    families.iter().find(|family| covers(family))?;
+    // The very circuit that was proved: `expand` may build another for constant operands.
+    let (generic, circuit) = generic(g, &signature)?;
+    let variables = g.node(generic);
+    let operand = |term, _: &[Term]| {
+        let at = variables
+            .operands()
+            .iter()
+            .position(|&variable| variable == term)?;
+        Some(node[at])
+    };
+    Some(g.transform(&[circuit], operand)[0])
 }

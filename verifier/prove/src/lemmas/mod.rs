@@ -6,15 +6,18 @@
 pub(crate) mod axioms;
 mod cases;
 mod circuits;
+mod enumerate;
 mod proof;
+#[cfg(test)]
+mod tests;
 
 use negzero_term::{Class, FloatOp, Format, Graph, Kind, Rounding, Term};
 
 use crate::normal::normalise;
 
 use Format::{BF16, F16, F32, F64};
-use cases::Split::{Alignment, Classes, LeadingOnes};
-use proof::Step::{self, Divide, Sweep};
+use cases::Split::{Alignment, Classes, Finite, LeadingOnes};
+use proof::Step::{self, Divide, Enumerate, Mirror, Sweep, Try};
 
 pub(crate) use circuits::circuit;
 pub use proof::{Failure, Method};
@@ -28,7 +31,7 @@ pub struct Lemma {
     pub formats: &'static [Format],
     /// Those of the formats at which the proof takes more than a few seconds.
     pub slow: &'static [Format],
-    /// What the proof does, in order, with a case that it cannot settle at once.
+    /// What to do with each case of a claim, until it is settled.
     plan: &'static [Step],
     /// One-bit terms that must be set for every value of their unknowns.
     claims: fn(&Graph, Format) -> Vec<Term>,
@@ -95,8 +98,8 @@ pub static COMMUTATIVE: Lemma = Lemma {
     name: "commutative",
     statement: "The terms of a sum, and the factors of a product or an fma, may change places.",
     formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    slow: &[F32, F64],
+    plan: &[Mirror],
     claims: |g, format| {
         // A later variable that equals the first one is ordered after the second.
         let [a, b, c, again] = floats(g, format);
@@ -118,7 +121,7 @@ pub static COMPARISON: Lemma = Lemma {
     statement: "Classes and comparisons follow from signs and magnitudes.",
     formats: &Format::ALL,
     slow: &[],
-    plan: &[],
+    plan: &[Try],
     claims: |g, format| {
         let [a, b] = floats(g, format);
         let classes = [Class::Nan, Class::Infinite, Class::Zero, Class::Denormal]
@@ -138,8 +141,8 @@ pub static SUM: Lemma = Lemma {
     name: "sum",
     statement: "A sum is the sum or the difference of the magnitudes, with the sign of the larger.",
     formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    slow: &[F32, F64],
+    plan: &[Try],
     claims: |g, format| {
         let (sum, [a, b]) = (nearest(g, FloatOp::Add, format), floats(g, format));
         let mirrored = g.nearest(FloatOp::Add, format, &[g.fneg(a), g.fneg(b)]);
@@ -155,17 +158,17 @@ pub static PRODUCT: Lemma = Lemma {
     name: "product",
     statement: "Signs move out of a product.",
     formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    slow: &[F64],
+    plan: &[Mirror],
     claims: |g, format| preserved(g, [nearest(g, FloatOp::Mul, format)]),
 };
 
 pub static QUOTIENT: Lemma = Lemma {
     name: "quotient",
     statement: "Signs move out of a quotient and of a square root.",
-    formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    formats: &[F16, F32, F64],
+    slow: &[F64],
+    plan: &[Mirror, Divide(Classes), Try],
     claims: |g, format| {
         preserved(
             g,
@@ -178,8 +181,8 @@ pub static FUSED: Lemma = Lemma {
     name: "fused",
     statement: "An fma depends on the magnitudes, and on whether product and addend differ in sign.",
     formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    slow: &Format::ALL,
+    plan: &[Divide(Finite), Mirror],
     claims: |g, format| {
         let (fused, [a, b, c]) = (nearest(g, FloatOp::Fma, format), floats(g, format));
         let mirrored = g.nearest(FloatOp::Fma, format, &[g.fneg(a), g.fneg(b), c]);
@@ -191,8 +194,8 @@ pub static UNARY: Lemma = Lemma {
     name: "unary",
     statement: "Signs move out of conversions, rounding to an integer, and scaling.",
     formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    slow: &[BF16, F32, F64],
+    plan: &[Try],
     claims: |g, format| {
         let ops = conversions_to(format).chain([FloatOp::Integral]);
         let directed =
@@ -215,8 +218,8 @@ pub static ROUND: Lemma = Lemma {
     name: "round",
     statement: "Rounding half away is truncating, and adding one where half or more was lost.",
     formats: &[F32, F64],
-    slow: &[],
-    plan: &[],
+    slow: &[F64],
+    plan: &[Try],
     claims: |g, format| {
         preserved(
             g,
@@ -229,8 +232,8 @@ pub static POWER_OF_TWO: Lemma = Lemma {
     name: "power-of-two",
     statement: "Doubling, and multiplying or dividing by a normal power of two, are scaling.",
     formats: &[F16, F32, F64],
-    slow: &[],
-    plan: &[],
+    slow: &[F32, F64],
+    plan: &[Try],
     claims: |g, format| {
         let [a] = floats(g, format);
         let field = g.variable("exponent field", Kind::Input, format.exponent_bits());
@@ -269,7 +272,7 @@ pub static ZERO: Lemma = Lemma {
     statement: "Adding zero changes no magnitude, and multiplying by it leaves none.",
     formats: &[F16, F32, F64],
     slow: &[],
-    plan: &[],
+    plan: &[Try],
     claims: |g, format| {
         let [a, b] = floats(g, format);
         let zero = g.with_sign(g.number(format, 0.0), g.sign(b));
@@ -283,11 +286,23 @@ pub static ZERO: Lemma = Lemma {
 pub static PLAIN_FUSED: Lemma = Lemma {
     name: "plain-fused",
     statement: "An fma with a factor of one is a sum, and with an addend of zero a product.",
-    formats: &Format::ALL,
-    slow: &[],
-    plan: &[Divide(Classes), Divide(Alignment), Divide(LeadingOnes)],
+    formats: &[F16, BF16, F32],
+    slow: &[F16, BF16, F32],
+    plan: &[
+        Divide(Classes),
+        Try,
+        Divide(Alignment),
+        Try,
+        Divide(LeadingOnes),
+        Try,
+        Divide(LeadingOnes),
+        Try,
+    ],
     claims: |g, format| {
+        // The factors' signs only repeat the work: `FUSED` and `SUM` move them out at any format.
+        let factor = |float| if format == BF16 { float } else { g.fabs(float) };
         let [a, b, c] = floats(g, format);
+        let (a, b) = (factor(a), factor(b));
         let signed = |value, like| g.with_sign(g.number(format, value), g.sign(like));
         preserved(
             g,
@@ -302,7 +317,7 @@ pub static WIDENING: Lemma = Lemma {
     statement: "An f16 keeps its class, order and whole part as an f32, and narrows to itself.",
     formats: &[F16],
     slow: &[],
-    plan: &[],
+    plan: &[Try],
     claims: |g, _| {
         let [a, b] = widened(g);
         let classes =
@@ -322,18 +337,27 @@ pub static WIDENING: Lemma = Lemma {
     },
 };
 
+/// Whether `op` on one or both of `operands` gives what it does by way of f32.
+fn agrees_with_single(g: &Graph, op: FloatOp, format: Format, operands: [Term; 2]) -> Term {
+    let arity = if op == FloatOp::Sqrt { 1 } else { 2 };
+    let wide = operands.map(|narrow| g.convert(format, F32, narrow));
+    let through = g.convert(F32, format, g.nearest(op, F32, &wide[..arity]));
+    g.eq(through, g.nearest(op, format, &operands[..arity]))
+}
+
 pub static THROUGH_SINGLE: Lemma = Lemma {
     name: "through-f32",
-    statement: "A 16-bit sum, product, quotient or root may be rounded to f32 first.",
+    statement: "A 16-bit sum, product or root may be rounded to f32 first.",
     formats: &[F16, BF16],
-    slow: &[],
-    plan: &[Sweep],
+    slow: &[F16],
+    plan: &[Divide(Classes), Try, Divide(Alignment), Try],
     claims: |g, format| {
         let [a, b] = floats(g, format).map(|narrow| g.convert(format, F32, narrow));
         let wide = |op| g.nearest(op, F32, &[a, b][..if op == FloatOp::Sqrt { 1 } else { 2 }]);
         let ops = [FloatOp::Add, FloatOp::Mul, FloatOp::Div, FloatOp::Sqrt];
-        let mut claims = ops
-            .map(|op| g.eq(g.convert(F32, format, wide(op)), nearest(g, op, format)))
+        let agrees = |op| agrees_with_single(g, op, format, floats(g, format));
+        let mut claims = [FloatOp::Add, FloatOp::Mul, FloatOp::Sqrt]
+            .map(agrees)
             .to_vec();
         if format == F16 {
             claims.extend(ops.map(|op| g.not(g.is(Class::Denormal, F32, wide(op)))));
@@ -352,21 +376,45 @@ pub static THROUGH_SINGLE: Lemma = Lemma {
     },
 };
 
+/// The lemma by which a 16-bit `op` may go by way of f32.
+pub(crate) fn through_single(op: FloatOp) -> &'static Lemma {
+    match op {
+        FloatOp::Div => &QUOTIENT_THROUGH_SINGLE,
+        _ => &THROUGH_SINGLE,
+    }
+}
+
+pub static QUOTIENT_THROUGH_SINGLE: Lemma = Lemma {
+    name: "divide-through-f32",
+    statement: "A 16-bit quotient may be rounded to f32 first.",
+    formats: &[F16, BF16],
+    slow: &[F16, BF16],
+    plan: &[Mirror, Try, Enumerate],
+    claims: |g, format| {
+        let signed = floats(g, format);
+        let [positive, signed] = [signed.map(|float| g.fabs(float)), signed]
+            .map(|operands| agrees_with_single(g, FloatOp::Div, format, operands));
+        vec![positive, g.implies(positive, signed)]
+    },
+};
+
+/// The factors that [`EXACT_PRODUCT`] covers: the hardware's inline constants, a sweep each.
+pub(crate) const EXACT_FACTORS: [f64; 3] = [0.5, 2.0, 4.0];
+
 pub static EXACT_PRODUCT: Lemma = Lemma {
     name: "exact-product",
-    statement: "An f16 fma by a power of two, in f16 or in f32, is an f32 product and sum.",
+    statement: "An f16 fma by 0.5, 2 or 4, in f16 or in f32, is an f32 product and sum.",
     formats: &[F16],
     slow: &[F16],
     plan: &[Sweep],
     claims: |g, _| {
         let ([a, c], [wide_a, wide_c]) = (floats(g, F16), widened(g));
-        let factors = (1 - F16.bias()..=F16.bias()).map(|power| 2f64.powi(power));
         let both = |factor| {
             [(F16, a, c), (F32, wide_a, wide_c)].map(|(format, a, c)| {
                 g.nearest(FloatOp::Fma, format, &[a, g.number(format, factor), c])
             })
         };
-        preserved(g, factors.flat_map(both))
+        preserved(g, EXACT_FACTORS.into_iter().flat_map(both))
     },
 };
 
@@ -398,8 +446,8 @@ pub static SPECIAL_CASES: Lemma = Lemma {
     name: "special-cases",
     statement: "What each operation makes of zeros, ones, infinities and NaNs.",
     formats: &Format::ALL,
-    slow: &[],
-    plan: &[],
+    slow: &Format::ALL,
+    plan: &[Try, Divide(Classes), Try],
     claims: |g, format| {
         let ops = axioms::OPERATIONS.into_iter().chain(conversions_to(format));
         let directed =
@@ -426,6 +474,7 @@ pub static ALL: &[&Lemma] = &[
     &PLAIN_FUSED,
     &WIDENING,
     &THROUGH_SINGLE,
+    &QUOTIENT_THROUGH_SINGLE,
     &EXACT_PRODUCT,
     &SCALED_SUM,
     &SPECIAL_CASES,

@@ -12,16 +12,18 @@ use rustc_hash::FxHashMap;
 
 use super::Lemma;
 use super::cases::{Case, Split};
+use super::enumerate::Enumeration;
 use crate::sat::miter::{self, Effort};
 use crate::solver::{Answer, Budget, Reason, Solver};
 
-/// A sweep of this cost takes no longer than starting Z3 does.
-const CHEAP_SWEEP: u64 = 1 << 28;
+/// A claim with so few bits is enumerated without more ado.
+const FEW_BITS: u32 = 17;
 const MOST_SWEPT_BITS: u32 = 32;
 /// Z3 proves a claim that it can see through within this much work, and few others in any.
-const RLIMIT: u32 = 600_000;
-/// Merging is tried briefly on every case, and at length only on those that cannot be divided.
+const RLIMIT: u32 = 300_000;
+const MIRROR: Effort = Effort::new(300, 10_000).across_operations();
 const BRIEF: Effort = Effort::new(40, 2_000);
+/// For a case that its plan leaves open.
 const AT_LENGTH: [Effort; 2] = [Effort::new(2_000, 50_000), Effort::new(20_000, 1_000_000)];
 
 /// How a claim, or one of its cases, was proved.
@@ -55,11 +57,18 @@ pub enum Failure {
     Undecided { claim: usize, reason: Reason },
 }
 
-/// What to do with a case that a brief attempt does not settle.
+/// A step in the proof of a case.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
+    /// Merge the circuits of two sides that differ only in signs or order.
+    Mirror,
+    /// Try merging briefly.
+    Try,
     Divide(Split),
+    /// Sweep by the batch evaluator, if there are few enough bits.
     Sweep,
+    /// The same by the scalar evaluator, for a fact that the batch evaluator relies on.
+    Enumerate,
 }
 
 type Proof = Result<BTreeSet<Method>, Failure>;
@@ -109,9 +118,9 @@ impl Attempt {
     fn prove(&self, holds: Term, plan: &[Step]) -> Proof {
         let graph = &self.graph;
         let whole = Case::whole(graph, graph.not(holds));
-        let sweep = Sweep::new(graph, whole.goal);
-        if sweep.cost() <= CHEAP_SWEEP {
-            return self.conclude(&whole, Method::Sweep, swept(&sweep));
+        let enumeration = Enumeration::new(graph, whole.goal);
+        if enumeration.bits() <= FEW_BITS {
+            return self.conclude(&whole, Method::Sweep, enumeration.solve());
         }
         let budget = Budget {
             rlimit: RLIMIT,
@@ -129,16 +138,24 @@ impl Attempt {
 
     fn prove_case(&self, case: &Case, mut plan: &[Step]) -> Proof {
         let graph = &self.graph;
-        let mut answer = miter::solve(graph, case.goal, BRIEF);
+        let mut answer = Answer::Unknown(Reason::Work);
         let is_open = |answer: &Answer| *answer == Answer::Unknown(Reason::Work);
         while is_open(&answer)
             && let Some(&step) = plan.split_off_first()
         {
             match step {
+                Step::Mirror => answer = miter::solve(graph, case.goal, MIRROR),
+                Step::Try => answer = miter::solve(graph, case.goal, BRIEF),
                 Step::Divide(split) => {
                     let cases = case.split(graph, split, self.format);
                     if cases.len() > 1 {
                         return together(cases.iter().map(|case| self.prove_case(case, plan)));
+                    }
+                }
+                Step::Enumerate => {
+                    let enumeration = Enumeration::new(graph, case.goal);
+                    if enumeration.bits() <= MOST_SWEPT_BITS {
+                        return self.conclude(case, Method::Sweep, enumeration.solve());
                     }
                 }
                 Step::Sweep => {

@@ -6,7 +6,7 @@ use negzero_term::{Class, FloatOp, Format, Graph, Node, Op, Rounding, Term, mask
 use rustc_hash::FxHashMap;
 
 use super::deeper;
-use crate::lemmas::{POWER_OF_TWO, ROUND, SCALED_SUM, THROUGH_SINGLE, WIDENING, ZERO};
+use crate::lemmas::{POWER_OF_TWO, ROUND, SCALED_SUM, WIDENING, ZERO, through_single};
 
 use Format::{BF16, F16, F32, F64};
 
@@ -89,7 +89,7 @@ impl<'g> Magnitudes<'g> {
     fn on_halves(&mut self, magnitude: Term) -> Option<(FloatOp, Vec<Term>, Node)> {
         let (op, NEAREST, node) = self
             .producer(magnitude)
-            .filter(|_| THROUGH_SINGLE.holds_at(F16))?
+            .filter(|made| through_single(made.0).holds_at(F16))?
         else {
             return None;
         };
@@ -204,7 +204,7 @@ impl<'g> Magnitudes<'g> {
     }
 
     /// The exponent of a magnitude that is a normal power of two, or a selection among such.
-    pub fn power(&self, format: Format, magnitude: Term, depth: u32) -> Option<Term> {
+    fn power(&self, format: Format, magnitude: Term, depth: u32) -> Option<Term> {
         let (g, node) = (self.g, self.g.node(magnitude));
         match node.op {
             _ if !POWER_OF_TWO.holds_at(format) => None,

@@ -5,7 +5,7 @@ use negzero_term::{Class, FloatOp, Format, Graph, Rounding, Term};
 use super::Parts;
 use super::magnitudes::Magnitudes;
 use crate::lemmas::{
-    EXACT_PRODUCT, FUSED, PLAIN_FUSED, PRODUCT, QUOTIENT, SUM, THROUGH_SINGLE, UNARY,
+    EXACT_FACTORS, EXACT_PRODUCT, FUSED, PLAIN_FUSED, PRODUCT, QUOTIENT, SUM, UNARY, through_single,
 };
 
 const NEAREST: Rounding = Rounding::NearestEven;
@@ -62,7 +62,7 @@ pub(super) fn operation(
     let mut is = |class, at: usize| m.is(class, format, x[at].magnitude);
     match op {
         FloatOp::Add | FloatOp::Mul | FloatOp::Div | FloatOp::Sqrt
-            if nearest && format == Format::BF16 && THROUGH_SINGLE.holds_at(format) =>
+            if nearest && format == Format::BF16 && through_single(op).holds_at(format) =>
         {
             let wide: Vec<Parts> = x
                 .iter()
@@ -259,7 +259,7 @@ fn convert(m: &mut Magnitudes, from: Format, to: Format, parts: Parts) -> Parts 
     }
 }
 
-/// An fma of f16 values with a constant power of two for a factor, as an f32 product and sum.
+/// An fma of f16 values with one of [`EXACT_FACTORS`] for a factor, as an f32 product and sum.
 fn unfused(m: &mut Magnitudes, format: Format, x: [Parts; 3]) -> Option<Parts> {
     let g = m.graph();
     let halves: Vec<Term> = match format {
@@ -270,9 +270,10 @@ fn unfused(m: &mut Magnitudes, format: Format, x: [Parts; 3]) -> Option<Parts> {
             .map(|parts| m.half(format, parts.magnitude))
             .collect::<Option<_>>()?,
     };
+    let exact = EXACT_FACTORS.map(|factor| Some(Format::F16.from_f64(factor)));
     halves[..2]
         .iter()
-        .find_map(|&factor| g.value(m.power(Format::F16, factor, 0)?))?;
+        .find(|&&factor| exact.contains(&g.value(factor)))?;
     let [a, b, c] = x.map(|parts| convert(m, format, Format::F32, parts));
     let product = operation(m, (FloatOp::Mul, Format::F32, NEAREST), &[a, b], None);
     let sum = operation(m, (FloatOp::Add, Format::F32, NEAREST), &[product, c], None);

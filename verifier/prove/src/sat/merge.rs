@@ -35,6 +35,8 @@ pub struct Merger {
     merged: FxHashMap<Bit, Bit>,
     /// The conflicts that one comparison may take.
     patience: u64,
+    /// Only gates with lower numbers may stand for others.
+    pub horizon: usize,
     rng: SmallRng,
 }
 
@@ -53,6 +55,7 @@ impl Merger {
             classes: FxHashMap::default(),
             merged: FxHashMap::default(),
             patience,
+            horizon: usize::MAX,
             rng: SmallRng::seed_from_u64(0),
         };
         merger.clauses.assert(&merger.gates, premise);
@@ -98,7 +101,8 @@ impl Merger {
         let (signature, filed) = (signature(bit), bit).min((signature(!bit), !bit));
         let class = self.classes.entry(signature).or_default().clone();
         let mut searches = 0;
-        for other in class {
+        let horizon = self.horizon;
+        for other in class.into_iter().filter(|other| other.index() < horizon) {
             let agrees = |column: &Column| {
                 (column.get(filed) ^ column.get(other)) & column.get(self.premise) == 0
             };

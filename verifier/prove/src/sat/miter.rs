@@ -9,6 +9,7 @@ use negzero_term::{Graph, Op, Term, smt};
 use rustc_hash::FxHashMap;
 
 use super::Outcome;
+use super::clauses::Clauses;
 use super::gates::{Bit, Gates};
 use super::merge::Merger;
 use super::words;
@@ -20,6 +21,7 @@ use crate::solver::{Answer, Reason};
 pub struct Effort {
     for_each_pair: u64,
     for_the_goal: u64,
+    within_operations: bool,
 }
 
 impl Effort {
@@ -27,6 +29,16 @@ impl Effort {
         Effort {
             for_each_pair,
             for_the_goal,
+            within_operations: true,
+        }
+    }
+
+    /// Merges an operation's gates only into earlier operations. Where two sides are nearly the
+    /// same circuit, tidying the first of them is wasted work.
+    pub const fn across_operations(self) -> Effort {
+        Effort {
+            within_operations: false,
+            ..self
         }
     }
 }
@@ -68,9 +80,13 @@ pub fn solve(graph: &Graph, goal: Term, effort: Effort) -> Answer {
         let word = gates.operation(node.op, node.width as usize, &operands);
         plain.insert(term, word);
     }
-    let mut merger = Merger::new(gates, &widths, plain[&premise][0], effort.for_each_pair);
+    let premise = plain[&premise][0];
+    if Clauses::new().solve(&gates, premise, effort.for_the_goal, None) == Outcome::Unsat {
+        return Answer::Unsat;
+    }
+    let mut merger = Merger::new(gates, &widths, premise, effort.for_each_pair);
 
-    let goal = match build(graph, &mut merger, &inputs, goal) {
+    let goal = match build(graph, &mut merger, &inputs, goal, effort) {
         Ok(goal) => goal,
         Err(reason) => return Answer::Unknown(reason),
     };
@@ -99,11 +115,20 @@ fn conjuncts(graph: &Graph, goal: Term) -> Vec<Term> {
     found
 }
 
-fn build(graph: &Graph, merger: &mut Merger, inputs: &Words, goal: Term) -> Result<Bit, Reason> {
+fn build(
+    graph: &Graph,
+    merger: &mut Merger,
+    inputs: &Words,
+    goal: Term,
+    effort: Effort,
+) -> Result<Bit, Reason> {
     let mut built = Words::default();
     for term in graph.cone(&[goal]) {
         let node = graph.node(term);
         let operands: Vec<&[Bit]> = node.operands().iter().map(|term| &*built[term]).collect();
+        if !effort.within_operations {
+            merger.horizon = merger.gates.list().len();
+        }
         let word = match (inputs.get(&term), node.op) {
             (Some(word), _) => word.iter().map(|&bit| merger.merge(bit)).collect(),
             (_, Op::Float(..) | Op::ToInt { .. }) if smt::is_exact(node.op) => {
