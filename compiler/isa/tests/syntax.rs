@@ -151,6 +151,13 @@ fn a_minus_sign_on_a_constant_is_not_a_modifier() {
 }
 
 #[test]
+fn a_flag_is_not_taken_for_an_operand_that_starts_like_it() {
+    let instruction: Instruction = "v_op v0, highest, v1 high".parse().unwrap();
+    assert_eq!(instruction.operands.len(), 3);
+    assert_eq!(instruction.modifier("high"), Some(&ModifierValue::Flag));
+}
+
+#[test]
 fn a_bad_line_stays_in_its_function() {
     for bad in [
         "v_mov_b32 v256, 0",

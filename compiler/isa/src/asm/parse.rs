@@ -36,7 +36,7 @@ impl FromStr for Instruction {
         }
         let mut instruction = Instruction::new(&mnemonic.to_ascii_lowercase(), []);
         let has_fields = FIELD_LISTS.contains(&instruction.mnemonic.as_str()) && rest.contains('(');
-        for token in tokens(rest)? {
+        for (token, follows_comma) in tokens(rest)? {
             if has_fields {
                 for field in token.split(['&', '|']).filter(|field| !field.is_empty()) {
                     instruction.modifiers.push(modifier(field)?);
@@ -45,7 +45,7 @@ impl FromStr for Instruction {
                 instruction.modifiers.push(modifier(&token)?);
             } else {
                 let operand = operand(&token)?;
-                if ends_operands(&instruction, &operand, rest, &token) {
+                if !follows_comma && ends_operands(&instruction, &operand, &token) {
                     instruction.modifiers.push(modifier(&token)?);
                 } else {
                     instruction.operands.push(operand);
@@ -57,15 +57,10 @@ impl FromStr for Instruction {
 }
 
 /// A bare word is a flag unless it is the first operand or follows a comma.
-fn ends_operands(instruction: &Instruction, operand: &Operand, text: &str, token: &str) -> bool {
-    let follows_comma = || {
-        let mut places = text.match_indices(token);
-        places.any(|(at, _)| text[..at].trim_end().ends_with(','))
-    };
+fn ends_operands(instruction: &Instruction, operand: &Operand, token: &str) -> bool {
     matches!(operand.kind, OperandKind::Symbol(_))
         && is_word(token)
         && !instruction.operands.is_empty()
-        && !follows_comma()
 }
 
 /// Reads an instruction or a dual pair.
@@ -80,11 +75,12 @@ fn is_word(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
 }
 
-/// Splits at commas and blanks outside brackets, and drops the blanks inside them.
-fn tokens(text: &str) -> Parsed<Vec<String>> {
+/// Splits at commas and blanks outside brackets, and drops the blanks inside them. Each token
+/// comes with whether it follows a comma.
+fn tokens(text: &str) -> Parsed<Vec<(String, bool)>> {
     const MOST_TOKENS: usize = 64;
     const DEEPEST: u32 = 4;
-    let mut tokens = vec![String::new()];
+    let mut tokens = vec![(String::new(), false)];
     let mut depth = 0;
     for c in text.chars() {
         match c {
@@ -94,11 +90,13 @@ fn tokens(text: &str) -> Parsed<Vec<String>> {
             ')' | ']' => depth -= 1,
             _ => {}
         }
-        let token = tokens.last_mut().expect("the list starts with one token");
+        let (token, follows_comma) = tokens.last_mut().expect("the list starts with one token");
         if depth > 0 || !(c == ',' || c.is_whitespace()) {
             token.extend(Some(c).filter(|c| !c.is_whitespace()));
-        } else if !token.is_empty() {
-            tokens.push(String::new());
+        } else if token.is_empty() {
+            *follows_comma |= c == ',';
+        } else {
+            tokens.push((String::new(), c == ','));
         }
         if tokens.len() > MOST_TOKENS {
             return fail("too many operands");
@@ -107,7 +105,7 @@ fn tokens(text: &str) -> Parsed<Vec<String>> {
     if depth > 0 {
         return fail("a bracket is not closed");
     }
-    tokens.retain(|token| !token.is_empty());
+    tokens.retain(|(token, _)| !token.is_empty());
     Ok(tokens)
 }
 
@@ -212,7 +210,7 @@ fn operand_kind(text: &str) -> Parsed<OperandKind> {
         Some(("lit", value)) if starts_as_number(value) => operand_kind(value),
         Some((name, arguments)) => {
             let arguments = tokens(arguments)?;
-            let arguments = arguments.iter().map(|argument| operand_kind(argument));
+            let arguments = arguments.iter().map(|(argument, _)| operand_kind(argument));
             Ok(OperandKind::Call {
                 name: name.to_owned(),
                 arguments: arguments.collect::<Parsed<_>>()?,
