@@ -164,7 +164,7 @@ printf '%s\n' "$module" | llc-22 "$@"
             .count(),
         1
     );
-    assert!(merged(&[&root.path().join("out")]).statistics.verdicts["proved"] > 0);
+    assert!(merged(&[&root.path().join("out")]).statistics.verdicts["tested"] > 0);
 }
 
 #[test]

@@ -128,6 +128,13 @@ impl Generator {
             frame::function(&mut dice)
         };
         function.name = "case".to_owned();
+        // A counterexample refers to the parameters by name.
+        for (position, param) in function.params.iter().enumerate() {
+            let name = &mut function.values[param.value.index()].name;
+            if name.is_empty() {
+                *name = format!("a{position}");
+            }
+        }
         Case {
             function,
             rows: dice.rows,

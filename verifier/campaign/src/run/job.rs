@@ -25,6 +25,10 @@ const COMMON: u64 = 2;
 /// Failures that look familiar get one second for this many that are spent on checking.
 const FAMILIAR_COST: f64 = 3.0;
 
+/// Where cases are only sampled, one in this many also gets the prover's quick steps. Those find
+/// rarer witnesses, at many times the cost. It is prime, to be out of step with the configurations.
+const PROVED_ONE_IN: u64 = 61;
+
 /// What came of a batch.
 #[derive(Default)]
 pub(super) struct Outcome {
@@ -107,7 +111,12 @@ impl<'a> Jobs<'a> {
         let checks = configuration.compile(&self.options.compiler, &functions)?;
         let mut failures = Vec::new();
         for ((case, check), number) in cases.into_iter().zip(checks).zip(batch.cases) {
-            let record = check.decide(&self.options.settings);
+            let mut settings = self.options.settings.clone();
+            if settings.prover == Prover::Sample && number % PROVED_ONE_IN == 0 {
+                settings.prover = Prover::Quick;
+            }
+            outcome.statistics.given_to_prover += u64::from(settings.prover != Prover::Sample);
+            let record = check.decide(&settings);
             failures.extend(Failure::of(&case.function, &record).map(|failure| (number, failure)));
             outcome.summaries.push(Summary::new(case, &check, &record));
         }

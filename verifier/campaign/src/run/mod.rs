@@ -52,7 +52,7 @@ pub struct Options {
     pub originals: Vec<Function>,
     /// Listed bugs, to be stored with the results.
     pub known: Vec<KnownBug>,
-    /// How each case is decided.
+    /// How each case is decided. With `Prover::Sample`, a few also get the quick steps.
     pub settings: Settings,
     /// The number of threads.
     pub jobs: NonZeroUsize,
@@ -62,7 +62,7 @@ impl Options {
     /// A whole campaign with seed 0, on one thread.
     pub fn new(compiler: Compiler, out: impl Into<PathBuf>, limit: Limit) -> Self {
         let mut settings = Settings::default();
-        settings.prover = Prover::Quick;
+        settings.prover = Prover::Sample;
         Options {
             compiler,
             out: out.into(),

@@ -137,9 +137,9 @@ impl Fuzz {
             options.known = KnownBug::rerun(&list, &options.compiler, &settings);
         }
         options.settings = settings;
-        // Long proofs of right code find nothing.
-        if options.settings.prover == Prover::Auto {
-            options.settings.prover = Prover::Quick;
+        // Proofs of right code take most of the time, and find nothing.
+        if options.settings.prover == Prover::Auto && !self.output.strict {
+            options.settings.prover = Prover::Sample;
         }
         Ok(options)
     }
@@ -229,11 +229,12 @@ fn summary(statistics: &Statistics, findings: usize, new: usize, known: &[KnownB
         Vec::from_iter(counts).join(", ")
     ));
     lines.push(format!(
-        "{} IR operations reached {} opcodes and {} opcodes with a modifier; {} all poison",
+        "{} IR operations reached {} opcodes and {} opcodes with a modifier; {} of the {} given to the prover are all poison",
         statistics.generated.operations.len(),
         statistics.opcodes.len(),
         statistics.modifiers.len(),
-        text::count(statistics.all_poison as usize, "case"),
+        statistics.all_poison,
+        statistics.given_to_prover,
     ));
     let listed = if known.is_empty() {
         String::new()
