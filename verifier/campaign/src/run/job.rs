@@ -139,7 +139,7 @@ impl<'a> Jobs<'a> {
     }
 
     /// Whether a failure probably has a common cause, and may be passed over to save time.
-    /// With a number of cases none is, so that the findings depend on neither time nor shards.
+    /// With a number of cases none is, so that the causes depend on neither time nor shards.
     fn is_familiar(&self, failure: &Failure) -> bool {
         let first = failure.replay().map(|replay| replay.differences.first());
         let kind = first.map(|first| first.map_or(Mismatch::Value, |first| first.kind));
