@@ -341,3 +341,17 @@ fn a_target_may_drop_freedoms_but_not_add_them() {
         );
     }
 }
+
+#[test]
+fn the_built_in_compiler_does_not_name_the_high_half_of_a_scalar_register() {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../corpus/high-half-of-scalar.ll");
+    let (input, flags) = (
+        Input::read(&path, None).unwrap(),
+        Flags::new(&["-mattr=+real-true16"]).unwrap(),
+    );
+    let checks = Compiler::BuiltIn(None)
+        .checks(&input, Some("gfx1100"), &flags)
+        .unwrap();
+    assert_eq!(checks[0].decide(&Settings::default()).verdict, Proved);
+}

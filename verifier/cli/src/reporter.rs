@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
+use anyhow::Context;
 use anyhow::Result;
 use negzero_campaign::store::{Entry, Evidence, Run, Writer};
 use negzero_check::{Change, Check, Record, Settings, Verdict, decide_all};
@@ -47,7 +48,7 @@ impl<'a> Reporter<'a> {
         let folder = options
             .out
             .as_ref()
-            .map(|path| Writer::open(path, run.clone()));
+            .map(|path| Writer::open(path, run.clone()).context("cannot write the result folder"));
         Ok(Reporter {
             arguments,
             options,

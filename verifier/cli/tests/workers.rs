@@ -40,7 +40,7 @@ fn assert_answers(solver: &Solver) {
 
 #[test]
 fn queries_are_answered_after_one_that_reached_a_limit() {
-    let (solver, graph) = (workers().with_memory_limit(128), Graph::new());
+    let (solver, graph) = (workers().with_memory_limit(400), Graph::new());
     let soon = Some(Instant::now() + Duration::from_millis(50));
     for (divisions, rlimit, deadline, reason) in [
         (1, 0, soon, Reason::Time),

@@ -89,6 +89,10 @@ impl<'a> Folder<'a> {
         } else {
             self.sign_change(source.place, 0xffff_ffff)?
         };
+        // Only a vector register has a high half that an operand can name.
+        if source.high && !self.code.is_vector(place) {
+            return None;
+        }
         // Its encoding has a second destination where `abs` would be.
         if inner.abs && opcode.stem == "v_div_scale" {
             return None;

@@ -134,7 +134,11 @@ fn an_odd_name_stays_text() {
             .read("bug/lit/regression.ll")
             .contains("CHECK-LABEL: f1_")
     );
-    assert!(folder.read("bug/report.md").contains("`@1 '$(x)' {{\\n`"));
+    assert!(
+        folder
+            .read("bug/report.md")
+            .contains("`` @1 `$(x)` {{\\n ``")
+    );
     folder
         .negzero("check bug/reduced.ll --mcpu gfx900 --llc llc-22")
         .ends_with(1);
