@@ -77,7 +77,8 @@ fn a_dropped_neg_fails_both_and_prints_as_a_file_that_check_fails_on() {
 /// Each file is also cut short at many places, which the readers must survive.
 #[test]
 fn the_readers_keep_their_promises_on_their_corpora() {
-    let targets: [(&str, fn(&str)); 4] = [
+    type Reader = fn(&str);
+    let targets: [(&str, Reader); 4] = [
         ("read_ir", harness::read_ir),
         ("read_mir", harness::read_mir),
         ("read_assembly", harness::read_assembly),
