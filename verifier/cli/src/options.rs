@@ -230,3 +230,10 @@ impl CodeOptions {
             .collect())
     }
 }
+
+/// Keeps the checks of the function that `--function` names, if it names one, and gives that name.
+pub fn keep_function<'a>(checks: &mut Vec<Check>, function: Option<&'a str>) -> Option<&'a str> {
+    let wanted = function.map(|name| name.trim_start_matches('@'));
+    checks.retain(|check| wanted.is_none_or(|name| name == check.origin.function));
+    wanted
+}

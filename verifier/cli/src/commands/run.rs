@@ -77,11 +77,7 @@ impl Run {
         let mut checks =
             self.code
                 .checks(&self.code.compiler(&self.prover)?, &self.file, &flags)?;
-        let wanted = self
-            .function
-            .as_deref()
-            .map(|name| name.trim_start_matches('@'));
-        checks.retain(|check| wanted.is_none_or(|name| name == check.origin.function));
+        let wanted = crate::options::keep_function(&mut checks, self.function.as_deref());
         let file = self.file.display();
         let first = checks.first().with_context(|| {
             format!("{file} defines no function {}", wanted.unwrap_or("to run"))

@@ -185,11 +185,7 @@ impl Triage {
     }
 
     fn wanted(&self, mut checks: Vec<Check>) -> Result<Vec<Check>> {
-        let wanted = self
-            .function
-            .as_deref()
-            .map(|name| name.trim_start_matches('@'));
-        checks.retain(|check| wanted.is_none_or(|name| name == check.origin.function));
+        let wanted = crate::options::keep_function(&mut checks, self.function.as_deref());
         let file = self.file.display();
         let first = checks.first().with_context(|| {
             format!(
