@@ -107,7 +107,7 @@ pub enum Elementary {
 impl Op {
     /// Whether the first two operands can change places.
     pub fn commutes(self) -> bool {
-        use FloatOp::{Add, Fma, Mul, ScaledFma};
+        use FloatOp::{Add, Fma, Mul};
         matches!(
             self,
             Op::And
@@ -118,7 +118,7 @@ impl Op {
                 | Op::Carry
                 | Op::Eq
                 | Op::FloatEqual(_)
-                | Op::Float(Add | Mul | Fma | ScaledFma, ..)
+                | Op::Float(Add | Mul | Fma, ..)
         )
     }
 }

@@ -17,7 +17,7 @@ type Family = fn(Format) -> Vec<Signature>;
 pub static CONVERSION: Lemma = Lemma {
     name: "conversion-circuit",
     statement: "The circuits for conversions, scaling and rounding to an integer are right.",
-    formats: &[F16, BF16, F32],
+    formats: &Format::ALL,
     slow: &[BF16, F32, F64],
     plan: &[Try],
     claims: |g, format| claims(g, conversions(format)),
@@ -26,7 +26,7 @@ pub static CONVERSION: Lemma = Lemma {
 pub static SUM: Lemma = Lemma {
     name: "sum-circuit",
     statement: "The circuit for a sum rounded to nearest even is right.",
-    formats: &[F16, BF16, F32],
+    formats: &Format::ALL,
     slow: &[BF16, F32, F64],
     plan: &[Divide(Alignment), Try],
     claims: |g, format| claims(g, sums(format)),
@@ -35,7 +35,7 @@ pub static SUM: Lemma = Lemma {
 pub static PRODUCT: Lemma = Lemma {
     name: "product-circuit",
     statement: "The circuit for a product rounded to nearest even is right.",
-    formats: &[],
+    formats: &[F16, BF16, F32],
     slow: &[F16, BF16, F32],
     plan: &[
         Divide(Classes),

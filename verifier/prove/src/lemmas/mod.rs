@@ -180,7 +180,7 @@ pub static QUOTIENT: Lemma = Lemma {
 pub static FUSED: Lemma = Lemma {
     name: "fused",
     statement: "An fma depends on the magnitudes, and on whether product and addend differ in sign.",
-    formats: &[F16, BF16, F32],
+    formats: &Format::ALL,
     slow: &Format::ALL,
     plan: &[Divide(Finite), Mirror],
     claims: |g, format| {
@@ -286,7 +286,7 @@ pub static ZERO: Lemma = Lemma {
 pub static PLAIN_FUSED: Lemma = Lemma {
     name: "plain-fused",
     statement: "An fma with a factor of one is a sum, and with an addend of zero a product.",
-    formats: &[F16, BF16],
+    formats: &[F16, BF16, F32],
     slow: &[F16, BF16, F32],
     plan: &[
         Divide(Classes),
@@ -387,7 +387,7 @@ pub(crate) fn through_single(op: FloatOp) -> &'static Lemma {
 pub static QUOTIENT_THROUGH_SINGLE: Lemma = Lemma {
     name: "divide-through-f32",
     statement: "A 16-bit quotient may be rounded to f32 first.",
-    formats: &[],
+    formats: &[F16, BF16],
     slow: &[F16, BF16],
     plan: &[Mirror, Try, Enumerate],
     claims: |g, format| {
@@ -404,7 +404,7 @@ pub(crate) const EXACT_FACTORS: [f64; 3] = [0.5, 2.0, 4.0];
 pub static EXACT_PRODUCT: Lemma = Lemma {
     name: "exact-product",
     statement: "An f16 fma by 0.5, 2 or 4, in f16 or in f32, is an f32 product and sum.",
-    formats: &[],
+    formats: &[F16],
     slow: &[F16],
     plan: &[Sweep],
     claims: |g, _| {
@@ -421,7 +421,7 @@ pub static EXACT_PRODUCT: Lemma = Lemma {
 pub static SCALED_SUM: Lemma = Lemma {
     name: "scaled-sum",
     statement: "An f16 sum may be doubled or quadrupled before it is rounded.",
-    formats: &[],
+    formats: &[F16],
     slow: &[F16],
     plan: &[Sweep],
     claims: |g, _| {
@@ -445,7 +445,7 @@ pub static SCALED_SUM: Lemma = Lemma {
 pub static SPECIAL_CASES: Lemma = Lemma {
     name: "special-cases",
     statement: "What each operation makes of zeros, ones, infinities and NaNs.",
-    formats: &[F16, BF16, F32],
+    formats: &Format::ALL,
     slow: &Format::ALL,
     plan: &[Try, Divide(Classes), Try],
     claims: |g, format| {
