@@ -73,6 +73,10 @@ fn movers(has_bfloat: bool, has_shaders: bool) -> String {
     if has_shaders {
         conventions.extend(["amdgpu_gfx", "amdgpu_cs", "amdgpu_ps"]);
         ir += "define amdgpu_ps i32 @scalar_result(i32 inreg %a, i32 inreg %b) { ret i32 %b }\n";
+        ir += "define amdgpu_gfx float @bits(i1 %a, <2 x i1> %b, i1 inreg %c, float %d, float %e) {
+               %f = extractelement <2 x i1> %b, i32 1\n%g = xor i1 %c, %f
+               %r = select i1 %g, float %d, float %e\nret float %r }\n";
+        ir += "define amdgpu_gfx i32 @extended_bit(i1 zeroext %a) { %r = zext i1 %a to i32\nret i32 %r }\n";
         ir += "define amdgpu_ps float @late([8 x float] %a, float %b) { ret float %b }\n";
     }
     for (n, convention) in conventions.into_iter().enumerate() {

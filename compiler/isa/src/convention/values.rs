@@ -245,9 +245,12 @@ impl Context<'_> {
             .map(Location::Stack)
             .take_while(|_| !convention.is_shader());
         for (ty, inreg, slots) in &arguments {
-            let mut leaves = vec![Leaf::new(); ty.leaf_count()];
+            let (members, mut leaves) = (members(ty), vec![Leaf::new(); ty.leaf_count()]);
             for slot in slots {
+                // `amdgpu_gfx` has no register for an i1, though it has for each lane of a vector.
+                let is_bit = *members[slot.member] == Type::I1;
                 let register = match inreg {
+                    _ if is_bit && convention == CallingConv::Gfx => None,
                     true if is_ordinary => scalars.next().or_else(|| vectors.next()),
                     true => scalars.next(),
                     false => vectors.next(),
