@@ -355,3 +355,33 @@ fn the_built_in_compiler_does_not_name_the_high_half_of_a_scalar_register() {
         .unwrap();
     assert_eq!(checks[0].decide(&Settings::default()).verdict, Proved);
 }
+
+#[test]
+fn a_function_wide_switch_excuses_a_moved_nan_but_nothing_else() {
+    let signature = r#"float @f(float %a) "no-nans-fp-math"="true""#;
+    let quieting = "v_max_f32 v0, v0, v0";
+    expect_on(
+        "gfx900",
+        Miscompile,
+        "float @f(float %a)",
+        "ret float %a",
+        quieting,
+    );
+    let record = expect_on("gfx900", Tested, signature, "ret float %a", quieting);
+    assert!(record.reason.unwrap().contains("no-nans-fp-math"));
+    expect_on(
+        "gfx900",
+        Miscompile,
+        signature,
+        "ret float %a",
+        "v_add_f32 v0, 0, v0",
+    );
+}
+
+#[test]
+fn a_denormal_quotient_is_no_input_to_be_flushed() {
+    let signature = r#"float @f() "denormal-fp-math-f32"="ieee,preserve-sign""#;
+    let fixup = "v_mov_b32 v0, 0x400000;; v_mov_b32 v1, 0x800000;; v_div_fixup_f32 v0, v0, 2.0, v1";
+    let ir = "%r = fdiv float 0x3810000000000000, 2.0;; ret float %r";
+    expect_on("gfx900", Proved, signature, ir, fixup);
+}

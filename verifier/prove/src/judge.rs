@@ -71,23 +71,26 @@ pub(crate) fn judge(
         .iter()
         .map(|&at| g.or(excused, problem.observations[at].allowed(g)))
         .collect();
-    roots.extend([problem.unfinished, problem.overlap]);
+    roots.push(problem.unfinished);
     let mut allowed = fix(g, &roots, &inputs, |kind| {
         matches!(kind, Kind::Input | Kind::Unbounded)
     });
-    let [unfinished, overlap] = [0, 1].map(|at| allowed[positions.len() + at]);
-    allowed.truncate(positions.len());
+    let unfinished = allowed.remove(positions.len());
     let plain = Assignment::default();
     if plain.satisfies(g, unfinished) {
         return Judgement::Unknown("a loop runs for longer than is followed".to_owned());
     }
     let forbidden = |at: usize| match &problem.unsure {
         Some(reason) => Judgement::Unknown(format!("the results differ, but {reason}")),
-        None if g.value(overlap) != Some(0) => Judgement::Unknown(
-            "the results differ where pointers alias, which metadata may rule out".to_owned(),
-        ),
-        None => Judgement::Forbidden {
-            culprit: positions[at],
+        None => match problem
+            .excuses
+            .iter()
+            .find(|excuse| inputs.satisfies(g, excuse.0))
+        {
+            Some((_, place)) => Judgement::Unknown(format!("the results differ {place}")),
+            None => Judgement::Forbidden {
+                culprit: positions[at],
+            },
         },
     };
     let solve = |goal| search.satisfy(goal, Effort::Full);

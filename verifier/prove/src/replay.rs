@@ -236,7 +236,8 @@ pub(crate) fn decisive_terms(problem: &Problem) -> Vec<Term> {
         .observations
         .iter()
         .flat_map(observed_terms)
-        .chain([problem.undefined, problem.unfinished, problem.overlap])
+        .chain([problem.undefined, problem.unfinished])
+        .chain(problem.excuses.iter().map(|excuse| excuse.0))
         .collect()
 }
 

@@ -2,6 +2,7 @@
 
 pub mod approximate;
 mod boundary;
+mod excuse;
 mod freedom;
 pub mod hardware;
 mod inputs;

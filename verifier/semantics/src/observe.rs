@@ -6,7 +6,7 @@ use negzero_ir::Function;
 use negzero_term::{Format, Graph, Term};
 
 use crate::ir::{Effect, EffectKind, Lane, Meaning, format_of};
-use crate::memory::{Memory, RESULT_POINTER, overlaps};
+use crate::memory::{Memory, RESULT_POINTER};
 use crate::{Observation, Place, Step, Unsupported};
 
 /// The other side's part of a [`Problem`](crate::Problem).
@@ -101,21 +101,6 @@ pub(crate) fn memory(g: &Graph, source: &Meaning, other: &Memory) -> Vec<Observa
         ));
     }
     observations
-}
-
-/// Whether a store overlaps an access through another pointer.
-pub(crate) fn overlap(g: &Graph, effects: &[Effect]) -> Term {
-    let accesses = || {
-        effects
-            .iter()
-            .filter_map(|effect| Some((effect, effect.address?, effect.size())))
-    };
-    let stores = accesses().filter(|(effect, ..)| matches!(effect.kind, EffectKind::Store { .. }));
-    g.any(stores.flat_map(|(_, a, a_size)| {
-        let others =
-            accesses().filter(move |&(_, b, _)| g.base_and_offset(a).0 != g.base_and_offset(b).0);
-        others.map(move |(_, b, b_size)| overlaps(g, (a, a_size), (b, b_size)))
-    }))
 }
 
 /// Compares two IR functions of the same signature.

@@ -28,8 +28,8 @@ pub struct Problem {
     pub unfinished: Term,
     /// Why a difference would not show that the code is wrong, if it would not.
     pub unsure: Option<String>,
-    /// Where accesses overlap that alias metadata, which is not read, may forbid to.
-    pub overlap: Term,
+    /// Inputs on which a difference would not show that, each with the reason.
+    pub excuses: Vec<(Term, &'static str)>,
     pub assumptions: Vec<String>,
     /// The result of each IR instruction, in the order of execution.
     pub source_trace: Vec<Step>,

@@ -1,11 +1,12 @@
 //! What is to be checked, and how it becomes a [`Problem`].
 
-use negzero_ir::{Function, FunctionAttrs};
+use negzero_ir::Function;
 use negzero_isa::convention::{Abi, Layout, NarrowFloats};
 use negzero_isa::{Feature, Generation, Program, Target};
 use negzero_term::{Graph, Term};
 
 use crate::boundary::Boundary;
+use crate::excuse::excuses;
 use crate::freedom::Freedoms;
 use crate::ir::{Dialect, Meaning, interpret};
 use crate::observe::{self, Comparison};
@@ -65,7 +66,7 @@ impl Subject<'_> {
             Lowered::Ir { function, .. } => self.against_ir(g, &arguments, function)?,
         };
         let impossible = g.or(inputs::impossible_ids(g, self.function), other.impossible);
-        let aliases = self.function.attrs.has(FunctionAttrs::ALIAS_METADATA);
+        let excuses = excuses(g, self.function, &arguments, &source);
         let mut assumptions = other.assumptions;
         if self.dialect().widens_halves
             && source
@@ -88,11 +89,7 @@ impl Subject<'_> {
             doubts: other.doubts,
             unfinished: g.or(source.unfinished, other.unfinished),
             unsure: other.unsure,
-            overlap: if aliases {
-                observe::overlap(g, &source.effects)
-            } else {
-                g.bool(false)
-            },
+            excuses,
             assumptions,
             source_trace: source.trace,
             target_trace: other.trace,

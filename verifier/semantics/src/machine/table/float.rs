@@ -270,7 +270,11 @@ fn unless_faulty(o: &Operation, usual: Term, faulty: Term) -> Term {
 #[rustfmt::skip]
 fn division(t: &mut Table) {
     let source = "rocjitsu's measurements of gfx11 and gfx12; the manuals' pseudocode is wrong";
-    let fixup: Meaning = |o| hardware::div_fixup(o, o.format(), o.rounding(), [o.a, o.b, o.c]);
+    // The quotient is not flushed as an input.
+    let fixup: Meaning = |o| {
+        let [b, c] = [o.b, o.c].map(|source| o.flushed(o.format(), source, o.mode().flushes_inputs(o.format())));
+        hardware::div_fixup(o, o.format(), o.rounding(), [o.a, b, c])
+    };
     let fixup_nan = Nan::From(|o| o.first_nan_of(&[o.c, o.b], o.default_nan()));
     let scale_nan = Nan::From(|o| {
         let zero = o.any([o.b, o.c].map(|source| o.is_zero(o.format(), source)));
@@ -282,10 +286,10 @@ fn division(t: &mut Table) {
             .and(Mask, |o| hardware::div_scale(o, o.format(), o.a, o.b, o.c).1).nan(scale_nan).source(source);
         t.alu(format!("v_div_fmas_{f}"), ALL, ty, &[ty, ty, ty, Vcc], |o| hardware::div_fmas(o, o.format(), o.rounding(), [o.a, o.b, o.c], o.d))
             .denormals(OutputByMode).nan(Nan::From(multiply_add_nan)).source(source);
-        t.alu(format!("v_div_fixup_{f}"), ALL, ty, &[ty; 3], fixup).nan(fixup_nan).source(MEASURED);
+        t.alu(format!("v_div_fixup_{f}"), ALL, ty, &[ty; 3], fixup).denormals(OutputByMode).nan(fixup_nan).source(MEASURED);
     }
-    t.alu("v_div_fixup_f16", since(GFX8), F16, &[F16; 3], fixup).nan(fixup_nan).other_half(KeptOnGfx9).source(MEASURED);
-    t.alu("v_div_fixup_legacy_f16", GFX9, F16, &[F16; 3], fixup).nan(fixup_nan).source(MEASURED);
+    t.alu("v_div_fixup_f16", since(GFX8), F16, &[F16; 3], fixup).denormals(OutputByMode).nan(fixup_nan).other_half(KeptOnGfx9).source(MEASURED);
+    t.alu("v_div_fixup_legacy_f16", GFX9, F16, &[F16; 3], fixup).denormals(OutputByMode).nan(fixup_nan).source(MEASURED);
 }
 
 const FUNCTIONS: [Function; 7] = [
