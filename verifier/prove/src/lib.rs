@@ -4,6 +4,7 @@
 //! `docs/verdicts.md`; how they are reached, in `docs/prover.md`.
 
 mod abstraction;
+mod accuracy;
 mod bits;
 mod decision;
 mod goal;
@@ -24,6 +25,7 @@ mod steer;
 mod testing;
 mod witness;
 
+pub use accuracy::{Unmeasurable, WorstError, worst_error};
 pub use bits::{Bits, NotBits};
 pub use decision::{Decision, Method, Prover, Settings, Verdict};
 pub use ladder::decide;

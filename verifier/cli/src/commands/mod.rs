@@ -1,5 +1,6 @@
 //! The subcommands, one in each file.
 
+mod accuracy;
 mod check;
 mod compile;
 mod fuzz;
@@ -24,6 +25,7 @@ pub enum Command {
     Lit(lit::Lit),
     Refine(refine::Refine),
     Run(run::Run),
+    Accuracy(accuracy::Accuracy),
     Compile(compile::Compile),
     Fuzz(fuzz::Fuzz),
     Triage(triage::Triage),
@@ -50,6 +52,7 @@ impl Command {
             Command::Lit(command) => command.run(),
             Command::Refine(command) => command.run(),
             Command::Run(command) => command.run(),
+            Command::Accuracy(command) => command.run(),
             Command::Compile(command) => command.run(),
             Command::Fuzz(command) => command.run(),
             Command::Triage(command) => command.run(),
