@@ -153,27 +153,4 @@ impl Configuration {
     ) -> Result<Vec<Check>, Error> {
         compiler.checks_of(functions, &self.cpu, &self.llc_flags())
     }
-
-    /// The `negzero check` command that compiles `file` in this way, quoted for a shell.
-    pub(crate) fn command(&self, compiler: &Compiler, file: &str) -> String {
-        let mut words = ["negzero", "check", file, "--mcpu", &self.cpu]
-            .map(str::to_owned)
-            .to_vec();
-        match compiler {
-            Compiler::Llc(toolchain) => words.extend([
-                "--llc".to_owned(),
-                toolchain
-                    .path(negzero_llvm::Tool::Llc)
-                    .display()
-                    .to_string(),
-            ]),
-            Compiler::BuiltIn(Some(fault)) => {
-                words.extend(["--inject".to_owned(), fault.to_string()])
-            }
-            _ => {}
-        }
-        words.extend((!self.flags.is_empty()).then(|| "--".to_owned()));
-        words.extend(self.flags.iter().cloned());
-        shlex::try_join(words.iter().map(String::as_str)).expect("arguments hold no NUL")
-    }
 }

@@ -48,10 +48,11 @@ fn merged(folders: &[&Path]) -> MergedCampaign {
 
 /// All that must not depend on how the campaign was run.
 fn essence(campaign: &MergedCampaign) -> impl PartialEq + std::fmt::Debug + use<> {
-    // Which of a cause's cases is its finding depends on the order in which a shard meets them.
-    let cause = |entry: &Entry| entry.finding.clone().map(|finding| finding.cause);
-    let mut findings: Vec<_> = campaign.findings.iter().map(cause).collect();
-    findings.sort();
+    let finding = |entry: &Entry| {
+        let finding = entry.finding.clone().unwrap();
+        (finding.cause, finding.case, finding.reproducer)
+    };
+    let findings: Vec<_> = campaign.findings.iter().map(finding).collect();
     let statistics = campaign.statistics.clone();
     (
         findings,
@@ -63,7 +64,7 @@ fn essence(campaign: &MergedCampaign) -> impl PartialEq + std::fmt::Debug + use<
 }
 
 #[test]
-fn jobs_shards_and_kills_do_not_change_the_causes() {
+fn jobs_shards_and_kills_do_not_change_the_findings() {
     let root = tempdir().unwrap();
     let [whole, first, second] = ["whole", "first", "second"].map(|name| root.path().join(name));
     let printed = records(&fuzz(&whole, &format!("{FAULTY} --jobs 1"), 1));

@@ -18,7 +18,8 @@ pub struct Settings {
     pub timeout: Duration,
     /// What the last step hands its queries to.
     pub solver: Solver,
-    /// The numbers of the sampled inputs that [`Prover::Sample`] tries. The other provers start at 0.
+    /// The numbers of the sampled inputs that [`Prover::Sample`] and [`Prover::Screen`] try. The
+    /// other provers start at 0.
     pub samples: Range<u64>,
 }
 
@@ -44,6 +45,9 @@ pub enum Prover {
     Z3,
     /// Emulation on sampled inputs. It finds miscompiles, and all else is `tested`.
     Sample,
+    /// The same for a fuzzer: it gives up on an input that takes long to judge, and so may miss
+    /// a miscompile that `Sample` finds.
+    Screen,
     /// Everything but long sweeps and the solver, for fuzzing.
     Quick,
 }

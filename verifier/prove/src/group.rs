@@ -31,6 +31,8 @@ pub(crate) struct Group<'p> {
     pub obstacle: Option<String>,
     /// The next lane to sample.
     pub sampled: u64,
+    /// Only a proof needs the list of readings to be short.
+    seeks_proof: bool,
 }
 
 /// The positions of `roots`, so divided that no two parts share an unknown of a kind that `links`.
@@ -77,6 +79,7 @@ impl<'p> Group<'p> {
         members: Vec<usize>,
         guessed: &[Term],
         first_sample: u64,
+        seeks_proof: bool,
     ) -> Self {
         let g = &problem.graph;
         let wrong: Vec<Term> = members.iter().map(|&at| guessed[at]).collect();
@@ -92,6 +95,7 @@ impl<'p> Group<'p> {
             hard: Vec::new(),
             obstacle: None,
             sampled: first_sample,
+            seeks_proof,
         }
     }
 
@@ -315,6 +319,9 @@ impl<'p> Group<'p> {
 
     /// Adds the reading that `input` called for, and drops those that it makes needless so far.
     pub fn adopt(&mut self, sampler: &Sampler, reading: Assignment, input: &Assignment) {
+        if !self.seeks_proof {
+            return self.readings.push(reading);
+        }
         let g = &self.problem.graph;
         let mut evaluator = Evaluator::new(&self.program);
         self.hard.push(input.of_kinds(g, |kind| !self.reads(kind)));

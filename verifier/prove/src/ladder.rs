@@ -24,6 +24,9 @@ const DEEP_SAMPLES: u64 = 128 * LANES as u64;
 /// How many inputs of one group may call for a new reading, or be left open.
 const MOST_ROUNDS: u32 = 40;
 
+const VACUOUS: &str = "the function is poison or undefined on every input";
+const NO_PROOF: &str = "no proof was asked for";
+
 /// Decides whether the IR allows all that the other side of `subject` computes.
 pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
     let problem = match subject.lift(None) {
@@ -103,15 +106,21 @@ impl<'p> Ladder<'p> {
             .map(|seen| g.and(counts, g.not(seen.allowed(g))))
             .collect();
         let guessed = steer::guess(problem, &wrong, &self.search.sampler);
-        let first_sample = if prover == Prover::Sample {
+        let first_sample = if matches!(prover, Prover::Sample | Prover::Screen) {
             self.search.settings.samples.start
         } else {
             0
         };
         let start = |members| Progress {
-            group: Group::new(problem, members, &guessed, first_sample),
+            group: Group::new(
+                problem,
+                members,
+                &guessed,
+                first_sample,
+                prover != Prover::Screen,
+            ),
             rounds: 0,
-            exhausted: Err("no proof was asked for".to_owned()),
+            exhausted: Err(NO_PROOF.to_owned()),
         };
         let mut groups: Vec<Progress> = connected(g, &wrong, |kind| kind == Kind::Choice)
             .into_iter()
@@ -120,7 +129,7 @@ impl<'p> Ladder<'p> {
 
         // Every group gets the cheap steps before any gets a costly one.
         let stages: &[(u64, Option<Effort>)] = match prover {
-            Prover::Sample => &[(self.search.settings.samples.end, None)],
+            Prover::Sample | Prover::Screen => &[(self.search.settings.samples.end, None)],
             Prover::Z3 => &[(0, Some(Effort::Full))],
             Prover::Quick => &[
                 (FIRST_SAMPLES, None),
@@ -169,6 +178,8 @@ impl<'p> Ladder<'p> {
                 }
             }
             Err(reason) => {
+                let is_vacuous = prover == Prover::Screen && self.is_vacuous();
+                let reason = if is_vacuous { VACUOUS } else { &reason };
                 let open = groups
                     .iter()
                     .filter(|each| each.exhausted.is_err() || each.group.obstacle.is_some());
@@ -313,7 +324,8 @@ impl<'p> Ladder<'p> {
             return Ok(());
         }
         // From here on a round costs solver calls, and counts for more.
-        progress.rounds += 2;
+        let screens = self.search.settings.prover == Prover::Screen;
+        progress.rounds += if screens { MOST_ROUNDS / 3 } else { 2 };
         let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
         let (reading, rules) = match judge(self.problem, &group.members, &inputs, &self.search) {
             Judgement::Forbidden { culprit } => {
@@ -335,6 +347,9 @@ impl<'p> Ladder<'p> {
                 return Ok(());
             }
         };
+        if screens {
+            group.obstacle.get_or_insert_with(|| NO_PROOF.to_owned());
+        }
         if group.obstacle.is_none() {
             let right = g.not(group.wrong_at(input));
             if let Found::Model(model, _) = self.search.satisfy(right, Effort::Full) {
@@ -429,10 +444,8 @@ impl<'p> Ladder<'p> {
                 Found::Nothing(_)
             )
         });
-        open.map(|(_, reason)| reason.clone()).or_else(|| {
-            self.is_vacuous()
-                .then(|| "the function is poison or undefined on every input".to_owned())
-        })
+        open.map(|(_, reason)| reason.clone())
+            .or_else(|| self.is_vacuous().then(|| VACUOUS.to_owned()))
     }
 
     fn is_vacuous(&self) -> bool {

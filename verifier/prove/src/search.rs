@@ -27,6 +27,9 @@ const LONG_SWEEP: u64 = 1 << 38;
 const ABSTRACT_CONFLICTS: u64 = 1_500;
 const QUICK_CONFLICTS: u64 = 8_000;
 const FULL_CONFLICTS: u64 = 40_000;
+/// All that [`Prover::Screen`] spends on one question.
+const GLANCING_SWEEP: u64 = 1 << 17;
+const GLANCING_CONFLICTS: u64 = 100;
 /// Z3's work for one query.
 const SOLVER_WORK: u32 = 2_000_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
@@ -125,6 +128,9 @@ impl<'p> Search<'p> {
 
     fn climb(&self, mut goal: Term, effort: Effort) -> Found {
         let g = self.g;
+        if self.settings.prover == Prover::Screen {
+            return self.glance(goal);
+        }
         let is_costly = |term: &Term| matches!(g.node(*term).op, Op::Float(..));
         let cone = g.cone(&[goal]);
         let costly = cone.iter().filter(|term| is_costly(term)).count();
@@ -192,6 +198,16 @@ impl<'p> Search<'p> {
             .unwrap_or_else(|| self.bit_blast(goal, SOLVER_WORK))
     }
 
+    /// Only what takes a fraction of a millisecond.
+    fn glance(&self, goal: Term) -> Found {
+        let abstraction = || Abstraction::new(self.g, goal);
+        (self.sweep_if(goal, |sweep| sweep.cost() <= GLANCING_SWEEP))
+            .or_else(|| self.refine(&mut abstraction(), GLANCING_CONFLICTS, Circuits::None))
+            .unwrap_or(Found::Unknown(
+                "that takes too long for a fuzzer".to_owned(),
+            ))
+    }
+
     /// Whether `goal` has few unknown bits, or asks about one input only.
     fn is_small(&self, goal: Term) -> bool {
         let g = self.g;
@@ -246,8 +262,14 @@ impl<'p> Search<'p> {
     }
 
     fn sweep(&self, goal: Term, most: u64) -> Option<Found> {
+        self.sweep_if(goal, |sweep| {
+            sweep.bits() <= FEW_BITS || sweep.cost() <= most
+        })
+    }
+
+    fn sweep_if(&self, goal: Term, is_affordable: impl Fn(&Sweep) -> bool) -> Option<Found> {
         let sweep = Sweep::new(self.g, goal);
-        if sweep.bits() > sweep::MOST_BITS || sweep.bits() > FEW_BITS && sweep.cost() > most {
+        if sweep.bits() > sweep::MOST_BITS || !is_affordable(&sweep) {
             return None;
         }
         match sweep.find(Some(self.deadline)) {

@@ -30,7 +30,7 @@ impl Failure {
         function: &Function,
         record: &Record,
     ) -> Self {
-        let command = configuration.command(compiler, "failure.ll");
+        let command = configuration.setup(compiler).command("failure.ll");
         Failure(reproducer(&command, record, &function.to_string()))
     }
 }
@@ -67,7 +67,7 @@ fn settings(prover: Prover) -> Settings {
 
 /// Compiles a case for each target, and emulates the code against the IR on sampled inputs.
 pub fn lower(case: &Case, fault: Option<Fault>) -> Result<(), Failure> {
-    on_each_target(case, fault, Prover::Sample)
+    on_each_target(case, fault, Prover::Screen)
 }
 
 /// Compiles a case for each target, and gives the code to the prover.

@@ -25,9 +25,9 @@ const COMMON: u64 = 2;
 /// Failures that look familiar get one second for this many that are spent on checking.
 const FAMILIAR_COST: f64 = 3.0;
 
-/// Where cases are only sampled, one in this many also gets the prover's quick steps. Those find
-/// rarer witnesses, at many times the cost. It is prime, to be out of step with the configurations.
-const PROVED_ONE_IN: u64 = 61;
+/// Cases take turns at this many runs of sampled inputs, so that a witness which one run lacks is
+/// met in a later case. It is prime, to be out of step with the configurations.
+const SAMPLE_RUNS: u64 = 31;
 
 /// What came of a batch.
 #[derive(Default)]
@@ -112,10 +112,9 @@ impl<'a> Jobs<'a> {
         let mut failures = Vec::new();
         for ((case, check), number) in cases.into_iter().zip(checks).zip(batch.cases) {
             let mut settings = self.options.settings.clone();
-            if settings.prover == Prover::Sample && number % PROVED_ONE_IN == 0 {
-                settings.prover = Prover::Quick;
-            }
-            outcome.statistics.given_to_prover += u64::from(settings.prover != Prover::Sample);
+            let length = settings.samples.end;
+            let start = number % SAMPLE_RUNS * length;
+            settings.samples = start..start + length;
             let record = check.decide(&settings);
             failures.extend(Failure::of(&case.function, &record).map(|failure| (number, failure)));
             outcome.summaries.push(Summary::new(case, &check, &record));
@@ -202,7 +201,7 @@ impl<'a> Jobs<'a> {
         let mut record = checks[0].decide(&settings);
         // The file gets comments above the function.
         record.origin.line = None;
-        let command = configuration.command(compiler, &input.name);
+        let command = configuration.setup(compiler).command(&input.name);
         let text = reproducer(&command, &record, &input.text);
         let finding = Some(Finding {
             cause: cause.to_owned(),

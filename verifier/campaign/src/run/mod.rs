@@ -24,6 +24,9 @@ use crate::store::{
 };
 use crate::triage::known;
 use job::{Jobs, Outcome};
+use schedule::Batch;
+
+pub(crate) use schedule::rank;
 
 /// How much work a kill may cost. It never costs a finding.
 const CHECKPOINT: Duration = Duration::from_secs(2);
@@ -52,7 +55,7 @@ pub struct Options {
     pub originals: Vec<Function>,
     /// Listed bugs, to be stored with the results.
     pub known: Vec<KnownBug>,
-    /// How each case is decided. With `Prover::Sample`, a few also get the quick steps.
+    /// How each case is decided.
     pub settings: Settings,
     /// The number of threads.
     pub jobs: NonZeroUsize,
@@ -62,7 +65,7 @@ impl Options {
     /// A whole campaign with seed 0, on one thread.
     pub fn new(compiler: Compiler, out: impl Into<PathBuf>, limit: Limit) -> Self {
         let mut settings = Settings::default();
-        settings.prover = Prover::Sample;
+        settings.prover = Prover::Screen;
         Options {
             compiler,
             out: out.into(),
@@ -144,9 +147,10 @@ pub fn run(
     let (start, before) = (Instant::now(), ledger.campaign().clone());
     let seconds = || before.seconds + start.elapsed().as_secs_f64();
     let has_time =
-        |_: &u64| !matches!(plan.limit, Limit::Seconds(limit) if seconds() >= limit as f64);
-    let numbers = (before.batches..).take_while(has_time);
-    let batches = numbers.map_while(|number| schedule::batch(&plan, options.shard, number));
+        |_: &Batch| !matches!(plan.limit, Limit::Seconds(limit) if seconds() >= limit as f64);
+    let batches = schedule::batches(&plan, options.shard)
+        .skip(before.batches as usize)
+        .take_while(has_time);
     let take = |outcome: Option<Result<Outcome, negzero_check::Error>>| {
         if let Some(outcome) = outcome {
             ledger.enter(outcome?, |entry| {

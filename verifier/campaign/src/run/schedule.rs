@@ -25,24 +25,37 @@ pub(super) struct Batch {
     pub cases: Vec<u64>,
 }
 
-/// A shard's batch with this number; `None` from the first that the limit leaves empty.
+/// A shard's batches, in the order in which an unsharded run has them.
 ///
-/// The cases form a table with a column for each configuration. Shards take turns at its rows,
-/// and a batch is a piece of one column, so that even a short run or one shard tries them all.
-pub(super) fn batch(plan: &Plan, shard: Shard, number: u64) -> Option<Batch> {
+/// The cases form a table with a column for each configuration, and a batch is a piece of one
+/// column. Shards take turns at the batches, shifted by one in each round, so that each of them
+/// comes to every configuration.
+pub(super) fn batches(plan: &Plan, shard: Shard) -> impl Iterator<Item = Batch> + Send {
     let columns = plan.configurations.len() as u64;
-    let (round, column) = (number / columns, number % columns);
-    let own_rows = round * BATCH_CASES..(round + 1) * BATCH_CASES;
-    let rows = own_rows.map(|row| row * u64::from(shard.count()) + u64::from(shard.index()));
-    let is_within = |case: &u64| !matches!(plan.limit, Limit::Cases(limit) if *case >= limit);
-    let cases: Vec<u64> = rows
-        .map(|row| row * columns + column)
-        .filter(is_within)
-        .collect();
-    (!cases.is_empty()).then_some(Batch {
-        configuration: column as usize,
-        cases,
-    })
+    let end = match plan.limit {
+        Limit::Cases(limit) => limit,
+        Limit::Seconds(_) => u64::MAX,
+    };
+    let case = move |row: u64, column: u64| row * columns + column;
+    (0..)
+        .map(move |number| (number / columns, number % columns))
+        .take_while(move |&(round, column)| case(round * BATCH_CASES, column) < end)
+        .filter(move |(round, column)| {
+            (round + column) % u64::from(shard.count()) == u64::from(shard.index())
+        })
+        .map(move |(round, column)| Batch {
+            configuration: column as usize,
+            cases: (round * BATCH_CASES..(round + 1) * BATCH_CASES)
+                .map(|row| case(row, column))
+                .filter(|&case| case < end)
+                .collect(),
+        })
+}
+
+/// Orders cases as an unsharded run meets them.
+pub(crate) fn rank(plan: &Plan, case: u64) -> impl Ord + use<> {
+    let columns = plan.configurations.len().max(1) as u64;
+    (case / columns / BATCH_CASES, case % columns, case)
 }
 
 /// Runs `work` on each task on `jobs` threads, and gives the results to `take` in the order of
@@ -103,7 +116,7 @@ mod tests {
             weights: Default::default(),
             originals: None,
         };
-        let batches = (0..).map_while(|number| batch(&plan, shard.parse().unwrap(), number));
+        let batches = batches(&plan, shard.parse().unwrap());
         let in_column = |batch: &Batch| {
             assert!(
                 batch
@@ -112,10 +125,12 @@ mod tests {
                     .all(|&case| case as usize % configurations == batch.configuration)
             )
         };
-        batches
+        let cases: Vec<u64> = batches
             .inspect(in_column)
             .flat_map(|batch| batch.cases)
-            .collect()
+            .collect();
+        assert!(cases.is_sorted_by_key(|&case| rank(&plan, case)));
+        cases
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Campaign, Entry, KnownBug, Plan, Results, Shard, Statistics};
+use crate::run::rank;
 
 /// Several result folders, with the shards of each campaign joined.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +21,7 @@ pub struct Merged {
 pub struct MergedCampaign {
     /// What they have in common.
     pub plan: Plan,
-    /// For each cause, the finding with the lowest case number; in the order of those numbers.
+    /// For each cause, the finding that an unsharded run reports; in the order of that run.
     pub findings: Vec<Entry>,
     /// The sums of their statistics.
     pub statistics: Statistics,
@@ -93,7 +94,7 @@ fn join(mut parts: Vec<Part>) -> MergedCampaign {
     merged.known.dedup();
     merged
         .findings
-        .sort_by_key(|entry| entry.finding.as_ref().and_then(|finding| finding.case));
+        .sort_by_key(|entry| Some(rank(&merged.plan, entry.finding.as_ref()?.case?)));
     let mut causes = BTreeSet::new();
     merged
         .findings

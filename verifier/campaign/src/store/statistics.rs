@@ -15,9 +15,7 @@ pub struct Statistics {
     pub generated: generate::Statistics,
     /// How many cases had each verdict.
     pub verdicts: BTreeMap<String, u64>,
-    /// How many cases were given to the prover, and not only sampled.
-    pub given_to_prover: u64,
-    /// How many of those were poison or undefined on every input.
+    /// How many were poison or undefined on every input.
     pub all_poison: u64,
     /// How many failed in their batch, but not on their own.
     pub unconfirmed: u64,
@@ -55,7 +53,7 @@ impl Statistics {
     /// Adds the counts of another shard.
     pub(crate) fn merge(&mut self, other: &Self) {
         self.generated.merge(&other.generated);
-        self.given_to_prover += other.given_to_prover;
+
         self.all_poison += other.all_poison;
         self.unconfirmed += other.unconfirmed;
         self.not_reduced += other.not_reduced;

@@ -139,7 +139,7 @@ impl Fuzz {
         options.settings = settings;
         // Proofs of right code take most of the time, and find nothing.
         if options.settings.prover == Prover::Auto && !self.output.strict {
-            options.settings.prover = Prover::Sample;
+            options.settings.prover = Prover::Screen;
         }
         Ok(options)
     }
@@ -229,12 +229,12 @@ fn summary(statistics: &Statistics, findings: usize, new: usize, known: &[KnownB
         Vec::from_iter(counts).join(", ")
     ));
     lines.push(format!(
-        "{} IR operations reached {} opcodes and {} opcodes with a modifier; {} of the {} given to the prover are all poison",
+        "{} IR operations reached {} opcodes and {} opcodes with a modifier; {} cases are all poison",
         statistics.generated.operations.len(),
         statistics.opcodes.len(),
         statistics.modifiers.len(),
         statistics.all_poison,
-        statistics.given_to_prover,
+
     ));
     let listed = if known.is_empty() {
         String::new()
