@@ -24,15 +24,18 @@ impl Module {
     }
 }
 
-/// One `define`. One that cannot be handled never costs the others.
+/// One `define`, or one machine function. One that cannot be handled never costs the others.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Definition {
+#[non_exhaustive]
+pub struct Definition<F = Function> {
     /// The name, without `@`, quotes or escapes.
     pub name: String,
-    /// The lines from `define` to the closing brace, counted from 1.
+    /// Its first and last lines, counted from 1.
     pub lines: RangeInclusive<u32>,
     /// The function, or why it cannot be represented.
-    pub function: Result<Function, Unsupported>,
+    pub function: Result<F, Unsupported>,
+    /// Whether that is because its text is not valid, as far as the reader knows.
+    pub is_malformed: bool,
 }
 
 /// Valid LLVM that is not modelled.

@@ -327,7 +327,7 @@ impl InstructionKind {
     }
 
     /// Whether the instruction matters even when its result is unused.
-    pub fn has_side_effects(&self) -> bool {
+    pub(crate) fn has_side_effects(&self) -> bool {
         match self {
             Self::Store { .. } | Self::Opaque { .. } => true,
             Self::Load { volatile, .. } => *volatile,
@@ -433,7 +433,7 @@ impl Terminator {
     }
 
     /// The returned value or the condition, to change.
-    pub fn operand_mut(&mut self) -> Option<&mut Operand> {
+    pub(crate) fn operand_mut(&mut self) -> Option<&mut Operand> {
         match self {
             Self::Ret(value) => value.as_mut(),
             Self::CondBr {

@@ -3,6 +3,7 @@
 mod attributes;
 mod builder;
 mod constant;
+mod dominators;
 mod function;
 mod instruction;
 mod intrinsic;
@@ -31,6 +32,6 @@ pub use instruction::{
 pub use intrinsic::{Intrinsic, Rounding};
 pub use options::{FpContract, OptionError, Options};
 pub use print::{Printer, print_module};
-pub use read::{ParseError, keep_functions, parse_module};
+pub use read::{ParseError, keep_functions, parse_module, salvage_module};
 pub use types::{FloatKind, Type, pointer_bits};
 pub use verify::Invalid;

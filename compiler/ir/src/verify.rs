@@ -1,5 +1,6 @@
 //! The rules of types and SSA form that later stages rely on.
 
+use crate::dominators::Dominators;
 use crate::{
     BlockId, CastOp, Constant, Function, Instruction, InstructionKind, Operand, Terminator, Type,
 };
@@ -151,58 +152,6 @@ impl Function {
             }
         }
         Ok(())
-    }
-}
-
-/// The dominator tree, over the blocks' ranks in reverse post-order.
-struct Dominators {
-    rank: Vec<Option<usize>>,
-    parent: Vec<usize>,
-}
-
-impl Dominators {
-    fn new(function: &Function, predecessors: &[Vec<BlockId>]) -> Self {
-        const UNSET: usize = usize::MAX;
-        let order = function.reverse_post_order();
-        let mut tree = Self {
-            rank: vec![None; predecessors.len()],
-            parent: vec![UNSET; order.len()],
-        };
-        for (rank, block) in order.iter().enumerate() {
-            tree.rank[block.index()] = Some(rank);
-        }
-        tree.parent[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (rank, block) in order.iter().enumerate().skip(1) {
-                let ranks = predecessors[block.index()]
-                    .iter()
-                    .filter_map(|p| tree.rank[p.index()]);
-                let placed = ranks.filter(|&rank| tree.parent[rank] != UNSET);
-                let parent = placed
-                    .reduce(|a, b| tree.common_ancestor(a, b))
-                    .unwrap_or(UNSET);
-                changed |= std::mem::replace(&mut tree.parent[rank], parent) != parent;
-            }
-        }
-        tree
-    }
-
-    fn common_ancestor(&self, mut a: usize, mut b: usize) -> usize {
-        while a != b {
-            (a, b) = (a.min(b), self.parent[a.max(b)]);
-        }
-        a
-    }
-
-    fn reaches(&self, block: BlockId) -> bool {
-        self.rank[block.index()].is_some()
-    }
-
-    fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
-        let ranks = self.rank[upper.index()].zip(self.rank[lower.index()]);
-        ranks
-            .is_some_and(|(upper, lower)| upper == 0 || self.common_ancestor(upper, lower) == upper)
     }
 }
 

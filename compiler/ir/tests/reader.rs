@@ -180,6 +180,24 @@ fn what_is_not_modelled_costs_only_its_own_function() {
 }
 
 #[test]
+fn functions_share_one_limit_on_what_references_expand_to() {
+    let function = |number| format!("define void @f{number}(%t %x) {{ ret void }}\n");
+    let functions: String = (0..101).map(function).collect();
+    let callback = format!("%t = type void (i8{})*\n", ", i8".repeat(39_997));
+    let definitions = parse_module(&(callback + &functions)).unwrap().functions;
+    assert!(definitions[99].function.is_ok());
+    let why = definitions[100].function.as_ref().unwrap_err();
+    assert!(why.reason.contains("8000000 elements"), "{why}");
+}
+
+#[test]
+fn a_machine_function_is_not_read_without_its_attributes() {
+    let text = "--- |\n  define void @f(fp128 %x) \"no-nans-fp-math\"=\"true\" { ret void }\n---\nname: f\n";
+    let why = mir::salvage_file(text).unwrap().remove(0).function;
+    assert_eq!(why.unwrap_err().to_string(), "the type fp128 (line 2)");
+}
+
+#[test]
 fn malformed_text_gets_a_place_and_a_cause() {
     for (body, error) in [
         (

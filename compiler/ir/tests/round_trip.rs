@@ -14,9 +14,54 @@ fn functions(text: &str) -> Vec<Function> {
         .collect()
 }
 
-/// The definitions as LLVM prints them, with no names and no debug information.
+/// The definitions as LLVM prints them, with no names, debug information or unused declarations.
 fn normal_form(text: &str) -> String {
-    run("opt-22", &["-S", "-passes=strip", "-mtriple=amdgcn"], text)
+    run(
+        "opt-22",
+        &[
+            "-S",
+            "-passes=strip,strip-dead-prototypes",
+            "-mtriple=amdgcn",
+        ],
+        text,
+    )
+}
+
+/// What `llvm-diff` finds between two modules, if anything. It reports a missing function
+/// without failing.
+fn llvm_diff(left: &str, right: &str) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [("a.ll", left), ("b.ll", right)].map(|(name, text)| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    });
+    let diff = Command::new("llvm-diff-22").args(paths).output().unwrap();
+    let report = String::from_utf8_lossy(&diff.stderr);
+    (!diff.status.success() || !report.is_empty()).then(|| report.into_owned())
+}
+
+/// The first instruction that LLVM prints differently. `llvm-diff` passes over flags, alignments
+/// and metadata.
+fn text_diff(left: &str, right: &str) -> Option<String> {
+    fn instructions(text: &str) -> Vec<Vec<&str>> {
+        let matters = |word: &&str| {
+            let is_reference = word
+                .strip_prefix(['#', '!'])
+                .is_some_and(|it| it.parse::<u32>().is_ok());
+            !matches!(*word, "tail" | "") && !is_reference
+        };
+        // Named types are expanded, and `range` on a call is printed as metadata.
+        let respelled = |line: &str| line.contains("i32 1, i32 0") || line.contains("workitem");
+        let lines = text
+            .lines()
+            .filter(|line| line.starts_with("  ") && !respelled(line));
+        lines
+            .map(|line| line.split([' ', ',']).filter(matters).collect())
+            .collect()
+    }
+    let (left, right) = (instructions(left), instructions(right));
+    let at = (0..left.len().max(right.len())).find(|&at| left.get(at) != right.get(at))?;
+    Some(format!("{:?} against {:?}", left.get(at), right.get(at)))
 }
 
 fn assert_round_trip(text: &str) {
@@ -24,39 +69,35 @@ fn assert_round_trip(text: &str) {
     assert_eq!(print_module(&functions(&printed)), printed);
 
     let (original, ours) = (normal_form(text), normal_form(&printed));
-    let folder = tempfile::tempdir().unwrap();
-    let paths = [("a.ll", &original), ("b.ll", &ours)].map(|(name, text)| {
-        std::fs::write(folder.path().join(name), text).unwrap();
-        folder.path().join(name)
-    });
-    let diff = Command::new("llvm-diff-22").args(paths).output().unwrap();
-    assert!(
-        diff.status.success(),
-        "{}",
-        String::from_utf8_lossy(&diff.stderr)
-    );
-
-    // llvm-diff passes over flags, alignments and metadata, so compare LLVM's own text too.
-    let instructions = |text: &str| -> Vec<String> {
-        let lines = text.lines().filter(|line| line.starts_with("  "));
-        let plain = |line: &str| {
-            let words = line.split([' ', ',']).filter(|word| {
-                let numbered = word.len() > 1 && word[1..].parse::<u32>().is_ok();
-                !(matches!(*word, "tail" | "") || numbered && word.starts_with(['#', '!']))
-            });
-            words.collect::<Vec<_>>().join(" ")
-        };
-        // Named types are expanded, and `range` on a call is printed as metadata.
-        let respelled = |line: &&str| line.contains("i32 1, i32 0") || line.contains("workitem");
-        lines.filter(|line| !respelled(line)).map(plain).collect()
-    };
-    for (a, b) in instructions(&original).iter().zip(instructions(&ours)) {
-        assert_eq!(*a, b);
-    }
+    assert_eq!(llvm_diff(&original, &ours), None);
+    assert_eq!(text_diff(&original, &ours), None);
     assert_eq!(
         print_module(&functions(&original)),
         print_module(&functions(&ours))
     );
+}
+
+#[test]
+fn the_comparisons_see_a_misreading() {
+    let text = "define float @f(float %x) {
+          %y = fadd nsz float %x, 0.0
+          ret float %y
+        }";
+    let original = normal_form(text);
+    for (old, new, is_structure) in [
+        ("fadd", "fsub", true),
+        ("0.0", "-0.0", true),
+        ("float %y", "float %x", true),
+        (text, "", true),
+        ("nsz", "", false),
+    ] {
+        let misread = normal_form(&text.replace(old, new));
+        assert!(
+            !is_structure || llvm_diff(&original, &misread).is_some(),
+            "{old}"
+        );
+        assert!(text_diff(&original, &misread).is_some(), "{old}");
+    }
 }
 
 #[test]

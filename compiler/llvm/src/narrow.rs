@@ -1,7 +1,6 @@
 //! Compiles a module so that a function on which LLVM fails does not cost the others.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use negzero_ir::keep_functions;
 use negzero_isa::Target;
@@ -13,7 +12,7 @@ use crate::{Stage, Tool, ToolError, Toolchain};
 #[derive(Clone, Debug)]
 pub struct Compiled {
     /// Positions in the list of names that was given.
-    pub functions: Range<usize>,
+    pub functions: Vec<usize>,
     pub output: Result<String, ToolError>,
 }
 
@@ -64,7 +63,7 @@ impl Toolchain {
         Ok(text)
     }
 
-    /// Compiles the named functions of a module. Where that fails, the module is halved again and
+    /// Compiles the named functions of a module. Where that fails, the module is split again and
     /// again, until each function has either code or a failure of its own.
     pub fn compile(
         &self,
@@ -73,40 +72,63 @@ impl Toolchain {
         is_mir: bool,
         names: &[&str],
     ) -> Vec<Compiled> {
-        let run = |functions: Range<usize>| {
-            let kept: HashSet<_> = names[functions].iter().copied().collect();
+        let run = |functions: &[usize]| {
+            let kept: HashSet<_> = functions.iter().map(|&at| names[at]).collect();
             let text = match is_mir {
                 true => keep_machine_functions(text, |name| kept.contains(name)),
                 false => keep_functions(text, |name| kept.contains(name))
                     .unwrap_or_else(|_| text.to_owned()),
             };
-            self.run_stages(stages, &text, is_mir)
+            self.allowing_for(functions.len())
+                .run_stages(stages, &text, is_mir)
         };
-        let whole = self.run_stages(stages, text, is_mir);
-        let may_be_local = matches!(
-            whole,
-            Err(ToolError::Failed { .. } | ToolError::TimedOut { .. } | ToolError::Flooded(_))
-        );
+        let functions = Vec::from_iter(0..names.len());
+        let output = self
+            .allowing_for(names.len())
+            .run_stages(stages, text, is_mir);
         // If even an empty module fails, the fault is in the arguments or the shared text.
-        if !may_be_local || run(0..0).is_err() {
-            return vec![Compiled {
-                functions: 0..names.len(),
-                output: whole,
-            }];
-        }
-        let halves = |functions: Range<usize>| {
-            let middle = functions.start.midpoint(functions.end);
-            [middle..functions.end, functions.start..middle]
-                .into_iter()
-                .filter(|half| !half.is_empty())
+        let is_local = |error: &ToolError| match error {
+            ToolError::Failed {
+                function: Some(name),
+                ..
+            } if names.contains(&name.as_str()) => names.len() > 1,
+            ToolError::Failed { .. } => run(&[]).is_ok(),
+            ToolError::TimedOut { .. } | ToolError::Flooded(_) => {
+                names.len() > 1 && run(&[]).is_ok()
+            }
+            _ => false,
         };
-        let (mut compiled, mut pending) = (Vec::new(), Vec::from_iter(halves(0..names.len())));
+        let mut pending = match &output {
+            Err(error) if is_local(error) => split(&functions, names, error),
+            _ => return vec![Compiled { functions, output }],
+        };
+        let mut compiled = Vec::new();
         while let Some(functions) = pending.pop() {
-            match run(functions.clone()) {
-                Err(_) if functions.len() > 1 => pending.extend(halves(functions)),
+            match run(&functions) {
+                Err(error) if functions.len() > 1 => {
+                    pending.extend(split(&functions, names, &error))
+                }
                 output => compiled.push(Compiled { functions, output }),
             }
         }
         compiled
     }
+}
+
+/// The function that a failure names and the rest, or else two halves. The first part comes last.
+fn split(functions: &[usize], names: &[&str], error: &ToolError) -> Vec<Vec<usize>> {
+    let suspect = match error {
+        ToolError::Failed {
+            function: Some(name),
+            ..
+        } => functions.iter().position(|&at| names[at] == name),
+        _ => None,
+    };
+    let mut rest = functions.to_vec();
+    let first = rest
+        .drain(suspect.map_or(0..functions.len() / 2, |at| at..at + 1))
+        .collect();
+    let mut parts = vec![rest, first];
+    parts.retain(|part| !part.is_empty());
+    parts
 }

@@ -2,88 +2,126 @@
 
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+use rustix::process::{Pid, Signal};
 
 /// The most bytes read from each of a program's two outputs.
-pub const OUTPUT_CAP: u64 = 256 << 20;
+pub(crate) const OUTPUT_CAP: u64 = 256 << 20;
 
-pub enum Outcome {
-    Exited {
-        status: ExitStatus,
-        stdout: Vec<u8>,
-        stderr: Vec<u8>,
-    },
+pub(crate) enum Outcome {
+    Exited(Output),
     TimedOut,
     Flooded,
 }
 
 enum Event {
-    Exited,
-    Flooded,
+    Exited(ExitStatus),
+    /// All of standard output (0) or of standard error (1).
+    Wrote(usize, Vec<u8>),
 }
 
-pub fn run(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<Outcome> {
-    // In a group of its own, so that the children of a wrapper script can be killed too.
-    command
-        .process_group(0)
+/// A process group, which holds a program and the children of a wrapper script alike.
+///
+/// The terminal's Ctrl-C does not reach it, and no handler of ours runs on `kill -9`. So its
+/// leader waits for the end of a pipe that only we hold, and then clears up and kills the group.
+struct Group {
+    leader: Child,
+}
+
+impl Group {
+    fn new(folder: &Path) -> io::Result<Self> {
+        let leader = Command::new("/bin/sh")
+            .args(["-c", r#"read line; rmdir "$0"; kill -s KILL 0"#])
+            .arg(folder)
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        Ok(Group { leader })
+    }
+
+    /// The leader is reaped last, so until then the number cannot be another group's.
+    fn id(&self) -> Pid {
+        Pid::from_child(&self.leader)
+    }
+
+    fn kill(&self) {
+        let _ = rustix::process::kill_process_group(self.id(), Signal::KILL);
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+        let _ = self.leader.wait();
+    }
+}
+
+/// Nothing joins the thread: a process that has left the group may hold a pipe open for ever.
+fn watch(
+    events: &Sender<io::Result<Event>>,
+    wait: impl FnOnce() -> io::Result<Event> + Send + 'static,
+) -> io::Result<()> {
+    let events = events.clone();
+    let thread = thread::Builder::new().spawn(move || events.send(wait()));
+    thread.map(drop)
+}
+
+fn read(stream: usize, pipe: impl Read) -> io::Result<Event> {
+    let mut bytes = Vec::new();
+    pipe.take(OUTPUT_CAP).read_to_end(&mut bytes)?;
+    Ok(Event::Wrote(stream, bytes))
+}
+
+/// Runs `command` in an empty folder of its own.
+pub(crate) fn run(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<Outcome> {
+    let (start, folder) = (Instant::now(), tempfile::tempdir()?);
+    let group = Group::new(folder.path())?;
+    let mut child = command
+        .current_dir(folder.path())
+        .process_group(group.id().as_raw_nonzero().get())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    #[cfg(target_os = "linux")]
-    {
-        // The terminal's Ctrl-C does not reach that group, so tie the child's life to ours.
-        let tie = || {
-            Ok(rustix::process::set_parent_process_death_signal(Some(
-                Signal::KILL,
-            ))?)
-        };
-        // SAFETY: the closure makes one system call, and neither allocates nor locks.
-        unsafe { command.pre_exec(tie) };
-    }
-    let mut child = command.spawn()?;
-    let pid = Pid::from_child(&child);
+        .stderr(Stdio::piped())
+        .spawn()?;
     let mut stdin = child.stdin.take().expect("standard input is piped");
     let stdout = child.stdout.take().expect("standard output is piped");
     let stderr = child.stderr.take().expect("standard error is piped");
-    let (events, first_event) = mpsc::channel();
-    let read = |pipe: Box<dyn Read + Send>| {
-        let mut bytes = Vec::new();
-        if pipe.take(OUTPUT_CAP).read_to_end(&mut bytes)? as u64 == OUTPUT_CAP {
-            let _ = events.send(Event::Flooded);
+    let (sender, events) = mpsc::channel();
+    watch(&sender, move || child.wait().map(Event::Exited))?;
+    watch(&sender, || read(0, stdout))?;
+    watch(&sender, || read(1, stderr))?;
+    // A program may stop without reading all its input; its status then tells why.
+    let input = input.to_vec();
+    thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+
+    let (mut status, mut streams) = (ExitStatus::default(), [Vec::new(), Vec::new()]);
+    for _ in 0..=streams.len() {
+        let Ok(event) = events.recv_timeout(timeout.saturating_sub(start.elapsed())) else {
+            return Ok(Outcome::TimedOut);
+        };
+        match event? {
+            Event::Wrote(_, bytes) if bytes.len() as u64 == OUTPUT_CAP => {
+                return Ok(Outcome::Flooded);
+            }
+            Event::Wrote(stream, bytes) => streams[stream] = bytes,
+            Event::Exited(exit) => {
+                status = exit;
+                // What the program left behind may hold the pipes open.
+                group.kill();
+            }
         }
-        io::Result::Ok(bytes)
-    };
-    std::thread::scope(|scope| {
-        // A program may stop without reading all its input; its status then tells why.
-        scope.spawn(move || stdin.write_all(input));
-        let stdout = scope.spawn(|| read(Box::new(stdout)));
-        let stderr = scope.spawn(|| read(Box::new(stderr)));
-        let exit = scope.spawn(|| {
-            // The child is not reaped yet, so its number cannot be reused before the kill.
-            let _ = rustix::process::waitid(
-                WaitId::Pid(pid),
-                WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
-            );
-            let _ = events.send(Event::Exited);
-        });
-        let event = first_event.recv_timeout(timeout);
-        let _ = rustix::process::kill_process_group(pid, Signal::KILL);
-        exit.join().expect("waiting does not panic");
-        let status = child.wait()?;
-        let stdout = stdout.join().expect("reading does not panic")?;
-        let stderr = stderr.join().expect("reading does not panic")?;
-        Ok(match event {
-            Err(_) => Outcome::TimedOut,
-            Ok(_) if stdout.len().max(stderr.len()) as u64 == OUTPUT_CAP => Outcome::Flooded,
-            Ok(_) => Outcome::Exited {
-                status,
-                stdout,
-                stderr,
-            },
-        })
-    })
+    }
+    let [stdout, stderr] = streams;
+    Ok(Outcome::Exited(Output {
+        status,
+        stdout,
+        stderr,
+    }))
 }

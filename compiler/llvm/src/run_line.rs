@@ -1,5 +1,7 @@
 //! The RUN lines of a lit test, as data. Nothing here is ever given to a shell.
 
+use negzero_ir::limits::MAX_FILE_BYTES;
+
 use crate::{Flags, Tool};
 
 /// One RUN line, with its continuations.
@@ -7,7 +9,6 @@ use crate::{Flags, Tool};
 pub struct RunLine {
     /// Where it starts, from 1.
     pub line: u32,
-    pub text: String,
     pub kind: RunKind,
 }
 
@@ -38,16 +39,17 @@ pub struct Stage {
 }
 
 impl Pipeline {
-    /// The text that the first stage reads.
-    pub fn input(&self, test: &str) -> String {
-        let edit = |line: &str| {
-            self.substitutions
-                .iter()
-                .fold(line.to_owned(), |line, (old, new, all)| {
-                    line.replacen(old, new, if *all { usize::MAX } else { 1 })
-                })
+    /// The text that the first stage reads, unless `sed` would make it larger than a file may be.
+    pub fn input(&self, test: &str) -> Option<String> {
+        let edit = |text: String, (old, new, all): &(String, String, bool)| {
+            let most = if *all { usize::MAX } else { 1 };
+            let lines = || text.split_inclusive('\n');
+            let matches: usize = lines().map(|it| it.matches(old).take(most).count()).sum();
+            let length = text.len() + matches * new.len() - matches * old.len();
+            (length <= MAX_FILE_BYTES)
+                .then(|| lines().map(|line| line.replacen(old, new, most)).collect())
         };
-        test.split_inclusive('\n').map(edit).collect()
+        self.substitutions.iter().try_fold(test.to_owned(), edit)
     }
 
     /// Whether [`input`](Self::input) differs from the test's text.
@@ -75,14 +77,14 @@ pub fn run_lines(test: &str) -> Vec<RunLine> {
         let command = command.trim();
         let piece = command.trim_end_matches('\\').trim_end();
         match commands.last_mut().filter(|_| continues) {
-            Some((_, start)) => *start = format!("{start} {piece}"),
+            Some((_, start)) => start.extend([" ", piece]),
             None => commands.push((line, piece.to_owned())),
         }
         continues = command.ends_with('\\');
     }
     let read = |(line, text): (u32, String)| {
         let kind = pipeline(&text).map_or_else(RunKind::Skipped, RunKind::Compiles);
-        RunLine { line, text, kind }
+        RunLine { line, kind }
     };
     commands.into_iter().map(read).collect()
 }
@@ -106,6 +108,10 @@ fn space_pipes(text: &str) -> String {
 }
 
 fn pipeline(text: &str) -> Result<Pipeline, String> {
+    const LONGEST: usize = 4096;
+    if text.len() > LONGEST {
+        return Err(format!("it is longer than {LONGEST} bytes"));
+    }
     let words = shlex::split(&space_pipes(text)).ok_or("its quotes do not pair up")?;
     if words.iter().any(|word| word == "&&" || word == ";") {
         return Err("it holds several commands".to_owned());

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::time::Duration;
 
 use crate::process::{self, OUTPUT_CAP, Outcome};
@@ -12,6 +12,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// The most characters kept of a tool's message.
 const LONGEST_MESSAGE: usize = 400;
 
+/// What LLVM's option parser says of an unknown option, and of a wrong value.
+const ARGUMENT_MARKS: [&str; 2] = ["Unknown command line", ": for the -"];
+
 /// A program of LLVM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -19,7 +22,6 @@ pub enum Tool {
     Llc,
     Opt,
     Disassembler,
-    Assembler,
 }
 
 impl fmt::Display for Tool {
@@ -28,7 +30,6 @@ impl fmt::Display for Tool {
             Tool::Llc => "llc",
             Tool::Opt => "opt",
             Tool::Disassembler => "llvm-dis",
-            Tool::Assembler => "llvm-mc",
         })
     }
 }
@@ -37,21 +38,28 @@ impl fmt::Display for Tool {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ToolError {
-    #[error("cannot run `{}`: {cause}; install LLVM, or give the path of its llc with --llc", program.display())]
+    #[error("cannot run `{}`: {cause}; install LLVM (on Debian or Ubuntu, the package llvm), or give the path of its llc with --llc", program.display())]
     CannotRun { program: PathBuf, cause: String },
     #[error("`{}` does not report an LLVM version; --llc takes the path of llc", .0.display())]
     NotLlvm(PathBuf),
-    #[error("`{}` has no AMDGPU target; build LLVM with AMDGPU in LLVM_TARGETS_TO_BUILD", .0.display())]
+    #[error("`{}` lists no AMDGPU target; --llc takes an llc that was built with AMDGPU in LLVM_TARGETS_TO_BUILD", .0.display())]
     NoAmdgpu(PathBuf),
     #[error("{compiler} does not know the processor {cpu}; choose another, or use a newer LLVM")]
     UnknownProcessor { compiler: String, cpu: String },
-    #[error("{tool} ran for more than {seconds} s")]
+    #[error("{tool} refuses its arguments: {message}")]
+    BadArguments { tool: Tool, message: String },
+    #[error("{tool} timed out: it ran for more than {seconds} s")]
     TimedOut { tool: Tool, seconds: u64 },
     #[error("{0} wrote more than {cap} MiB", cap = OUTPUT_CAP >> 20)]
     Flooded(Tool),
     /// It crashed, or refused its input.
     #[error("{tool} failed: {message}")]
-    Failed { tool: Tool, message: String },
+    Failed {
+        tool: Tool,
+        message: String,
+        /// The function that it was working on, if it says.
+        function: Option<String>,
+    },
 }
 
 /// An `llc`, and the tools beside it.
@@ -66,6 +74,12 @@ pub struct Toolchain {
 impl Toolchain {
     /// Asks `llc`, a path or a name on `PATH`, for its version and its targets.
     pub fn open(llc: impl AsRef<Path>) -> Result<Self, ToolError> {
+        Self::open_with_timeout(llc, DEFAULT_TIMEOUT)
+    }
+
+    /// The same, with a limit other than a minute on one run of a tool. A run on a module gets
+    /// as long again for every hundred functions.
+    pub fn open_with_timeout(llc: impl AsRef<Path>, timeout: Duration) -> Result<Self, ToolError> {
         let llc = llc.as_ref();
         // Tools run in another folder, where a relative path would mean nothing.
         let absolute = std::path::absolute(llc)
@@ -75,9 +89,15 @@ impl Toolchain {
             llc: absolute.unwrap_or_else(|| llc.to_owned()),
             version: String::new(),
             major: 0,
-            timeout: DEFAULT_TIMEOUT,
+            timeout,
         };
-        let banner = toolchain.run(Tool::Llc, &["--version"], b"")?;
+        let banner = match toolchain.run(Tool::Llc, &["--version"], b"") {
+            Err(ToolError::Failed { message, .. }) => {
+                let (program, cause) = (llc.to_owned(), format!("--version fails: {message}"));
+                return Err(ToolError::CannotRun { program, cause });
+            }
+            banner => banner?,
+        };
         let version = banner
             .split_once("LLVM version ")
             .and_then(|(_, rest)| rest.split_whitespace().next());
@@ -102,11 +122,15 @@ impl Toolchain {
             .unwrap_or_else(|| Self::open("llc"))
     }
 
-    /// Sets how long one run of a tool may take. The default is a minute.
-    pub fn with_timeout(self, timeout: Duration) -> Self {
-        Toolchain { timeout, ..self }
+    /// The toolchain for a run on a module of this many functions.
+    pub(crate) fn allowing_for(&self, functions: usize) -> Self {
+        Toolchain {
+            timeout: self.timeout.saturating_mul(1 + (functions / 100) as u32),
+            ..self.clone()
+        }
     }
 
+    /// LLVM's major version.
     pub fn major(&self) -> u32 {
         self.major
     }
@@ -157,30 +181,22 @@ impl Toolchain {
             program: program.clone(),
             cause: error.to_string(),
         };
-        let folder = tempfile::tempdir().map_err(cannot_run)?;
         let mut command = Command::new(&program);
-        command
-            .args(arguments.iter().map(AsRef::as_ref))
-            .current_dir(folder.path());
+        command.args(arguments.iter().map(AsRef::as_ref));
         // Symbolising a crash's backtrace takes far longer than compiling.
         command
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .env("LLVM_DISABLE_CRASH_REPORT", "1");
-        let (status, stdout, stderr) =
-            match process::run(command, input, self.timeout).map_err(cannot_run)? {
-                Outcome::Exited {
-                    status,
-                    stdout,
-                    stderr,
-                } => (status, stdout, stderr),
-                Outcome::TimedOut => {
-                    return Err(ToolError::TimedOut {
-                        tool,
-                        seconds: self.timeout.as_secs(),
-                    });
-                }
-                Outcome::Flooded => return Err(ToolError::Flooded(tool)),
-            };
+        let seconds = self.timeout.as_secs();
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = match process::run(command, input, self.timeout).map_err(cannot_run)? {
+            Outcome::Exited(output) => output,
+            Outcome::TimedOut => return Err(ToolError::TimedOut { tool, seconds }),
+            Outcome::Flooded => return Err(ToolError::Flooded(tool)),
+        };
         let stderr = String::from_utf8_lossy(&stderr);
         // llc only warns of this, and then compiles for some other processor.
         if let Some((before, _)) = stderr.split_once(" is not a recognized processor") {
@@ -196,7 +212,14 @@ impl Toolchain {
         }
         if !status.success() {
             let message = cause(&stderr).unwrap_or_else(|| status.to_string());
-            return Err(ToolError::Failed { tool, message });
+            return Err(match ARGUMENT_MARKS.iter().any(|it| message.contains(it)) {
+                true => ToolError::BadArguments { tool, message },
+                false => ToolError::Failed {
+                    tool,
+                    message,
+                    function: function_named(&stderr),
+                },
+            });
         }
         Ok((
             String::from_utf8_lossy(&stdout).into_owned(),
@@ -207,16 +230,15 @@ impl Toolchain {
 
 /// The line of a tool's messages that says what went wrong.
 fn cause(stderr: &str) -> Option<String> {
-    let marks = [
-        "LLVM ERROR",
-        "error:",
-        "Assertion",
-        "UNREACHABLE",
-        "Unknown command line",
-        "for the -",
-    ];
+    let marks = ["LLVM ERROR", "error:", "Assertion", "UNREACHABLE"];
+    let is_marked = |line: &&str| {
+        marks
+            .iter()
+            .chain(&ARGUMENT_MARKS)
+            .any(|it| line.contains(it))
+    };
     let lines = || stderr.lines().map(str::trim);
-    let marked = lines().find(|line| marks.iter().any(|mark| line.contains(mark)));
+    let marked = lines().find(is_marked);
     let crash = || {
         let pass = lines().rfind(|line| line.contains("Running pass"))?;
         Some(format!(
@@ -231,4 +253,12 @@ fn cause(stderr: &str) -> Option<String> {
     };
     let line = marked.map(str::to_owned).or_else(crash).or_else(first)?;
     Some(line.chars().take(LONGEST_MESSAGE).collect())
+}
+
+/// The function in a crash's backtrace, or in a diagnostic of either instruction selector.
+fn function_named(stderr: &str) -> Option<String> {
+    let marks = ["on function '@", "n function: ", "in function "];
+    let (_, rest) = marks.iter().find_map(|mark| stderr.split_once(mark))?;
+    let name = rest.split(['\'', ')', ' ', '\n']).next()?;
+    Some(name.to_owned())
 }

@@ -28,7 +28,7 @@ fn a_pipeline_spans_lines() {
     assert_eq!(pipeline.stages[0].flags.value("passes"), Some("a|b"));
     assert_eq!(pipeline.last().flags.arguments(), ["-mcpu=fiji"]);
     assert_eq!(pipeline.prefixes, ["A", "B", "C"]);
-    assert_eq!(pipeline.input("TY TY\n"), "half half\n");
+    assert_eq!(pipeline.input("TY TY\n").unwrap(), "half half\n");
 }
 
 #[test]

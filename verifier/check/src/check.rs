@@ -9,11 +9,13 @@ use negzero_isa::{Abi, Layout, Program, Target};
 use negzero_prove::{Allowed, Lowered, Method, Settings, Subject, Witness};
 use rustc_hash::FxBuildHasher;
 
+use crate::source::{Body, Definition};
 use crate::{Counterexample, Origin, Record, Verdict};
 
 /// One question for the prover, or the reason why it cannot be asked.
 #[derive(Clone, Debug)]
 pub struct Check {
+    /// The function, the processor and the compiler.
     pub origin: Origin,
     pub(crate) sides: Result<Sides, Failure>,
 }
@@ -23,6 +25,7 @@ pub struct Check {
 pub struct Sides {
     /// The IR, with the global float switches among its attributes.
     pub function: Function,
+    /// What was made of it.
     pub lowering: Lowering,
     /// The major version of LLVM whose rules apply, if it is known.
     pub llvm: Option<u32>,
@@ -31,14 +34,22 @@ pub struct Sides {
 /// The side whose results the IR must allow.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lowering {
+    /// Machine code.
     Code {
+        /// The instructions.
         program: Program,
+        /// The processor.
         target: Target,
+        /// The compiler's calling conventions.
         abi: Abi,
+        /// Where those put this function's arguments and result.
         layout: Box<Layout>,
     },
+    /// Other IR.
     Ir {
+        /// The function.
         function: Box<Function>,
+        /// The processor that gives the `llvm.amdgcn` intrinsics their meaning.
         target: Option<Target>,
     },
 }
@@ -48,9 +59,30 @@ pub enum Lowering {
 pub(crate) struct Failure {
     verdict: Verdict,
     reason: String,
+    is_malformed: bool,
+    /// The IR on which the compiler failed.
+    function: Option<Box<Function>>,
 }
 
 impl Failure {
+    fn new(verdict: Verdict, reason: String) -> Self {
+        Failure {
+            verdict,
+            reason,
+            is_malformed: false,
+            function: None,
+        }
+    }
+
+    /// The failure, with what else is known of the function that it befell.
+    pub fn of(mut self, definition: &Definition) -> Self {
+        self.is_malformed = definition.is_malformed;
+        if let (Verdict::Error, Ok(Body::Ir(function))) = (self.verdict, &definition.body) {
+            self.function = Some(function.clone());
+        }
+        self
+    }
+
     pub fn unsupported(line: u32, reason: impl ToString) -> Self {
         Unsupported {
             line,
@@ -60,10 +92,7 @@ impl Failure {
     }
 
     pub fn error(reason: impl ToString) -> Self {
-        Failure {
-            verdict: Verdict::Error,
-            reason: reason.to_string(),
-        }
+        Failure::new(Verdict::Error, reason.to_string())
     }
 
     /// Runs `work`, so that a panic in it costs one check and not the whole run.
@@ -82,10 +111,7 @@ impl Failure {
 
 impl From<Unsupported> for Failure {
     fn from(unsupported: Unsupported) -> Self {
-        Failure {
-            verdict: Verdict::Unsupported,
-            reason: unsupported.to_string(),
-        }
+        Failure::new(Verdict::Unsupported, unsupported.to_string())
     }
 }
 
@@ -101,6 +127,21 @@ impl Check {
     /// The two sides, unless the function is unsupported or the compiler failed on it.
     pub fn sides(&self) -> Option<&Sides> {
         self.sides.as_ref().ok()
+    }
+
+    /// The function's IR, unless it is unsupported.
+    pub fn function(&self) -> Option<&Function> {
+        match &self.sides {
+            Ok(sides) => Some(&sides.function),
+            Err(failure) => failure.function.as_deref(),
+        }
+    }
+
+    /// What is wrong with the function's text, if it is not valid IR or MIR. The verdict is then
+    /// [`Verdict::Unsupported`].
+    pub fn syntax_error(&self) -> Option<&str> {
+        let failure = self.sides.as_ref().err()?;
+        failure.is_malformed.then_some(&failure.reason)
     }
 
     /// Like [`decide`](Self::decide), but if the code is wrong on `suspect`, that is the
@@ -130,7 +171,9 @@ impl Check {
         };
         let record = match self.sides.as_ref().map_err(Failure::clone).and_then(decide) {
             Ok(decision) => Record::of(&self.origin, decision),
-            Err(Failure { verdict, reason }) => Record::new(&self.origin, verdict, Some(reason)),
+            Err(Failure {
+                verdict, reason, ..
+            }) => Record::new(&self.origin, verdict, Some(reason)),
         };
         Record {
             millis: start.elapsed().as_millis() as u64,

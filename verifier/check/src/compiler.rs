@@ -5,13 +5,13 @@ use negzero_ir::mir::{self, Side};
 use negzero_ir::{Function, FunctionAttrs, Unsupported};
 use negzero_isa::convention::NEWEST_RELEASE;
 use negzero_isa::target::DEFAULT_TRIPLE;
-use negzero_isa::{Abi, Listing, Os, Target};
+use negzero_isa::{Abi, Item, ItemKind, Listing, Os, Target};
 use negzero_llvm::{Flags, Stage, Tool, Toolchain};
 use rayon::prelude::*;
 
 use crate::check::Failure;
-use crate::input::{Body, Definition, Source};
 use crate::run::Run;
+use crate::source::{Body, Definition, Source};
 use crate::{Check, Error, Input, Lowering, Origin, Sides, output};
 
 /// A source of machine code.
@@ -20,11 +20,15 @@ use crate::{Check, Error, Input, Lowering, Origin, Sides, output};
 pub enum Compiler {
     /// negzero's own compiler, with a bug switched on or without.
     BuiltIn(Option<Fault>),
+    /// An `llc`, run as a process.
     Llc(Toolchain),
     /// Code that is already compiled: see [`Compiler::assembly`].
     Assembly {
+        /// The name that records give it.
         name: String,
+        /// The functions.
         listing: Listing,
+        /// The major version of LLVM whose calling conventions it follows, if that is known.
         llvm: Option<u32>,
     },
 }
@@ -81,6 +85,7 @@ impl Compiler {
             name: function.name.clone(),
             line: function.line,
             body: Ok(Body::Ir(function.clone().into())),
+            is_malformed: false,
         });
         let source = Source {
             triple: None,
@@ -105,6 +110,10 @@ impl Compiler {
             flags: given.arguments().to_vec(),
             ..Origin::default()
         };
+        // An object file holds the same code, and only assembly is read.
+        if flags.value("filetype").is_some() {
+            flags = flags.with("filetype", "asm");
+        }
         if source.is_mir && !flags.prints_mir() {
             let has_banks = input
                 .text
@@ -142,6 +151,14 @@ impl Compiler {
                 }];
                 let outputs = output::from_tools(source, &input.text, &stages, toolchain)?;
                 run(Some(toolchain.major())).checks(source, outputs)
+            }
+            Compiler::Assembly { name, listing, .. } if !holds_code(listing) => {
+                return Err(Error::Unusable {
+                    file: name.clone(),
+                    cause: "this holds no AMDGPU code; --asm takes the output of llc, `clang -S` \
+                            or `llvm-objdump -d`"
+                        .to_owned(),
+                });
             }
             Compiler::Assembly { listing, llvm, .. } => {
                 run(*llvm).checks(source, output::from_listing(&source.definitions, listing))
@@ -191,6 +208,17 @@ impl Compiler {
         }
         Ok((triple, flags))
     }
+}
+
+/// Whether a listing is assembly at all. Any text reads as a bare body of unknown instructions.
+fn holds_code(listing: &Listing) -> bool {
+    let is_code = |item: &Item| {
+        let mut mnemonics = item.kind.instructions().iter().map(|it| &it.mnemonic);
+        item.kind == ItemKind::ReturnToEpilog
+            || mnemonics.any(|name| name.starts_with("s_") || name.starts_with("v_"))
+    };
+    let mut programs = listing.programs().iter();
+    programs.any(|program| !program.name.is_empty() || program.items.iter().any(is_code))
 }
 
 fn built_in(

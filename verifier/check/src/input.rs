@@ -4,104 +4,94 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use negzero_ir::limits::MAX_FILE_BYTES;
-use negzero_ir::{Function, ParseError, Unsupported, mir, parse_module};
+use negzero_ir::{ParseError, limits};
 use negzero_isa::TargetError;
 use negzero_llvm::{Tool, ToolError, Toolchain};
+
+use crate::source::Source;
+
+/// The comment with which clang starts each target's part of a file, less its `;` or `#`.
+const BUNDLE_START: &str = " __CLANG_OFFLOAD_BUNDLE____START__ ";
 
 /// What keeps a whole file from being checked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The file cannot be read.
     #[error("{file}: {cause}")]
-    Io { file: String, cause: io::Error },
+    Io {
+        /// The file's name.
+        file: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file is neither IR nor MIR.
     #[error("{file}:{cause}")]
-    Parse { file: String, cause: ParseError },
+    Parse {
+        /// The file's name.
+        file: String,
+        /// The place and the cause.
+        cause: ParseError,
+    },
+    /// The file is of the wrong kind, past a limit, or for another target.
     #[error("{file}: {cause}")]
-    Unusable { file: String, cause: String },
+    Unusable {
+        /// The file's name.
+        file: String,
+        /// The cause, and where there is one, the fix.
+        cause: String,
+    },
+    /// The processor or the triple is not modelled.
     #[error(transparent)]
     Target(#[from] TargetError),
+    /// A tool of LLVM cannot be used.
     #[error(transparent)]
     Tool(#[from] ToolError),
 }
 
 /// The text of a file, and the name that records give it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Input {
+    /// The name, which need not be a path.
     pub name: String,
+    /// The text, with `\n` at the end of each line.
     pub text: String,
 }
 
-/// A file's functions.
-pub(crate) struct Source {
-    pub triple: Option<String>,
-    pub newer_syntax: bool,
-    pub is_mir: bool,
-    pub definitions: Vec<Definition>,
-}
-
-pub(crate) struct Definition {
-    pub name: String,
-    pub line: u32,
-    pub body: Result<Body, Unsupported>,
-}
-
-pub(crate) enum Body {
-    Ir(Box<Function>),
-    Mir(mir::Function),
-}
-
 impl Input {
+    /// Text that is in memory. It may have a byte-order mark, and any system's line ends.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let mut text: String = text.into();
+        if text.starts_with('\u{feff}') || text.contains('\r') {
+            let unmarked = text.trim_start_matches('\u{feff}');
+            text = unmarked.replace("\r\n", "\n").replace('\r', "\n");
+        }
         Input {
             name: name.into(),
-            text: text.into(),
+            text,
         }
     }
 
     /// Reads a file, or standard input for `-`. Bitcode goes through the `llvm-dis` of
-    /// `toolchain`, or of the newest LLVM on `PATH`.
+    /// `toolchain`, or of the newest LLVM on `PATH`. Of a file in which clang has bundled the
+    /// host's code with a GPU's, only the GPU's is kept.
     pub fn read(path: &Path, toolchain: Option<&Toolchain>) -> Result<Self, Error> {
-        let is_stdin = path == Path::new("-");
-        let mut input = Input::new(
-            if is_stdin {
-                "<stdin>".into()
-            } else {
-                path.to_string_lossy()
-            },
-            "",
-        );
-        let (mut bytes, limit) = (Vec::new(), MAX_FILE_BYTES as u64 + 1);
-        let read = match is_stdin {
-            true => io::stdin().take(limit).read_to_end(&mut bytes),
-            false => File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
-        };
-        read.map_err(|cause| Error::Io {
-            file: input.name.clone(),
-            cause,
-        })?;
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(input.unusable(format!(
-                "the file is larger than {} MiB",
-                MAX_FILE_BYTES >> 20
-            )));
-        }
-        input.text = if bytes.starts_with(b"BC\xc0\xde") {
-            let toolchain = toolchain.cloned().map_or_else(Toolchain::newest, Ok);
-            let text = toolchain
-                .and_then(|toolchain| toolchain.run(Tool::Disassembler, &["-o", "-"], &bytes));
-            text.map_err(|error| {
-                input.unusable(format!("reading bitcode needs llvm-dis: {error}"))
-            })?
-        } else if bytes.contains(&0) {
-            return Err(input.unusable("this is not UTF-8 text"));
+        let (mut bytes, limit) = (Vec::new(), limits::MAX_FILE_BYTES as u64 + 1);
+        let (file, read) = if path == Path::new("-") {
+            let read = io::stdin().take(limit).read_to_end(&mut bytes);
+            ("<stdin>".to_owned(), read)
         } else {
-            String::from_utf8_lossy(&bytes)
-                .trim_start_matches('\u{feff}')
-                .replace("\r\n", "\n")
-                .replace('\r', "\n")
+            let read = File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes));
+            (path.display().to_string(), read)
         };
-        Ok(input)
+        if let Err(cause) = read {
+            return Err(Error::Io { file, cause });
+        }
+        match text_of(&bytes, toolchain).and_then(|text| gpu_part(Input::new(&file, text))) {
+            Ok(input) => Ok(input),
+            Err(cause) => Err(Error::Unusable { file, cause }),
+        }
     }
 
     pub(crate) fn unusable(&self, cause: impl ToString) -> Error {
@@ -112,56 +102,59 @@ impl Input {
     }
 
     pub(crate) fn parse(&self) -> Result<Source, Error> {
-        Source::parse(&self.text).map_err(|cause| Error::Parse {
-            file: self.name.clone(),
-            cause,
+        Source::parse(&self.text).map_err(|cause| {
+            let mut lines = self.text.lines().map(str::trim_start);
+            if lines.any(|line| line.starts_with("s_endpgm") || line.starts_with("s_setpc_b64")) {
+                return self.unusable("this is assembly; name its IR, and give this with --asm");
+            }
+            Error::Parse {
+                file: self.name.clone(),
+                cause,
+            }
         })
     }
 }
 
-impl Source {
-    pub fn parse(text: &str) -> Result<Self, ParseError> {
-        if text.lines().any(|line| line.starts_with("---")) {
-            let definitions = mir::parse_file(text)?
-                .into_iter()
-                .map(|function| Definition {
-                    name: function.name.clone(),
-                    line: function.line,
-                    body: Ok(Body::Mir(function)),
-                });
-            let triple = text
-                .lines()
-                .find_map(|line| line.trim().strip_prefix("target triple = "));
-            let triple = triple.map(|triple| triple.trim_matches('"').to_owned());
-            return Ok(Source {
-                triple,
-                newer_syntax: false,
-                is_mir: true,
-                definitions: definitions.collect(),
-            });
-        }
-        let module = parse_module(text)?;
-        let definitions = module.functions.into_iter().map(|definition| Definition {
-            name: definition.name,
-            line: *definition.lines.start(),
-            body: definition
-                .function
-                .map(|function| Body::Ir(function.into())),
-        });
-        Ok(Source {
-            triple: module.triple,
-            newer_syntax: module.newer_syntax,
-            is_mir: false,
-            definitions: definitions.collect(),
-        })
+fn text_of(bytes: &[u8], toolchain: Option<&Toolchain>) -> Result<String, String> {
+    if let Some(excess) = limits::excess(bytes) {
+        return Err(excess);
     }
+    let refusal = match bytes {
+        [b'B', b'C', 0xc0, 0xde, ..] => {
+            let toolchain = toolchain.cloned().map_or_else(Toolchain::newest, Ok);
+            let text = toolchain.and_then(|it| it.run(Tool::Disassembler, &["-o", "-"], bytes));
+            return text.map_err(|error| format!("this is bitcode, which needs llvm-dis: {error}"));
+        }
+        [0x7f, b'E', b'L', b'F', ..] => {
+            "this is an object file; --asm takes its listing, from `llvm-objdump -d`"
+        }
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this is UTF-16; save it as UTF-8",
+        _ if bytes.contains(&0) => "this is not UTF-8 text: it holds a null byte",
+        _ => return Ok(String::from_utf8_lossy(bytes).into_owned()),
+    };
+    Err(refusal.to_owned())
 }
 
-impl Body {
-    pub fn attrs(&self) -> &negzero_ir::FunctionAttrs {
-        match self {
-            Body::Ir(function) => &function.attrs,
-            Body::Mir(function) => &function.attrs,
-        }
+/// A bundle with all but its AMDGPU part blanked, so that lines keep their numbers.
+fn gpu_part(mut input: Input) -> Result<Input, String> {
+    fn target_of(line: &str) -> Option<&str> {
+        line.strip_prefix([';', '#'])?.strip_prefix(BUNDLE_START)
     }
+    if !input.text.contains(BUNDLE_START) {
+        return Ok(input);
+    }
+    let is_gpu = |target: &&str| target.contains("-amdgcn-") || target.contains("-amdgpu");
+    let mut gpus = input.text.lines().filter_map(target_of).filter(is_gpu);
+    if let (Some(first), Some(second)) = (gpus.next(), gpus.next()) {
+        return Err(format!(
+            "this bundles {first} with {second}; give clang one --offload-arch"
+        ));
+    }
+    let mut keeps = true;
+    let lines = input.text.lines().flat_map(|line| {
+        keeps = target_of(line).as_ref().map_or(keeps, is_gpu);
+        [if keeps { line } else { "" }, "\n"]
+    });
+    input.text = lines.collect();
+    Ok(input)
 }

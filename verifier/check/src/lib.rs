@@ -1,26 +1,50 @@
 //! Does this AMDGPU machine code compute what this floating-point LLVM IR says?
 //!
-//! An [`Input`] and a [`Compiler`] give a list of [`Check`]s, one for each function. Deciding a
-//! check gives a [`Record`], which holds the [`Verdict`].
+//! A compiler's tests need one call, [`validate`]. It gives a [`Record`] for each function, which
+//! holds the [`Verdict`], and for a miscompile the input that shows it.
 //!
 //! ```
-//! use negzero_check::{Compiler, Flags, Input, Settings, Verdict};
+//! use negzero_check::{Mismatch, Verdict, validate};
 //!
 //! let ir = "define float @f(float %x) {
 //!     %y = fsub float 0.0, %x
 //!     ret float %y
 //! }";
-//! let negation = "f:
-//!     v_xor_b32_e32 v0, 0x80000000, v0
+//! let subtraction = "f:
+//!     v_sub_f32_e32 v0, 0, v0
 //!     s_setpc_b64 s[30:31]";
-//! let compiler = Compiler::assembly(&Input::new("f.s", negation), Some(22));
-//! let checks = compiler.checks(&Input::new("f.ll", ir), Some("gfx900"), &Flags::default())?;
+//! assert_eq!(validate(ir, subtraction, "gfx900")?[0].verdict, Verdict::Proved);
 //!
 //! // 0.0 - 0.0 is +0.0, so the subtraction is not a negation.
-//! let record = checks[0].decide(&Settings::default());
+//! let negation = subtraction.replace("v_sub_f32_e32 v0, 0,", "v_xor_b32_e32 v0, 0x80000000,");
+//! let record = validate(ir, &negation, "gfx900")?.remove(0);
 //! assert_eq!(record.verdict, Verdict::Miscompile);
+//! let counterexample = record.counterexample.unwrap();
+//! assert_eq!(counterexample.witness.args[0].to_string(), "0x00000000");
+//! assert_eq!(counterexample.kind, Mismatch::ZeroSign);
 //! # Ok::<(), negzero_check::Error>(())
 //! ```
+//!
+//! The steps can also be taken one by one. A [`Compiler`] parses and compiles an [`Input`], and
+//! gives a [`Check`] for each function; deciding a check gives its record.
+//!
+//! ```
+//! use negzero_check::{Compiler, Flags, Input, Settings, Verdict};
+//!
+//! let input = Input::new("f.ll", "define half @f(half %x) {
+//!     %y = fmul half %x, 2.0
+//!     ret half %y
+//! }");
+//! // Or Compiler::Llc(Toolchain::open("llc")?), or Compiler::assembly(&code, Some(22)).
+//! let compiler = Compiler::BuiltIn(None);
+//! let checks = compiler.checks(&input, Some("gfx1100"), &Flags::default())?;
+//! assert_eq!(checks[0].decide(&Settings::default()).verdict, Verdict::Proved);
+//! # Ok::<(), negzero_check::Error>(())
+//! ```
+//!
+//! [`refinements`] and [`LitTest`] make checks too, and [`decide_all`] decides many on all cores.
+
+#![warn(missing_docs)]
 
 mod check;
 mod compiler;
@@ -32,6 +56,7 @@ mod refine;
 mod review;
 mod run;
 mod schedule;
+mod source;
 
 pub use check::{Check, Lowering, Sides};
 pub use compiler::Compiler;
@@ -39,8 +64,19 @@ pub use input::{Error, Input};
 pub use lit::{LitTest, Skipped};
 pub use negzero_backend::Fault;
 pub use negzero_llvm::{Flags, Toolchain};
-pub use negzero_prove::{Prover, Replay, Settings, Witness};
+pub use negzero_prove::{Bits, Method, Mismatch, Prover, Replay, Settings, Witness};
 pub use record::{Change, Counterexample, Origin, Record, Verdict};
 pub use refine::refinements;
 pub use review::review;
-pub use schedule::{STACK_BYTES, decide_all};
+pub use schedule::{decide_all, stack_bytes};
+
+/// Holds each function of the module `ir` against the code of the same name in `assembly`, for
+/// the processor `cpu`. The calling conventions are inferred from the code.
+///
+/// # Errors
+/// If `ir` is not IR, `assembly` is not assembly, or `cpu` is not modelled.
+pub fn validate(ir: &str, assembly: &str, cpu: &str) -> Result<Vec<Record>, Error> {
+    let compiler = Compiler::assembly(&Input::new("<assembly>", assembly), None);
+    let checks = compiler.checks(&Input::new("<ir>", ir), Some(cpu), &Flags::default())?;
+    Ok(schedule::records(&checks, &Settings::default()))
+}

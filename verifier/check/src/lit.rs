@@ -6,16 +6,24 @@ use negzero_llvm::{Flags, Pipeline, RunKind, RunLine, Stage, Toolchain, run_line
 use rayon::prelude::*;
 
 use crate::check::Failure;
-use crate::input::Source;
 use crate::output::{self, Outputs};
 use crate::run::Run;
+use crate::source::{Source, triple_in};
 use crate::{Check, Error, Input, Origin};
+
+/// The most checks that one test may make.
+const MOST_CHECKS: usize = 250_000;
+
+/// The most text that is read for one test: its size, once for each RUN line.
+const MOST_BYTES: usize = 256 << 20;
 
 /// The checks of one test file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LitTest {
+    /// One for each RUN line and function.
     pub checks: Vec<Check>,
+    /// The RUN lines that have no checks.
     pub skipped: Vec<Skipped>,
 }
 
@@ -23,7 +31,9 @@ pub struct LitTest {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Skipped {
+    /// Its line, from 1.
     pub line: u32,
+    /// Why it gives none.
     pub reason: String,
 }
 
@@ -57,20 +67,30 @@ impl LitTest {
     }
 
     fn new(test: &Input, code: &Code) -> Result<Self, Error> {
-        let module_triple = test
-            .text
-            .lines()
-            .find_map(|line| line.trim().strip_prefix("target triple = \""));
-        let module_triple = module_triple.and_then(|rest| rest.split('"').next());
+        let module_triple = triple_in(&test.text);
         let (mut lit, mut runs) = (LitTest::default(), Vec::new());
-        for RunLine { line, kind, .. } in run_lines(&test.text) {
+        for RunLine { line, kind } in run_lines(&test.text) {
             match amdgpu_run(kind, module_triple, code) {
                 Ok((pipeline, triple)) => runs.push((line, pipeline, triple)),
                 Err(reason) => lit.skipped.push(Skipped { line, reason }),
             }
         }
+        let count = runs.len();
+        let admit = |input: &Input| {
+            if count * input.text.len() > MOST_BYTES {
+                let most = MOST_BYTES >> 20;
+                let cause = format!("its {count} RUN lines would read more than {most} MiB");
+                return Err(test.unusable(cause));
+            }
+            let source = input.parse()?;
+            if count * source.definitions.len() > MOST_CHECKS {
+                let cause = format!("its {count} RUN lines make more than {MOST_CHECKS} checks");
+                return Err(test.unusable(cause));
+            }
+            Ok(source)
+        };
         let needs_plain = runs.iter().any(|(_, pipeline, _)| !pipeline.edits_input());
-        let plain = needs_plain.then(|| test.parse()).transpose()?;
+        let plain = needs_plain.then(|| admit(test)).transpose()?;
         let checks = runs
             .par_iter()
             .map(|(line, pipeline, triple)| match &plain {
@@ -78,8 +98,11 @@ impl LitTest {
                     Ok(code.checks(test, source, *line, pipeline, triple))
                 }
                 _ => {
-                    let edited = Input::new(&test.name, pipeline.input(&test.text));
-                    Ok(code.checks(&edited, &edited.parse()?, *line, pipeline, triple))
+                    let too_large =
+                        || test.unusable(format!("the sed of line {line} makes it too large"));
+                    let edited = pipeline.input(&test.text).ok_or_else(too_large)?;
+                    let edited = Input::new(&test.name, edited);
+                    Ok(code.checks(&edited, &admit(&edited)?, *line, pipeline, triple))
                 }
             });
         lit.checks = checks

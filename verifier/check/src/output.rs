@@ -1,5 +1,7 @@
 //! What a compiler made of each function of a file.
 
+use std::borrow::Borrow;
+
 use negzero_ir::{Function, mir};
 use negzero_isa::{Listing, Program};
 use negzero_llvm::recorded::{IrContext, Recording};
@@ -7,7 +9,7 @@ use negzero_llvm::{Stage, Tool, ToolError, Toolchain};
 use rustc_hash::FxHashMap;
 
 use crate::check::Failure;
-use crate::input::{Body, Definition, Source};
+use crate::source::{Body, Definition, Source};
 
 pub(crate) enum Output {
     Assembly(Program),
@@ -30,12 +32,12 @@ impl From<Body> for Output {
 fn missing(definition: &Definition) -> Failure {
     Failure::unsupported(
         definition.line,
-        "the output does not hold exactly one function of this name",
+        "the output has no function of this name, or has several",
     )
 }
 
 /// The functions of a listing. A bare body belongs to the only function that is wanted.
-pub(crate) fn from_listing(definitions: &[Definition], listing: &Listing) -> Outputs {
+pub(crate) fn from_listing(definitions: &[impl Borrow<Definition>], listing: &Listing) -> Outputs {
     let bare = listing
         .find("")
         .filter(|_| definitions.len() == 1 && listing.programs().len() == 1);
@@ -46,11 +48,11 @@ pub(crate) fn from_listing(definitions: &[Definition], listing: &Listing) -> Out
             .map(Output::Assembly)
             .ok_or_else(|| missing(definition))
     };
-    definitions.iter().map(output).collect()
+    definitions.iter().map(Borrow::borrow).map(output).collect()
 }
 
 /// The functions of the same names in another file of IR or MIR.
-pub(crate) fn from_source(definitions: &[Definition], other: Source) -> Outputs {
+pub(crate) fn from_source(definitions: &[impl Borrow<Definition>], other: Source) -> Outputs {
     let mut bodies: FxHashMap<_, _> = other
         .definitions
         .into_iter()
@@ -62,7 +64,7 @@ pub(crate) fn from_source(definitions: &[Definition], other: Source) -> Outputs 
             .ok_or_else(|| missing(definition))??
             .into())
     };
-    definitions.iter().map(output).collect()
+    definitions.iter().map(Borrow::borrow).map(output).collect()
 }
 
 /// Runs LLVM. A fault that no function is to blame for is the whole call's error.
@@ -80,14 +82,16 @@ pub(crate) fn from_tools(
     let prints_assembly = stages
         .last()
         .is_some_and(|last| last.tool == Tool::Llc && !last.flags.prints_mir());
-    let mut outputs = Outputs::new();
+    let mut outputs = Vec::new();
     for part in toolchain.compile(stages, text, source.is_mir, &names) {
-        let definitions = &source.definitions[part.functions];
+        let definitions = &Vec::from_iter(part.functions.iter().map(|&at| &source.definitions[at]));
         let all = |failure: Failure| definitions.iter().map(|_| Err(failure.clone())).collect();
-        outputs.extend(match part.output {
-            Err(error @ (ToolError::CannotRun { .. } | ToolError::UnknownProcessor { .. })) => {
-                return Err(error);
-            }
+        let made: Outputs = match part.output {
+            Err(
+                error @ (ToolError::CannotRun { .. }
+                | ToolError::UnknownProcessor { .. }
+                | ToolError::BadArguments { .. }),
+            ) => return Err(error),
             Err(error) => all(Failure::error(error)),
             Ok(text) if prints_assembly => from_listing(definitions, &Listing::read(&text)),
             Ok(text) => match Source::parse(&text) {
@@ -97,9 +101,11 @@ pub(crate) fn from_tools(
                     format!("in LLVM's output, {}", error.message),
                 )),
             },
-        });
+        };
+        outputs.extend(part.functions.into_iter().zip(made));
     }
-    Ok(outputs)
+    outputs.sort_by_key(|&(position, _)| position);
+    Ok(outputs.into_iter().map(|(_, output)| output).collect())
 }
 
 /// What the CHECK lines of a test record of a stage's output.
@@ -110,7 +116,9 @@ pub(crate) fn from_recording(
     recording: &Recording,
 ) -> Outputs {
     let context = (stage.tool == Tool::Opt).then(|| IrContext::new(text));
-    let output = |Definition { name, line, body }: &Definition| match (body, &context) {
+    let output = |Definition {
+                      name, line, body, ..
+                  }: &Definition| match (body, &context) {
         (Err(unsupported), _) => Err(unsupported.clone().into()),
         (Ok(Body::Ir(function)), Some(context)) => {
             Ok(Output::Ir(recording.ir(function, context)?.into()))

@@ -48,9 +48,13 @@ impl fmt::Display for Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Change {
+    /// It is a miscompile or an error, and was neither.
     NewlyWrong,
+    /// It is tested or unsupported, and was decided.
     NoLongerDecided,
+    /// It is wrong, as it was before.
     StillWrong,
+    /// It was wrong, and is proved or bounded.
     Fixed,
     /// The check is new or its code changed, and it is none of the above.
     Harmless,
@@ -60,12 +64,15 @@ pub enum Change {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Origin {
+    /// The name of the input.
     pub file: String,
+    /// The function's name, without `@`.
     pub function: String,
     /// The processor as it was named; empty for a refinement that names none.
     pub cpu: String,
     /// Where the code came from: `built-in`, `llc 22.1.8`, `recorded`, or a file's name.
     pub compiler: String,
+    /// The arguments of `llc`.
     pub flags: Vec<String>,
     /// The line of a test's RUN line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -79,10 +86,14 @@ pub struct Origin {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Counterexample {
+    /// The arguments, and the memory and registers that matter.
     #[serde(flatten)]
     pub witness: Witness,
+    /// A result that the IR allows.
     pub expected: Bits,
+    /// The result of the code.
     pub actual: Bits,
+    /// How they differ.
     pub kind: Mismatch,
 }
 
@@ -102,25 +113,33 @@ impl Counterexample {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
+    /// The version of the JSON form.
     pub schema: u32,
+    /// What was checked.
     #[serde(flatten)]
     pub origin: Origin,
+    /// The answer.
     pub verdict: Verdict,
     /// The prover's step that decided.
     pub method: Option<Method>,
     /// Why it is `Tested`, `Unsupported` or `Error`.
     pub reason: Option<String>,
+    /// Premises about the calling convention, the environment and the model.
     pub assumptions: Vec<String>,
+    /// The time to decide; 0 where an equal check's answer was used again.
     pub millis: u64,
+    /// For `Miscompile`.
     pub counterexample: Option<Counterexample>,
     /// For `Bounded`: the inputs on which `bound` holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
+    /// For `Bounded`: the formula or the error bound that the code meets.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bound: Option<String>,
     /// In a review: the verdict before the patch, if the check existed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_verdict: Option<Verdict>,
+    /// In a review: what the patch did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
     /// Every value behind the counterexample. It is not stored.

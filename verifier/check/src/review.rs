@@ -1,9 +1,8 @@
 //! What a patch to a test does to its verdicts.
 
-use std::convert::Infallible;
-
 use rustc_hash::FxHashMap;
 
+use crate::schedule::records;
 use crate::{Change, Check, Record, Settings, Sides, Verdict, decide_all};
 
 fn change(before: Option<Verdict>, after: Verdict) -> Change {
@@ -61,12 +60,9 @@ pub fn review<E>(
             counterparts.extend(counterpart.cloned());
         }
     }
-    let mut verdicts = Vec::new();
-    let Ok(()) = decide_all(&counterparts, settings, |_, record| {
-        verdicts.push(record.verdict);
-        Ok::<_, Infallible>(())
-    });
-    let mut verdicts = verdicts.into_iter();
+    let mut verdicts = records(&counterparts, settings)
+        .into_iter()
+        .map(|record| record.verdict);
     let mut bases = has_counterpart
         .into_iter()
         .map(|has| if has { verdicts.next() } else { None });

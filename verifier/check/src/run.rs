@@ -8,8 +8,8 @@ use negzero_llvm::Flags;
 use rustc_hash::FxHashMap;
 
 use crate::check::Failure;
-use crate::input::{Body, Definition, Source};
 use crate::output::{Output, Outputs};
+use crate::source::{Body, Definition, Source};
 use crate::{Check, Lowering, Origin, Sides};
 
 /// One run of a compiler over a file.
@@ -38,7 +38,7 @@ fn is_generic(function: &mir::Function) -> bool {
 }
 
 impl Run<'_> {
-    pub fn target(&self, definition: &Definition) -> Result<Option<Target>, Failure> {
+    fn target(&self, definition: &Definition) -> Result<Option<Target>, Failure> {
         let no_attrs = FunctionAttrs::default();
         let attrs = definition.body.as_ref().map_or(&no_attrs, Body::attrs);
         let target = self
@@ -69,8 +69,11 @@ impl Run<'_> {
             line: Some(definition.line),
             ..self.origin.clone()
         };
-        let sides =
-            target.and_then(|target| make(definition.body.as_ref().map_err(Clone::clone)?, target));
+        let sides = match &definition.body {
+            Ok(body) => target.and_then(|target| make(body, target)),
+            Err(unsupported) => Err(unsupported.clone().into()),
+        };
+        let sides = sides.map_err(|failure| failure.of(definition));
         Check { origin, sides }
     }
 

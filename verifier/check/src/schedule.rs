@@ -1,16 +1,26 @@
 //! Decides many checks on all cores, and hands the records over in order.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use rustix::process::{Resource, getrlimit};
 
 use crate::{Check, Record, Settings, Sides};
 
-/// The stack that a thread needs for the deepest functions. It is only reserved, not touched.
-pub const STACK_BYTES: usize = 256 << 20;
+/// The stack for a thread that compiles or decides: enough for the deepest functions.
+///
+/// It is only reserved, but a cap such as `ulimit -v` counts it all. Under one, the stacks of two
+/// threads for each core take a quarter of it.
+pub fn stack_bytes() -> usize {
+    let caps = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    let cap = caps.into_iter().flatten().min().unwrap_or(u64::MAX);
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    (cap / 4 / (2 * cores + 1)).clamp(8 << 20, 256 << 20) as usize
+}
 
 /// The positions of the checks, with those that ask the same question together.
 fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
@@ -75,11 +85,18 @@ pub fn decide_all<E>(
     // and that check's time would count against the first one's timeout.
     std::thread::scope(|scope| {
         let (sender, records) = mpsc::channel();
-        for sender in std::iter::repeat_n(sender, rayon::current_num_threads().min(groups.len())) {
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            thread
-                .spawn_scoped(scope, || work(sender))
-                .expect("the system can start a thread");
+        let (threads, stack) = (
+            rayon::current_num_threads().min(groups.len()),
+            stack_bytes(),
+        );
+        let senders = std::iter::repeat_n(sender, threads).enumerate();
+        for (started, sender) in senders {
+            let thread = std::thread::Builder::new().stack_size(stack);
+            // Where the system gives fewer threads, those that there are do all the work.
+            if let Err(error) = thread.spawn_scoped(scope, || work(sender)) {
+                assert!(started > 0, "no thread can be started: {error}");
+                break;
+            }
         }
         let (mut early, mut due) = (BTreeMap::new(), 0);
         for (position, record) in records {
@@ -91,4 +108,14 @@ pub fn decide_all<E>(
         }
         Ok(())
     })
+}
+
+/// The record of each check.
+pub(crate) fn records(checks: &[Check], settings: &Settings) -> Vec<Record> {
+    let mut records = Vec::new();
+    let Ok(()) = decide_all(checks, settings, |_, record| {
+        records.push(record);
+        Ok::<_, Infallible>(())
+    });
+    records
 }

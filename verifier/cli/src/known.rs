@@ -1,15 +1,15 @@
 //! `--known`: failures that are already listed do not fail the run.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use negzero_campaign::store::{Finding, KnownBug};
 use negzero_campaign::triage::known::{Entry, List, Status};
 use negzero_campaign::triage::{Cause, Failure, Setup, Symptom, diagnose, reduce};
-use negzero_check::{Check, Compiler, Input, Record, Settings};
-use negzero_ir::{Function, parse_module};
+use negzero_check::{Check, Compiler, Record, Settings};
+use negzero_ir::Function;
 use negzero_prove::Allowed;
 
 use crate::text;
@@ -75,22 +75,6 @@ impl KnownOptions {
     }
 }
 
-/// The function of a check. Where the compiler failed, only the file has it.
-fn function_of(check: &Check) -> Option<Function> {
-    check
-        .sides()
-        .map(|sides| sides.function.clone())
-        .or_else(|| {
-            let input = Input::read(Path::new(&check.origin.file), None).ok()?;
-            parse_module(&input.text)
-                .ok()?
-                .find(&check.origin.function)?
-                .function
-                .clone()
-                .ok()
-        })
-}
-
 impl Known {
     /// The name of the listed bug with this cause. With `--accept`, a new one is listed first.
     pub fn name_of(&mut self, setup: &Setup, reduced: &Failure, cause: &Cause) -> Option<String> {
@@ -110,15 +94,15 @@ impl Known {
             entry.cpu == check.origin.cpu && entry.ir.iter().any(|line| line.contains(name))
         };
         let matters = record.verdict.is_wrong() || self.list.bugs.iter().any(is_mentioned);
-        let Some(function) = matters.then(|| function_of(check)).flatten() else {
+        let Some(function) = check.function().filter(|_| matters) else {
             return (None, None);
         };
         let setup = Setup::of(
             self.compiler.as_ref().unwrap_or(&Compiler::BuiltIn(None)),
             check,
         );
-        let same = self.meet(&setup, &function, check, record);
-        let Some(failure) = Failure::of(&function, record) else {
+        let same = self.meet(&setup, function, check, record);
+        let Some(failure) = Failure::of(function, record) else {
             return (None, None);
         };
         let finding = |cause: String, function: &Function| Finding {
@@ -141,7 +125,7 @@ impl Known {
             same.or_else(|| self.accept(Entry::new(&setup, &failure, note), Standing::Met));
         let finding = position
             .and_then(|position| self.cause(position))
-            .map(|cause| finding(cause, &function));
+            .map(|cause| finding(cause, function));
         (finding, position.map(|position| self.list.name(position)))
     }
 

@@ -48,7 +48,7 @@ fn main() -> ExitCode {
     let stack_bytes = match command {
         // A thread's whole stack counts against a worker's memory cap.
         commands::Command::SolverWorker => 8 << 20,
-        _ => negzero_check::STACK_BYTES,
+        _ => negzero_check::stack_bytes(),
     };
     let thread = std::thread::Builder::new().stack_size(stack_bytes);
     let outcome = thread.spawn(|| command.run()).map_err(anyhow::Error::from);

@@ -4,12 +4,16 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use negzero_check::{
-    Check, Compiler, Fault, Flags, Input, Prover, STACK_BYTES, Settings, Toolchain,
+    Check, Compiler, Fault, Flags, Input, Prover, Settings, Toolchain, stack_bytes,
 };
 use negzero_prove::solver::Solver;
+use rayon::prelude::*;
+
+use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -65,7 +69,7 @@ pub struct ProverOptions {
     /// Threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// The limit for each check; a run of llc gets at least 60
+    /// The limit for each check; a run of llc gets 5 more, and as long again for every 100 functions
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub timeout: Duration,
     /// Which steps the prover takes
@@ -96,8 +100,9 @@ impl ProverOptions {
         let threads = self.jobs.map_or(0, |jobs| jobs.get().min(1024));
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
-            .stack_size(STACK_BYTES)
-            .build_global()?;
+            .stack_size(stack_bytes())
+            .build_global()
+            .context("cannot start the threads; give fewer with --jobs")?;
         let mut solver = Solver::default().with_memory_limit(self.memory);
         solver = match &self.solver {
             Some(command) => solver
@@ -120,7 +125,11 @@ impl ProverOptions {
     }
 
     pub fn toolchain(&self, llc: &Path) -> Result<Toolchain> {
-        Ok(Toolchain::open(llc)?.with_timeout(self.timeout.max(Duration::from_secs(60))))
+        const TIME_TO_START: Duration = Duration::from_secs(5);
+        Ok(Toolchain::open_with_timeout(
+            llc,
+            self.timeout + TIME_TO_START,
+        )?)
     }
 }
 
@@ -152,7 +161,7 @@ impl LlcArguments {
 #[command(next_help_heading = "Code")]
 pub struct CodeOptions {
     /// Processors, such as gfx900,gfx1100 or fiji
-    #[arg(long, value_name = "CPU", value_delimiter = ',')]
+    #[arg(long, value_name = "CPU", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
     pub mcpu: Vec<String>,
     /// Compile with this llc, and not with the built-in compiler
     #[arg(long, value_name = "PATH", conflicts_with_all = ["asm", "inject"])]
@@ -213,7 +222,6 @@ impl CodeOptions {
         input: &Input,
         flags: &Flags,
     ) -> Result<Vec<Check>> {
-        use rayon::prelude::*;
         if self.mcpu.is_empty() {
             return Ok(compiler.checks(input, None, flags)?);
         }
@@ -231,9 +239,24 @@ impl CodeOptions {
     }
 }
 
-/// Keeps the checks of the function that `--function` names, if it names one, and gives that name.
-pub fn keep_function<'a>(checks: &mut Vec<Check>, function: Option<&'a str>) -> Option<&'a str> {
+/// The checks of the function that `--function` names, or else all. There is at least one.
+pub fn choose(mut checks: Vec<Check>, function: Option<&str>, file: &Path) -> Result<Vec<Check>> {
     let wanted = function.map(|name| name.trim_start_matches('@'));
     checks.retain(|check| wanted.is_none_or(|name| name == check.origin.function));
-    wanted
+    let name = wanted.map(|name| format!(" @{name}")).unwrap_or_default();
+    ensure!(
+        !checks.is_empty(),
+        "{} defines no function{name}",
+        file.display()
+    );
+    match checks.iter().find_map(text::syntax_error) {
+        Some(message) => bail!(message),
+        None => Ok(checks),
+    }
+}
+
+/// Whether all the checks are of one function.
+pub fn is_one_function(checks: &[Check]) -> bool {
+    let mut pairs = checks.windows(2);
+    pairs.all(|pair| pair[0].origin.function == pair[1].origin.function)
 }

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use anyhow::Context;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use negzero_campaign::store::{Entry, Evidence, Run, Writer};
 use negzero_check::{Change, Check, Record, Settings, Verdict, decide_all};
 
@@ -77,6 +76,10 @@ impl<'a> Reporter<'a> {
             checks.retain(|check| self.options.wants(check));
             self.functions_found
                 .extend(checks.iter().map(|check| check.origin.function.clone()));
+        }
+        for message in BTreeSet::from_iter(checks.iter().filter_map(text::syntax_error)) {
+            text::complain(&message);
+            self.has_bad_input = true;
         }
         checks
     }

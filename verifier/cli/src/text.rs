@@ -4,11 +4,22 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 pub use negzero_campaign::triage::value_text as value;
-use negzero_check::{Change, Origin, Record, Replay, Verdict};
+use negzero_check::{Change, Check, Origin, Record, Replay, Verdict};
 
 /// Prints an error. If even that fails, the exit status still tells.
 pub fn complain(message: &dyn Display) {
     let _ = writeln!(io::stderr(), "error: {}", printable(&message.to_string()));
+}
+
+/// Says why an input gives nothing to check.
+pub fn warn(message: &dyn Display) {
+    let _ = writeln!(io::stderr(), "warning: {}", printable(&message.to_string()));
+}
+
+/// The message for a check whose function is malformed.
+pub fn syntax_error(check: &Check) -> Option<String> {
+    let (Origin { file, function, .. }, error) = (&check.origin, check.syntax_error()?);
+    Some(format!("{file}: @{function} cannot be read: {error}"))
 }
 
 /// Names come from users' files, and must not drive the terminal.

@@ -208,7 +208,7 @@ fn misuse_is_refused_with_its_cause() {
         ("--mcpu fiji --cases 3 --seed 1", "another --seed"),
         ("--shard 4/4", "I from 0"),
         ("--mcpu gfx9000", "gfx9000"),
-        ("--llc llc-22 -- -no-such-flag", "even an empty function"),
+        ("--llc llc-22 -- -no-such-flag", "refuses its arguments"),
         (
             &format!("--weights {}", weights.display()),
             "no row `op.fad`",

@@ -184,7 +184,7 @@ fn plain_operand(text: &str) -> Option<Operand> {
 
 impl Instruction {
     /// The type that its memory operand says it stores.
-    pub fn stored_type(&self) -> Option<Type> {
+    pub(super) fn stored_type(&self) -> Option<Type> {
         let (_, memory) = self.text.split_once("::")?;
         low_level_type(memory.split_once("store (")?.1.split_once(')')?.0)
     }

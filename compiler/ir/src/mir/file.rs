@@ -6,36 +6,68 @@ use rustc_hash::FxHashMap;
 
 use super::body::parse_lines;
 use super::{Function, Mode};
-use crate::{FunctionAttrs, ParseError, parse_module, read};
+use crate::{Definition, FunctionAttrs, ParseError, Unsupported, read};
 
 /// A line and its number.
 pub(super) type Line<'s> = (u32, &'s str);
 
-/// Reads the machine functions of a `.mir` file, or of `llc -run-pass` output.
+/// Reads the machine functions of a `.mir` file, or of `llc -run-pass` output. It is an error if
+/// any is malformed. One whose IR function cannot be represented is left out.
 pub fn parse_file(text: &str) -> Result<Vec<Function>, ParseError> {
+    let (definitions, first_error) = read_file(text)?;
+    let functions = definitions.into_iter().flat_map(|it| it.function);
+    first_error.map_or(Ok(functions.collect()), Err)
+}
+
+/// Like [`parse_file`], but a malformed function costs only itself, unless all are malformed.
+pub fn salvage_file(text: &str) -> Result<Vec<Definition<Function>>, ParseError> {
+    let (definitions, first_error) = read_file(text)?;
+    let is_lost = definitions.iter().all(|it| it.is_malformed);
+    first_error.filter(|_| is_lost).map_or(Ok(definitions), Err)
+}
+
+/// Every machine function, and what is wrong with the first one that is malformed.
+fn read_file(text: &str) -> Result<(Vec<Definition<Function>>, Option<ParseError>), ParseError> {
     let lines = (1..).zip(read::admit(text)?.lines());
     let lines: Vec<Line> = lines.filter(|(_, line)| !line.starts_with('#')).collect();
-    let (mut attrs, mut functions) = (FxHashMap::default(), Vec::new());
+    let (mut attrs, mut definitions, mut first_error) = (FxHashMap::default(), Vec::new(), None);
     for document in lines.chunk_by(|_, next| !next.1.starts_with("---")) {
-        let is_marker = |line: &str| line.starts_with("---") || line.starts_with("...");
+        let is_marker = |line: &Line| line.1.starts_with("---") || line.1.starts_with("...");
         let content: Vec<Line> = document
             .iter()
             .copied()
-            .filter(|line| !is_marker(line.1))
+            .filter(|it| !is_marker(it))
             .collect();
-        if document[0]
-            .1
-            .strip_prefix("---")
-            .is_some_and(|rest| rest.trim().starts_with('|'))
-        {
+        let opening = document[0].1.strip_prefix("---");
+        if opening.is_some_and(|rest| rest.trim().starts_with('|')) {
             attrs = module_attrs(&content)?;
         } else if let Some(first) = content.iter().position(|line| has_content(line.1)) {
-            let mut function = parse_function(&content[first..])?;
-            function.attrs = attrs.remove(&function.name).unwrap_or_default();
-            functions.push(function);
+            let mut function = Function::default();
+            let error = read_function(&content[first..], &mut function).err();
+            if let Some(error) = error.clone().filter(|_| function.name.is_empty()) {
+                return Err(error);
+            }
+            // Without its IR function's attributes, the code would mean something else.
+            let attrs = match error.clone() {
+                Some(ParseError { line, message, .. }) => Err(Unsupported {
+                    line,
+                    reason: message,
+                }),
+                None => attrs.remove(&function.name).transpose(),
+            };
+            definitions.push(Definition {
+                name: function.name.clone(),
+                lines: function.line..=content[content.len() - 1].0,
+                function: attrs.map(|attrs| Function {
+                    attrs: attrs.unwrap_or_default(),
+                    ..function
+                }),
+                is_malformed: error.is_some(),
+            });
+            first_error = first_error.or(error);
         }
     }
-    Ok(functions)
+    Ok((definitions, first_error))
 }
 
 fn has_content(line: &str) -> bool {
@@ -43,26 +75,29 @@ fn has_content(line: &str) -> bool {
 }
 
 /// The attributes of each function of the IR module.
-fn module_attrs(lines: &[Line]) -> Result<FxHashMap<String, FunctionAttrs>, ParseError> {
+fn module_attrs(
+    lines: &[Line],
+) -> Result<FxHashMap<String, Result<FunctionAttrs, Unsupported>>, ParseError> {
     let (mut text, mut current) = (String::new(), 1);
     for &(number, line) in lines {
         text.extend((current..number).map(|_| '\n'));
         text += line;
         current = number;
     }
-    let definitions = parse_module(&text)?.functions.into_iter();
+    let definitions = read::read_module(&text)?.0.functions.into_iter();
     Ok(definitions
-        .filter_map(|d| Some((d.name, d.function.ok()?.attrs)))
+        .map(|it| (it.name, it.function.map(|function| function.attrs)))
         .collect())
 }
 
-fn parse_function(lines: &[Line]) -> Result<Function, ParseError> {
+/// Fills in `function`, which keeps its name if a later line is malformed.
+fn read_function(lines: &[Line], function: &mut Function) -> Result<(), ParseError> {
     let error = |line, message: &str| ParseError {
         line,
         column: 1,
         message: message.to_owned(),
     };
-    let (mut function, mut classes) = (Function::default(), Vec::new());
+    let mut classes = Vec::new();
     for entry in lines.chunk_by(|_, next| next.1.starts_with([' ', '\t', '-']) || next.1.is_empty())
     {
         let (number, first) = entry[0];
@@ -100,7 +135,7 @@ fn parse_function(lines: &[Line]) -> Result<Function, ParseError> {
     if function.name.is_empty() {
         return Err(error(lines[0].0, "this machine function has no name"));
     }
-    Ok(function)
+    Ok(())
 }
 
 fn scalar(text: &str) -> &str {

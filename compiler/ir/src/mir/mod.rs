@@ -5,6 +5,7 @@
 
 mod body;
 mod file;
+mod integers;
 mod operations;
 mod register;
 mod translate;
@@ -12,7 +13,7 @@ mod translate;
 use std::collections::BTreeMap;
 
 pub use body::parse_body;
-pub use file::parse_file;
+pub use file::{parse_file, salvage_file};
 pub use register::Unit;
 pub use translate::{Output, Side, Translation, to_ir};
 
@@ -68,7 +69,7 @@ impl Default for Mode {
 
 impl Function {
     /// The IR function's attributes, with MODE written into them.
-    pub fn effective_attrs(&self) -> FunctionAttrs {
+    fn effective_attrs(&self) -> FunctionAttrs {
         let (mut attrs, mode) = (self.attrs.clone(), self.mode);
         attrs.set(FunctionAttrs::IEEE, mode.ieee);
         attrs.set(FunctionAttrs::DX10_CLAMP, mode.dx10_clamp);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::{Body, Function, Instruction, Operand as MirOperand, Register, Unit};
-use crate::limits::MAX_ELEMENTS;
+use crate::limits::{MAX_ELEMENTS, MAX_OPERATIONS};
 use crate::{Constant, FunctionBuilder, Operand, Type, Unsupported, ValueAttrs};
 
 /// Which side of a refinement check a function is for.
@@ -105,6 +105,10 @@ pub fn to_ir(
         translator.builder.line = instruction.line;
         let step = translator.instruction(instruction);
         step.map_err(|what| refusal(instruction.line, &format!("{}{what}", instruction.opcode)))?;
+        if translator.builder.function.values.len() > MAX_OPERATIONS {
+            let reason = format!("more than {MAX_OPERATIONS} operations");
+            return Err(refusal(instruction.line, &reason));
+        }
         if ends_function(&instruction.opcode) {
             break;
         }

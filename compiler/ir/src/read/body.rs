@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use super::attributes::is_linkage;
 use super::cursor::{Cursor, malformed};
 use super::lexer::{Kind, Token};
+use super::types::element_count;
 use super::{Failure, Read};
-use crate::limits::MAX_BLOCKS;
+use crate::limits::{MAX_BLOCKS, MAX_OPERATIONS, MAX_PARAMETER_SCALARS};
 use crate::{
     Block, BlockId, CallingConv, CastOp, Function, FunctionBuilder, Instruction, InstructionKind,
     Operand, Param, Terminator, Type, ValueAttrs, ValueId,
@@ -46,6 +47,8 @@ pub(super) struct Body<'o> {
     labels: Scope<'o, BlockId>,
     positions: FxHashMap<BlockId, BlockId>,
     next_number: u32,
+    /// The instructions so far, each counted once for every scalar of its result.
+    operations: usize,
     /// Globals and constant expressions, as instructions for the start of the entry block.
     hoisted: Vec<Instruction>,
 }
@@ -62,6 +65,7 @@ pub(super) fn read_function(cursor: Cursor) -> Read<Function> {
         labels,
         positions,
         next_number: 0,
+        operations: 0,
         hoisted,
     };
     body.header()?;
@@ -112,6 +116,7 @@ impl<'o> Body<'o> {
             .name()
             .into_owned();
         cursor.expect("(")?;
+        let mut scalars = 0;
         while self
             .cursor
             .list_continues(")", self.function.params.is_empty())?
@@ -120,6 +125,11 @@ impl<'o> Body<'o> {
                 return Err(self.cursor.unsupported("variable arguments"));
             }
             let (ty, mut attrs) = (self.cursor.value_type()?, ValueAttrs::default());
+            scalars += element_count(&ty).max(1);
+            if scalars > MAX_PARAMETER_SCALARS {
+                let reason = format!("parameters of more than {MAX_PARAMETER_SCALARS} scalars");
+                return Err(self.cursor.unsupported(reason));
+            }
             self.cursor.value_attrs(&mut attrs)?;
             let name = match self.cursor.peek().kind {
                 Kind::Local => Some(self.cursor.advance()),
@@ -281,7 +291,15 @@ impl<'o> Body<'o> {
                 self.function.blocks.push(block);
                 return Ok(());
             }
-            block.instructions.extend(self.instruction()?);
+            let Some(instruction) = self.instruction()? else {
+                continue;
+            };
+            self.operations += element_count(self.function.result_type(&instruction)).max(1);
+            if self.operations > MAX_OPERATIONS {
+                let reason = format!("more than {MAX_OPERATIONS} scalar operations");
+                return Err(self.cursor.unsupported(reason));
+            }
+            block.instructions.push(instruction);
         }
     }
 

@@ -51,7 +51,7 @@ impl Cursor<'_> {
             return Ok(Constant::Poison(ty.clone()));
         }
         if self.eat("zeroinitializer") {
-            self.spend(element_count(ty))?;
+            self.expand(element_count(ty))?;
             return Ok(Constant::zero(ty));
         }
         match ty {
@@ -59,7 +59,7 @@ impl Cursor<'_> {
             Type::Float(kind) => self.float(*kind),
             Type::Ptr(space) => self.expect("null").map(|()| Constant::Null(*space)),
             Type::Vector(lanes, element) if self.eat("splat") => {
-                self.spend(*lanes as usize)?;
+                self.expand(*lanes as usize)?;
                 Ok(self
                     .parenthesized(|cursor| cursor.member(element))?
                     .splat(ty))
@@ -150,7 +150,7 @@ impl Cursor<'_> {
         {
             Literal::Common(bits) => bits,
             Literal::Newer(bits) => {
-                self.newer_syntax.set(true);
+                self.tally.newer_syntax.set(true);
                 bits
             }
         };

@@ -9,9 +9,16 @@ use super::outline::Outline;
 use super::{Failure, Read};
 use crate::{Unsupported, limits};
 
+/// What is gathered over all the functions of a file.
+pub(super) struct Tally {
+    pub newer_syntax: Cell<bool>,
+    /// The elements that references and short forms have expanded to.
+    pub expansion: Cell<usize>,
+}
+
 pub(super) struct Cursor<'o> {
     pub outline: &'o Outline<'o>,
-    pub newer_syntax: &'o Cell<bool>,
+    pub tally: &'o Tally,
     /// The tokens that are still to be read.
     pub rest: Range<usize>,
     depth: u32,
@@ -20,11 +27,11 @@ pub(super) struct Cursor<'o> {
 }
 
 impl<'o> Cursor<'o> {
-    pub fn new(outline: &'o Outline<'o>, rest: Range<usize>, newer_syntax: &'o Cell<bool>) -> Self {
+    pub fn new(outline: &'o Outline<'o>, rest: Range<usize>, tally: &'o Tally) -> Self {
         let budget = 16 * limits::MAX_ELEMENTS as usize + 32 * rest.len();
         Self {
             outline,
-            newer_syntax,
+            tally,
             rest,
             depth: 0,
             budget,
@@ -140,6 +147,7 @@ impl<'o> Cursor<'o> {
         tokens: Range<usize>,
         read: impl FnOnce(&mut Self) -> Read<T>,
     ) -> Read<T> {
+        self.tally_expansion(tokens.len())?;
         let saved = std::mem::replace(&mut self.rest, tokens);
         let value = read(self);
         self.rest = saved;
@@ -159,7 +167,25 @@ impl<'o> Cursor<'o> {
         self.depth -= 1;
     }
 
-    pub fn spend(&mut self, elements: usize) -> Read<()> {
+    /// Accounts for a short form of a constant, such as `zeroinitializer`.
+    pub fn expand(&mut self, elements: usize) -> Read<()> {
+        self.tally_expansion(elements)?;
+        self.spend(elements)
+    }
+
+    fn tally_expansion(&self, elements: usize) -> Read<()> {
+        let total = self.tally.expansion.get().saturating_add(elements);
+        if total > limits::MAX_EXPANSION {
+            return Err(self.unsupported(format!(
+                "a file whose types, constants and attributes expand to more than {} elements",
+                limits::MAX_EXPANSION
+            )));
+        }
+        self.tally.expansion.set(total);
+        Ok(())
+    }
+
+    fn spend(&mut self, elements: usize) -> Read<()> {
         let left = self.budget.checked_sub(elements);
         self.budget =
             left.ok_or_else(|| self.unsupported("types and constants too large to expand"))?;
@@ -187,6 +213,7 @@ impl<'o> Cursor<'o> {
 pub(super) fn malformed(token: Token, message: impl Into<String>) -> Failure {
     Failure::Malformed {
         offset: token.offset,
+        line: token.line,
         message: message.into(),
     }
 }

@@ -1,12 +1,12 @@
-//! Reading instructions and terminators.
+//! Reading instructions.
 
 use super::Read;
 use super::body::Body;
 use super::cursor::malformed;
 use super::lexer::Kind;
 use crate::{
-    BinaryOp, BlockId, CastOp, Constant, FastMath, FloatPredicate, FpClass, FunctionAttrs,
-    Instruction, InstructionKind, IntFlags, IntPredicate, IntRange, Operand, Terminator, Type,
+    BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, FunctionAttrs, Instruction,
+    InstructionKind, IntFlags, IntPredicate, IntRange, Operand, Type,
 };
 
 const UNMODELLED: [&str; 12] = [
@@ -36,61 +36,13 @@ pub(crate) fn flag<F: bitflags::Flags + Copy>(word: &str) -> Option<F> {
 }
 
 impl Body<'_> {
-    /// A terminator, if one is next.
-    pub fn terminator(&mut self) -> Read<Option<Terminator>> {
-        let terminator = if self.cursor.eat("ret") {
-            match self.cursor.result_type()? {
-                Type::Void => Terminator::Ret(None),
-                ty => Terminator::Ret(Some(self.operand(ty)?)),
-            }
-        } else if self.cursor.eat_pair("br", "label") {
-            Terminator::Br(self.label()?)
-        } else if self.cursor.eat("br") {
-            let condition = self.typed_operand()?;
-            Terminator::CondBr {
-                condition,
-                if_true: self.next_label()?,
-                if_false: self.next_label()?,
-            }
-        } else if self.cursor.eat("switch") {
-            let (value, default, mut cases) =
-                (self.typed_operand()?, self.next_label()?, Vec::new());
-            let ty = self.function.operand_type(&value);
-            self.cursor.expect("[")?;
-            while !self.cursor.eat("]") {
-                self.cursor.expect(&ty.to_string())?;
-                cases.push((self.cursor.integer(ty.bits())?, self.next_label()?));
-            }
-            Terminator::Switch {
-                value,
-                default,
-                cases,
-            }
-        } else if self.cursor.eat("unreachable") {
-            Terminator::Unreachable
-        } else {
-            return Ok(None);
-        };
-        while self.cursor.eat(",") {
-            self.cursor.take(Kind::Metadata, "metadata")?;
-            self.cursor.skip_metadata()?;
-        }
-        Ok(Some(terminator))
-    }
-
-    fn next_label(&mut self) -> Read<BlockId> {
-        self.cursor.expect(",")?;
-        self.cursor.expect("label")?;
-        self.label()
-    }
-
-    fn next_operand(&mut self) -> Read<Operand> {
+    pub fn next_operand(&mut self) -> Read<Operand> {
         self.cursor.expect(",")?;
         self.typed_operand()
     }
 
     /// Takes a comma, unless metadata follows it.
-    fn more_operands(&mut self) -> bool {
+    pub fn more_operands(&mut self) -> bool {
         self.cursor.peek_at(1).kind != Kind::Metadata && self.cursor.eat(",")
     }
 
@@ -176,7 +128,7 @@ impl Body<'_> {
         Ok((lhs, self.operand(ty.clone())?, ty))
     }
 
-    fn operand_and_type(&mut self) -> Read<(Operand, Type)> {
+    pub fn operand_and_type(&mut self) -> Read<(Operand, Type)> {
         let ty = self.cursor.value_type()?;
         Ok((self.operand(ty.clone())?, ty))
     }
@@ -324,128 +276,6 @@ impl Body<'_> {
             self.cursor.expect("]")?;
         }
         Ok((InstructionKind::Phi(incoming), ty))
-    }
-
-    fn element_pointer(&mut self) -> Read<Typed> {
-        let (element, pointer) = (self.cursor.memory_type()?, self.next_operand()?);
-        let (mut ty, mut indices) = (self.function.operand_type(&pointer), Vec::new());
-        while self.more_operands() {
-            let (index, index_type) = self.operand_and_type()?;
-            if !ty.is_vector() {
-                ty = index_type.with_scalar(ty);
-            }
-            indices.push(index);
-        }
-        Ok((
-            InstructionKind::GetElementPtr {
-                element,
-                pointer,
-                indices,
-            },
-            ty,
-        ))
-    }
-
-    fn alloca(&mut self) -> Read<Typed> {
-        let (mut ty, mut count, mut align, mut space) = (self.cursor.memory_type()?, None, None, 0);
-        while self.more_operands() {
-            match self.cursor.peek().text {
-                "addrspace" => space = self.cursor.address_space()?,
-                _ if self.cursor.eat("align") => align = Some(self.cursor.alignment()?),
-                _ => count = Some(self.typed_operand()?),
-            }
-        }
-        if let Some(count) = count {
-            match count
-                .as_constant()
-                .and_then(Constant::bits)
-                .map(u32::try_from)
-            {
-                Some(Ok(1)) => {}
-                Some(Ok(count)) => ty = Type::Array(count, Box::new(ty)),
-                _ => {
-                    return Ok((
-                        opaque("alloca of variable size", vec![count]),
-                        Type::Ptr(space),
-                    ));
-                }
-            }
-        }
-        let align = align.unwrap_or_else(|| ty.abi_align());
-        Ok((InstructionKind::Alloca { ty, align }, Type::Ptr(space)))
-    }
-
-    fn access(&mut self, is_load: bool) -> Read<Typed> {
-        let (atomic, volatile) = (self.cursor.eat("atomic"), self.cursor.eat("volatile"));
-        let ty = self.cursor.value_type()?;
-        let value = if is_load {
-            None
-        } else {
-            Some(self.operand(ty.clone())?)
-        };
-        let pointer = self.next_operand()?;
-        let align = self.access_suffix()?.unwrap_or_else(|| ty.abi_align());
-        let (invariant, attrs) = Default::default();
-        Ok(match value {
-            None if atomic => (opaque("atomic load", vec![pointer]), ty),
-            None => (
-                InstructionKind::Load {
-                    pointer,
-                    align,
-                    volatile,
-                    invariant,
-                    attrs,
-                },
-                ty,
-            ),
-            Some(value) if atomic => (opaque("atomic store", vec![value, pointer]), Type::Void),
-            Some(value) => (
-                InstructionKind::Store {
-                    value,
-                    pointer,
-                    align,
-                    volatile,
-                },
-                Type::Void,
-            ),
-        })
-    }
-
-    /// Passes over a scope and orderings, and reads the alignment.
-    fn access_suffix(&mut self) -> Read<Option<u64>> {
-        const WORDS: [&str; 7] = [
-            "syncscope",
-            "unordered",
-            "monotonic",
-            "acquire",
-            "release",
-            "acq_rel",
-            "seq_cst",
-        ];
-        while WORDS.iter().any(|word| self.cursor.eat(word)) {
-            self.cursor.skip_arguments()?;
-        }
-        self.cursor
-            .eat_pair(",", "align")
-            .then(|| self.cursor.alignment())
-            .transpose()
-    }
-
-    fn atomic(&mut self, opcode: &str) -> Read<Typed> {
-        let (mut operands, mut ty) = (Vec::new(), Type::Void);
-        if opcode != "fence" {
-            while !self.cursor.at_type() {
-                self.cursor.take(Kind::Word, "a type")?;
-            }
-            operands = vec![self.typed_operand()?, self.next_operand()?];
-            ty = self.function.operand_type(&operands[1]);
-        }
-        if opcode == "cmpxchg" {
-            operands.push(self.next_operand()?);
-            ty = Type::structure(vec![ty, Type::I1]);
-        }
-        self.access_suffix()?;
-        Ok((opaque(opcode, operands), ty))
     }
 
     /// Reads the metadata after an instruction, and keeps what bears on values.

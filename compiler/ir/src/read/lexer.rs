@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use logos::Logos;
 
 use super::ParseError;
+use crate::limits::MAX_TOKENS;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(subpattern name = r#"[-a-zA-Z$._0-9]+|"[^"]*""#)]
@@ -96,6 +97,10 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>, ParseError> {
             };
             return Err(ParseError::at(text, span.start, message));
         };
+        if tokens.len() > MAX_TOKENS {
+            let message = format!("the file has more than {MAX_TOKENS} tokens");
+            return Err(ParseError::at(text, span.start, message));
+        }
         tokens.push(Token {
             kind,
             offset: span.start as u32,

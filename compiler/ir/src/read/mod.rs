@@ -11,8 +11,10 @@ mod cursor;
 pub(crate) mod float;
 mod instructions;
 mod lexer;
+mod memory;
 mod narrow;
 mod outline;
+mod terminators;
 mod types;
 
 use std::cell::Cell;
@@ -21,7 +23,7 @@ pub(crate) use instructions::flag;
 pub use narrow::keep_functions;
 
 use crate::{Definition, Module, Unsupported, limits};
-use cursor::Cursor;
+use cursor::{Cursor, Tally};
 use outline::Outline;
 
 /// Why a file is not LLVM IR or MIR.
@@ -54,7 +56,11 @@ impl ParseError {
 
 /// Why reading a function stopped.
 enum Failure {
-    Malformed { offset: u32, message: String },
+    Malformed {
+        offset: u32,
+        line: u32,
+        message: String,
+    },
     Unsupported(Unsupported),
 }
 
@@ -62,11 +68,7 @@ type Read<T> = Result<T, Failure>;
 
 /// The text without its byte-order mark, unless it is too long.
 pub(crate) fn admit(text: &str) -> Result<&str, ParseError> {
-    if text.len() > limits::MAX_FILE_BYTES {
-        let message = format!(
-            "the file is larger than {} MiB",
-            limits::MAX_FILE_BYTES >> 20
-        );
+    if let Some(message) = limits::excess(text.as_bytes()) {
         return Err(ParseError::at(text, 0, message));
     }
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
@@ -77,34 +79,55 @@ pub(crate) fn admit(text: &str) -> Result<&str, ParseError> {
 /// Malformed text is an error. Valid LLVM that cannot be represented makes only its own
 /// function unsupported.
 pub fn parse_module(text: &str) -> Result<Module, ParseError> {
+    let (module, first_error) = read_module(text)?;
+    first_error.map_or(Ok(module), Err)
+}
+
+/// Like [`parse_module`], but a malformed function costs only itself, unless all are malformed.
+pub fn salvage_module(text: &str) -> Result<Module, ParseError> {
+    let (module, first_error) = read_module(text)?;
+    let is_lost = module.functions.iter().all(|it| it.is_malformed);
+    first_error.filter(|_| is_lost).map_or(Ok(module), Err)
+}
+
+/// Every definition, and what is wrong with the first one that is malformed.
+pub(crate) fn read_module(text: &str) -> Result<(Module, Option<ParseError>), ParseError> {
     let outline = Outline::new(admit(text)?)?;
-    let newer_syntax = Cell::new(outline.tokens.iter().any(|t| t.text == "denormal_fpenv"));
-    let mut functions = Vec::new();
-    for entity in outline
-        .functions
-        .iter()
-        .filter(|entity| entity.is_definition)
-    {
-        let cursor = Cursor::new(&outline, entity.tokens.clone(), &newer_syntax);
-        let function = match body::read_function(cursor) {
-            Ok(function) => Ok(function),
-            Err(Failure::Unsupported(unsupported)) => Err(unsupported),
-            Err(Failure::Malformed { offset, message }) => {
-                return Err(ParseError::at(outline.text, offset as usize, message));
+    let tally = Tally {
+        newer_syntax: Cell::new(outline.tokens.iter().any(|t| t.text == "denormal_fpenv")),
+        expansion: Cell::new(0),
+    };
+    let (mut functions, mut first_error) = (Vec::new(), None);
+    for entity in outline.functions.iter().filter(|it| it.is_definition) {
+        let function = body::read_function(Cursor::new(&outline, entity.tokens.clone(), &tally));
+        let is_malformed = matches!(function, Err(Failure::Malformed { .. }));
+        let function = function.map_err(|failure| match failure {
+            Failure::Unsupported(unsupported) => unsupported,
+            Failure::Malformed {
+                offset,
+                line,
+                message,
+            } => {
+                first_error
+                    .get_or_insert_with(|| ParseError::at(outline.text, offset as usize, &message));
+                Unsupported {
+                    line,
+                    reason: message,
+                }
             }
-        };
+        });
         let line = |index: usize| outline.tokens[index].line;
-        let lines = line(entity.tokens.start)..=line(entity.tokens.end - 1);
-        let name = outline.tokens[entity.name].name().into_owned();
         functions.push(Definition {
-            name,
-            lines,
+            name: outline.tokens[entity.name].name().into_owned(),
+            lines: line(entity.tokens.start)..=line(entity.tokens.end - 1),
             function,
+            is_malformed,
         });
     }
-    Ok(Module {
+    let module = Module {
         triple: outline.triple,
-        newer_syntax: newer_syntax.get(),
+        newer_syntax: tally.newer_syntax.get(),
         functions,
-    })
+    };
+    Ok((module, first_error))
 }

@@ -280,6 +280,13 @@ impl Splitter {
 
 /// An instruction, a dual pair, or the reason why the text is neither.
 pub(super) fn code_item(text: &str) -> ItemKind {
+    const LONGEST_LINE: usize = 4096;
+    if text.len() > LONGEST_LINE {
+        return ItemKind::Unreadable {
+            text: format!("{text:.60}..."),
+            reason: format!("it is longer than {LONGEST_LINE} bytes"),
+        };
+    }
     instruction_line(text).unwrap_or_else(|error| ItemKind::Unreadable {
         text: text.to_owned(),
         reason: error.to_string(),

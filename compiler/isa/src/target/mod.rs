@@ -224,11 +224,6 @@ impl Target {
         self.switched_off = self.switched_off & !bit | if on { 0 } else { bit };
     }
 
-    /// The `gfx` name of every known processor, oldest first.
-    pub fn known_names() -> impl Iterator<Item = &'static str> {
-        PROCESSORS.iter().map(|(_, names)| names[0])
-    }
-
     /// The name as the user gave it.
     pub fn name(&self) -> &str {
         &self.name

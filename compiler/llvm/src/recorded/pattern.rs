@@ -80,6 +80,9 @@ fn expand<'a>(
                 _ => return Err(unknown()),
             };
             rest = after;
+        } else if rest.starts_with("{{") || rest.starts_with("[[") && !rest.starts_with("[[[") {
+            // FileCheck never takes these as literal text.
+            return Err(unknown());
         } else {
             text += &rest[..1];
             rest = &rest[1..];

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use negzero_check::STACK_BYTES;
+use negzero_check::stack_bytes;
 
 use crate::store::{Limit, Plan, Shard};
 
@@ -80,7 +80,7 @@ pub(super) fn in_order<Task, Done: Send, Error>(
             let job = move || {
                 std::iter::from_fn(next).try_for_each(|(task, result)| result.send(work(task)).ok())
             };
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            let thread = std::thread::Builder::new().stack_size(stack_bytes());
             thread.spawn_scoped(scope, job).expect("a thread starts");
         }
         for promise in promises {

@@ -1,13 +1,13 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use negzero_check::{Check, Settings};
 use negzero_prove::{Bits, Scalar, WorstError, worst_error};
 use serde_json::json;
 
-use crate::options::{CodeOptions, Format, ProverOptions, keep_function};
+use crate::options::{CodeOptions, Format, ProverOptions, choose};
 use crate::{Status, text};
 
 const EXAMPLES: &str = "\
@@ -49,14 +49,8 @@ impl Accuracy {
         let settings = self.prover.start()?;
         let compiler = self.code.compiler(&self.prover)?;
         let flags = self.code.llc_arguments.flags()?;
-        let mut checks = self.code.checks(&compiler, &self.file, &flags)?;
-        let wanted = keep_function(&mut checks, self.function.as_deref());
-        ensure!(
-            !checks.is_empty(),
-            "{} defines no function {}",
-            self.file.display(),
-            wanted.unwrap_or("to measure")
-        );
+        let checks = self.code.checks(&compiler, &self.file, &flags)?;
+        let checks = choose(checks, self.function.as_deref(), &self.file)?;
         let mut status = Status::Undecided;
         for check in &checks {
             let measured = self.measure(check, &settings);

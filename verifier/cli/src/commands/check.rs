@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use negzero_campaign::triage::Setup;
 
-use crate::Status;
 use crate::known::KnownOptions;
 use crate::options::{CodeOptions, OutputOptions, ProverOptions};
 use crate::reporter::Reporter;
+use crate::{Status, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +49,11 @@ impl Check {
         let mut reporter = Reporter::new("check", &arguments, &self.output, &settings)?;
         reporter.known = self.known.open(Some(&compiler), &settings)?;
         for file in &self.files {
-            reporter.add(self.code.checks(&compiler, file, &flags))?;
+            let checks = self.code.checks(&compiler, file, &flags);
+            if checks.as_ref().is_ok_and(Vec::is_empty) {
+                text::warn(&format_args!("{} defines no function", file.display()));
+            }
+            reporter.add(checks)?;
         }
         reporter.finish()
     }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use negzero_backend::{Fault, Options, compile_with_snapshots, print_file};
 use negzero_check::Input;
-use negzero_ir::{FunctionAttrs, parse_module};
+use negzero_ir::{FunctionAttrs, salvage_module};
 use negzero_isa::target::DEFAULT_TRIPLE;
 
 use crate::options::LlcArguments;
@@ -53,7 +53,7 @@ impl Compile {
         };
         let input = Input::read(file, None)?;
         let mut module =
-            parse_module(&input.text).map_err(|error| anyhow!("{}:{error}", input.name))?;
+            salvage_module(&input.text).map_err(|error| anyhow!("{}:{error}", input.name))?;
         if let Some(name) = &self.function {
             module
                 .functions
@@ -64,6 +64,11 @@ impl Compile {
                 input.name
             );
         }
+        if module.functions.is_empty() {
+            text::warn(&format_args!("{} defines no function", input.name));
+            return Ok(Status::Undecided);
+        }
+        let has_bad_input = module.functions.iter().any(|it| it.is_malformed);
         let flags = self.llc_arguments.flags()?.with("mcpu", cpu);
         let triple = flags
             .triple(module.triple.as_deref())
@@ -97,7 +102,11 @@ impl Compile {
             }
         }
         write!(io::stdout(), "{}", print_file(&target, &compiled))?;
-        Ok(status)
+        Ok(if has_bad_input {
+            Status::BadInput
+        } else {
+            status
+        })
     }
 
     fn list_faults(&self) -> Result<Status> {

@@ -84,7 +84,18 @@ impl Lit {
             };
             let test = match input {
                 Ok(input) if base.as_ref() == Some(&input) => Ok(LitTest::default()),
-                input => input.and_then(|input| prepare(&input)),
+                input => input.and_then(|input| prepare(&input)).inspect(|test| {
+                    // A folder of tests also holds their inputs, which have no RUN lines.
+                    if test.checks.is_empty()
+                        && test.skipped.is_empty()
+                        && self.paths.contains(&file)
+                    {
+                        text::warn(&format_args!(
+                            "{} has no RUN line or no function; `negzero check` takes plain IR",
+                            file.display()
+                        ));
+                    }
+                }),
             };
             for skipped in test.iter().flat_map(|test| &test.skipped) {
                 reporter.skipped_run_lines += 1;
@@ -121,6 +132,7 @@ fn test_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             files.push(path.clone());
             continue;
         }
+        let before = files.len();
         for entry in WalkDir::new(path).sort_by_file_name() {
             let file = entry?.into_path();
             if file
@@ -130,6 +142,12 @@ fn test_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             {
                 files.push(file);
             }
+        }
+        if files.len() == before {
+            text::warn(&format_args!(
+                "{} holds no .ll or .mir file",
+                path.display()
+            ));
         }
     }
     Ok(files)
@@ -157,10 +175,7 @@ fn at_revision(file: &Path, revision: &str) -> Result<Option<Input>> {
     ])?;
     if blob.status.success() {
         let text = String::from_utf8_lossy(&blob.stdout);
-        return Ok(Some(Input::new(
-            file.to_string_lossy(),
-            text.trim_start_matches('\u{feff}'),
-        )));
+        return Ok(Some(Input::new(file.to_string_lossy(), text)));
     }
     let commit = git(&[
         "rev-parse",

@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::Args;
 use negzero_check::{Check, Input, refinements};
 
-use crate::Status;
 use crate::options::{LlcArguments, OutputOptions, ProverOptions};
 use crate::reporter::Reporter;
+use crate::{Status, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,6 +49,9 @@ impl Refine {
             self.mcpu.as_deref(),
             &self.llc_arguments.flags()?,
         )?;
+        if checks.is_empty() {
+            text::warn(&format_args!("{} defines no function", source.name));
+        }
         let arguments = |_: &Check| {
             let files = [&self.source].into_iter().chain(&self.target);
             let mut words: Vec<_> = files.map(|file| file.display().to_string()).collect();

@@ -8,7 +8,7 @@ use negzero_ir::{Function, Printer};
 use negzero_prove::{Allowed, Bits, Named, ReplayError};
 use serde_json::json;
 
-use crate::options::{CodeOptions, Format, ProverOptions};
+use crate::options::{CodeOptions, Format, ProverOptions, choose, is_one_function};
 use crate::{Status, text};
 
 const EXAMPLES: &str = "\
@@ -74,20 +74,13 @@ impl Run {
                 flags.check_harmless()?;
             }
         }
-        let mut checks =
-            self.code
-                .checks(&self.code.compiler(&self.prover)?, &self.file, &flags)?;
-        let wanted = crate::options::keep_function(&mut checks, self.function.as_deref());
-        let file = self.file.display();
-        let first = checks.first().with_context(|| {
-            format!("{file} defines no function {}", wanted.unwrap_or("to run"))
-        })?;
-        let is_one = checks
-            .iter()
-            .all(|check| check.origin.function == first.origin.function);
+        let compiler = self.code.compiler(&self.prover)?;
+        let checks = self.code.checks(&compiler, &self.file, &flags)?;
+        let checks = choose(checks, self.function.as_deref(), &self.file)?;
         ensure!(
-            is_one,
-            "{file} defines several functions; choose one with --function"
+            is_one_function(&checks),
+            "{} defines several functions; choose one with --function",
+            self.file.display()
         );
         let statuses = checks
             .iter()
@@ -101,7 +94,7 @@ impl Run {
 
     /// The first record of a file that has a counterexample for the wanted function and processor.
     fn read_record(&self, path: &Path) -> Result<Record> {
-        let Input { name, text } = Input::read(path, None)?;
+        let Input { name, text, .. } = Input::read(path, None)?;
         let records = serde_json::Deserializer::from_str(&text).into_iter::<Record>();
         let mut records = records
             .collect::<Result<Vec<_>, _>>()
@@ -111,7 +104,7 @@ impl Run {
                 && self
                     .function
                     .as_ref()
-                    .is_none_or(|name| *name == record.origin.function)
+                    .is_none_or(|name| name.trim_start_matches('@') == record.origin.function)
         });
         let best = records
             .into_iter()

@@ -1,27 +1,24 @@
 mod answer;
 mod interesting;
+mod publish;
 mod regression;
 mod report;
 mod search;
 mod table;
 
-use std::fs::{self, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use negzero_campaign::store::{self, Entry, Evidence, Finding, Run, Writer};
+use negzero_campaign::store::{Run, Writer};
 use negzero_campaign::triage::{Answer, ConfirmError, Trace, confirm, parse_arguments};
 use negzero_check::{Check, Compiler, Input, Settings, Verdict, Witness};
 use negzero_prove::{Allowed, ReplayError};
-use serde_json::{Value, json};
 
 use crate::known::{Known, KnownOptions};
-use crate::options::{CodeOptions, Format, ProverOptions};
-use crate::text::shell;
-use crate::{Status, markdown, text};
+use crate::options::{CodeOptions, Format, ProverOptions, choose, is_one_function};
+use crate::{Status, text};
 use answer::Answered;
 pub use interesting::Interesting;
 use report::Report;
@@ -81,24 +78,6 @@ struct Progress {
     has_doubt: bool,
     /// A failure that cannot be reduced, because there is no IR for it.
     has_bare_failure: bool,
-}
-
-/// What is written for each bug.
-const FILES: [&str; 5] = [
-    "reduced.ll",
-    "report.md",
-    "interesting.sh",
-    "lit/regression.ll",
-    "lit/lit.cfg.py",
-];
-
-/// Where a bug's file goes: the first bug's at the top of the folder.
-fn place(number: usize, name: &str) -> String {
-    if number == 1 {
-        name.to_owned()
-    } else {
-        format!("{number}/{name}")
-    }
 }
 
 impl Triage {
@@ -165,40 +144,12 @@ impl Triage {
         })
     }
 
-    /// An earlier run's files must not pass for this one's. The input may be one of them, and stays.
-    fn remove_earlier_bugs(&self) -> Result<()> {
-        let earlier = store::read(&self.out)
-            .ok()
-            .filter(|it| it.run.command == "triage");
-        let input = self.file.canonicalize().ok();
-        for number in 1..=earlier.map_or(0, |it| it.entries.len()) {
-            let paths = FILES.map(|name| self.out.join(place(number, name)));
-            for path in paths
-                .iter()
-                .filter(|it| it.exists() && it.canonicalize().ok() != input)
-            {
-                fs::remove_file(path)
-                    .with_context(|| format!("cannot replace {}", path.display()))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn wanted(&self, mut checks: Vec<Check>) -> Result<Vec<Check>> {
-        let wanted = crate::options::keep_function(&mut checks, self.function.as_deref());
-        let file = self.file.display();
-        let first = checks.first().with_context(|| {
-            format!(
-                "{file} defines no function {}",
-                wanted.unwrap_or("to triage")
-            )
-        })?;
-        let is_one = checks
-            .iter()
-            .all(|check| check.origin.function == first.origin.function);
+    fn wanted(&self, checks: Vec<Check>) -> Result<Vec<Check>> {
+        let checks = choose(checks, self.function.as_deref(), &self.file)?;
         ensure!(
-            is_one || self.args.is_none(),
-            "{file} defines several functions; say with --function which one --args is for"
+            is_one_function(&checks) || self.args.is_none(),
+            "{} defines several functions; say with --function which one --args is for",
+            self.file.display()
         );
         Ok(checks)
     }
@@ -328,110 +279,4 @@ impl Triage {
             sides,
         })
     }
-
-    /// Writes a bug's files, and prints it.
-    fn publish(
-        &self,
-        folder: &Writer,
-        number: usize,
-        mut report: Report,
-        listed: Option<String>,
-        answer: Option<&Answered>,
-    ) -> Result<()> {
-        let bug = report.bug;
-        let path = |name: &str| place(number, name);
-        let origin = &mut report.record.origin;
-        (origin.file, origin.line) = (path("reduced.ll"), None);
-        let reproducer = bug
-            .setup
-            .reproducer("reduced.ll", &report.record, &bug.reduced.function);
-        let mut files = vec![("reduced.ll", reproducer), ("report.md", report.markdown())];
-        if let Compiler::Llc(toolchain) = &bug.setup.compiler {
-            files.extend(regression::files(bug, toolchain)?);
-        }
-        files.extend(regression::interestingness(bug)?.map(|script| ("interesting.sh", script)));
-        for (name, text) in &files {
-            folder.put(&path(name), text)?;
-            if name.ends_with(".sh") {
-                fs::set_permissions(self.out.join(path(name)), Permissions::from_mode(0o755))?;
-            }
-        }
-        let mut entry = Entry {
-            evidence: Some(Evidence::new(report.sides.as_ref(), &report.record)),
-            record: report.record.clone(),
-            finding: Some(Finding {
-                cause: bug.diagnosis.cause.to_string(),
-                reproducer: bug.reduced.function.to_string(),
-                command: bug.setup.command(&path("reduced.ll")),
-                case: None,
-            }),
-        };
-        folder.append(&entry)?;
-        entry.evidence = None;
-
-        let output = match self.format {
-            Format::Text => {
-                let mut lines = report.text();
-                lines.extend(listed.map(|name| format!("known: {name}")));
-                let written = self.out.join(path("report.md"));
-                lines.extend([
-                    String::new(),
-                    format!("wrote {} and the files beside it", written.display()),
-                ]);
-                format!(
-                    "\n{}",
-                    text::block(&format!("bug {number}: {}", bug.diagnosis.cause), &lines)
-                )
-            }
-            Format::Json => {
-                let more = json!({
-                    "source": bug.origin,
-                    "slice": bug.is_slice,
-                    "instructions": negzero_campaign::triage::size(&bug.reduced.function),
-                    "passes": bug.diagnosis.blame.passes(),
-                    "parts_at": report.trace.and_then(|trace| trace.parting),
-                    "table": report.table,
-                    "known": listed,
-                });
-                joined(
-                    [json!(entry), more]
-                        .into_iter()
-                        .chain(answer.map(Answered::json)),
-                )
-                .to_string()
-            }
-        };
-        Ok(writeln!(io::stdout(), "{output}")?)
-    }
-
-    /// With no bug there is still an answer to give to whoever reported one.
-    fn publish_nothing(&self, folder: &Writer, progress: &Progress) -> Result<()> {
-        let said = markdown::fenced("text", progress.paragraphs.iter().flat_map(|it| it.lines()));
-        let file = markdown::code(&self.file.to_string_lossy());
-        folder.put(
-            "report.md",
-            &format!("# Nothing to reduce in {file}\n\n{said}\n"),
-        )?;
-        for answered in progress
-            .answers
-            .iter()
-            .filter(|_| self.format == Format::Json)
-        {
-            let object = joined([
-                json!({"schema": 1}),
-                json!(answered.origin),
-                answered.json(),
-            ]);
-            writeln!(io::stdout(), "{object}")?;
-        }
-        Ok(())
-    }
-}
-
-/// One object with the fields of all of these.
-fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
-    let fields = objects
-        .into_iter()
-        .filter_map(|value| value.as_object().cloned());
-    Value::Object(fields.flatten().collect())
 }

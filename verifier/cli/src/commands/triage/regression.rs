@@ -11,7 +11,7 @@ use crate::text;
 pub fn files(bug: &Bug, toolchain: &Toolchain) -> Result<[(&'static str, String); 2]> {
     let (function, arguments) = (&bug.reduced.function, bug.setup.llc_arguments());
     let llc =
-        super::shell(["llc".to_owned()].into_iter().chain(arguments.clone()))?.replace('%', "%%");
+        text::shell(["llc".to_owned()].into_iter().chain(arguments.clone()))?.replace('%', "%%");
     let mut lines = vec![format!("RUN: {llc} < %s | FileCheck %s")];
     let mut wrong = Vec::new();
     if bug.reduced.replay().is_some() {
@@ -65,9 +65,9 @@ pub fn interestingness(bug: &Bug) -> Result<Option<String>> {
     if matches!(bug.setup.compiler, Compiler::Assembly { .. }) {
         return Ok(None);
     }
-    let negzero = super::shell([std::env::current_exe()?.display().to_string()])?;
-    let cause = super::shell([bug.diagnosis.cause.to_string()])?;
-    let options = super::shell(bug.setup.options())?;
+    let negzero = text::shell([std::env::current_exe()?.display().to_string()])?;
+    let cause = text::shell([bug.diagnosis.cause.to_string()])?;
+    let options = text::shell(bug.setup.options())?;
     Ok(Some(format!(
         "#!/bin/sh\nexec {negzero} interesting \"$1\" --cause {cause} {options}\n"
     )))

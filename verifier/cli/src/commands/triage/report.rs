@@ -86,7 +86,7 @@ impl Report<'_> {
             fenced("llvm", bug.reduced.function.to_string().lines()),
         ];
         let llc = ["llc".to_owned()].into_iter().chain(setup.llc_arguments());
-        let llc = super::shell(llc.chain(["reduced.ll", "-o", "-"].map(str::to_owned)));
+        let llc = text::shell(llc.chain(["reduced.ll", "-o", "-"].map(str::to_owned)));
         let is_llc = matches!(setup.compiler, negzero_check::Compiler::Llc(_));
         parts.extend(llc.ok().filter(|_| is_llc).map(|llc| fenced("sh", [llc])));
         if let Some(Lowering::Code { program, .. }) =

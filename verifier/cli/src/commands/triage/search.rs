@@ -7,7 +7,7 @@ use negzero_campaign::triage::{Diagnosis, Failure, Setup, investigate, size, sli
 use negzero_check::{
     Check, Compiler, Input, Origin, Prover, Record, Settings, Verdict, decide_all,
 };
-use negzero_ir::{Function, Module, parse_module};
+use negzero_ir::{Function, Module, salvage_module};
 
 /// The most failing slices of one function that are reduced.
 const MOST_SLICES: usize = 24;
@@ -42,7 +42,7 @@ impl<'a> Search<'a> {
     pub fn new(input: &Input, settings: &'a Settings) -> Self {
         Search {
             // A file of MIR has no IR to reduce, and its checks are still reported.
-            module: parse_module(&input.text).unwrap_or_default(),
+            module: salvage_module(&input.text).unwrap_or_default(),
             settings,
             bugs: Vec::new(),
         }

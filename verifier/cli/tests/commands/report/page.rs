@@ -2,22 +2,24 @@
 
 use std::fs;
 
-use crate::{Desk, FUNCTIONS};
+use super::{FUNCTIONS, Folder};
 
-fn checked() -> Desk {
-    let desk = Desk::with("a.ll", FUNCTIONS);
-    desk.run(
+fn checked() -> Folder {
+    let folder = Folder::holding("a.ll", FUNCTIONS);
+    folder.enter(
         "negzero check a.ll --mcpu gfx900,gfx1100 --llc llc-22 --out run",
         1,
     );
-    desk
+    folder
 }
 
 #[test]
 fn a_run_against_llc_is_filtered_and_its_finding_opened() {
-    let desk = checked();
-    desk.run("negzero report run --out report", 1);
-    let Some(mut page) = desk.page() else { return };
+    let folder = checked();
+    folder.enter("negzero report run --out report", 1);
+    let Some(mut page) = folder.page() else {
+        return;
+    };
     assert_eq!(
         page.texts("h1"),
         ["negzero: 1 new finding, 0 gone, 0 known"]
@@ -42,7 +44,7 @@ fn a_run_against_llc_is_filtered_and_its_finding_opened() {
     assert_eq!(page.texts(".bits .differs").len(), 2);
     assert_eq!(page.texts(".bits .field-0 .differs").len(), 2);
     assert!(page.texts(".trace .parts")[0].starts_with("v_mul_f32"));
-    let again = desk.run(&page.texts("#findings .command")[0], 1);
+    let again = folder.enter(&page.texts("#findings .command")[0], 1);
     assert!(again.ends_with("1 check: 1 miscompile\n"), "{again}");
 
     page.filter("mark", "");
@@ -80,8 +82,8 @@ fn the_plotted_error_of_a_sine_is_that_of_its_scaling() {
 
 #[test]
 fn fifty_thousand_checks_make_a_small_document() {
-    let desk = checked();
-    let records = desk.read("run/records.jsonl");
+    let folder = checked();
+    let records = folder.read("run/records.jsonl");
     let [wrong, right] = [0, 1].map(|at| records.lines().nth(at).unwrap());
     let renamed = |number: usize| {
         let record = if number.is_multiple_of(100) {
@@ -92,13 +94,15 @@ fn fifty_thousand_checks_make_a_small_document() {
         record.replace("a.ll", &format!("file{}.ll", number / 50)) + "\n"
     };
     fs::write(
-        desk.path("run/records.jsonl"),
+        folder.path("run/records.jsonl"),
         String::from_iter((0..50_000).map(renamed)),
     )
     .unwrap();
-    desk.run("negzero report run --out report", 1);
-    assert!(desk.read("report/summary.md").contains("And 470 more"));
-    let Some(mut page) = desk.page() else { return };
+    folder.enter("negzero report run --out report", 1);
+    assert!(folder.read("report/summary.md").contains("And 470 more"));
+    let Some(mut page) = folder.page() else {
+        return;
+    };
     assert!(
         page.run("document.querySelectorAll('*').length")
             .as_u64()

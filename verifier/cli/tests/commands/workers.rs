@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use negzero_prove::solver::{Answer, Budget, Reason, Solver};
 use negzero_term::{Graph, Kind, Term};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_negzero");
+use crate::folder::NEGZERO;
 
 fn workers() -> Solver {
-    Solver::default().in_workers(Path::new(BINARY), &["solver-worker"])
+    Solver::default().in_workers(Path::new(NEGZERO), &["solver-worker"])
 }
 
 /// A goal that no solver settles soon, with `divisions` wide dividers in it.
@@ -63,7 +63,7 @@ fn a_busy_worker_ends_when_its_input_closes() {
     let query =
         negzero_term::smt::Query::new(&graph, hard_goal(&graph, 1), negzero_term::smt::Dialect::Z3);
     let request = serde_json::json!([{"text": query.text, "unknowns": [], "plain": false, "rlimit": 0}, null]);
-    let mut command = Command::new(BINARY);
+    let mut command = Command::new(NEGZERO);
     command
         .arg("solver-worker")
         .stdin(Stdio::piped())

@@ -1,15 +1,18 @@
 //! Printing IR in the syntax that LLVM 15 to 22 share.
 
+mod attributes;
+mod constant;
+
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use rustc_hash::FxHashSet;
 
 use crate::{
-    BlockId, CallingConv, Constant, FastMath, FloatKind, FpClass, Function, FunctionAttrs,
-    Instruction, InstructionKind, IntRange, Intrinsic, Operand, Terminator, Type, ValueAttrs,
-    ValueId,
+    BlockId, CallingConv, Constant, FastMath, FloatKind, Function, Instruction, InstructionKind,
+    Intrinsic, Operand, Terminator, Type, ValueAttrs, ValueId,
 };
+use attributes::{function_attrs, load_metadata, range_metadata, value_attrs};
 
 /// A module that defines `functions` and declares what they call. It has no triple.
 ///
@@ -410,142 +413,4 @@ fn identifier(name: &str) -> String {
     let number = name.bytes().all(|byte| byte.is_ascii_digit());
     let bare = plain && (number || !name.starts_with(|c: char| c.is_ascii_digit()));
     if bare { name.to_owned() } else { quoted(name) }
-}
-
-/// Each attribute, followed by a space.
-fn function_attrs(attrs: &FunctionAttrs) -> String {
-    let mut text: String = attrs.plain.iter().map(|word| format!("{word} ")).collect();
-    let mut metadata = String::new();
-    for (key, value) in &attrs.strings {
-        if key == FunctionAttrs::WORK_GROUP_SIZE {
-            let sizes = list(value.split(',').map(|size| format!("i32 {size}")));
-            metadata = format!("!reqd_work_group_size !{{{sizes}}} ");
-        } else if value.is_empty() {
-            text += &format!("{} ", quoted(key));
-        } else {
-            text += &format!("{}={} ", quoted(key), quoted(value));
-        }
-    }
-    text + &metadata
-}
-
-/// Each attribute, followed by a space.
-fn value_attrs(attrs: &ValueAttrs, ty: &Type) -> String {
-    let switches = [
-        (attrs.inreg, "inreg"),
-        (attrs.zeroext, "zeroext"),
-        (attrs.signext, "signext"),
-        (attrs.noalias, "noalias"),
-        (attrs.noundef, "noundef"),
-        (attrs.nonnull, "nonnull"),
-        (attrs.readonly, "readonly"),
-    ];
-    let mut words: Vec<_> = switches
-        .iter()
-        .filter(|s| s.0)
-        .map(|s| s.1.to_owned())
-        .collect();
-    if !attrs.nofpclass.is_empty() {
-        let (mut rest, mut classes) = (attrs.nofpclass.bits(), Vec::new());
-        for (word, mask) in FpClass::WORDS {
-            if rest & mask == mask {
-                rest &= !mask;
-                classes.push(word);
-            }
-        }
-        words.push(format!("nofpclass({})", classes.join(" ")));
-    }
-    for range in &attrs.ranges {
-        let [start, end] = bounds(range, ty);
-        words.push(format!("range({} {start}, {end})", ty.scalar()));
-    }
-    words.extend(attrs.align.map(|align| format!("align {align}")));
-    words.extend(
-        attrs
-            .dereferenceable
-            .map(|bytes| format!("dereferenceable({bytes})")),
-    );
-    for (word, pointee) in [
-        ("sret", &attrs.sret),
-        ("byval", &attrs.byval),
-        ("byref", &attrs.byref),
-    ] {
-        words.extend(pointee.as_ref().map(|pointee| format!("{word}({pointee})")));
-    }
-    words.into_iter().map(|word| word + " ").collect()
-}
-
-fn bounds(range: &IntRange, ty: &Type) -> [String; 2] {
-    // `range` takes numbers, never `true` and `false`.
-    [range.start, range.end]
-        .map(|bound| Constant::Int(ty.scalar().bits().max(2), bound).to_string())
-}
-
-fn range_metadata(ranges: &[IntRange], ty: &Type) -> String {
-    let bounds = ranges.iter().flat_map(|range| bounds(range, ty));
-    let bounds = list(bounds.map(|bound| format!("{} {bound}", ty.scalar())));
-    if ranges.is_empty() {
-        String::new()
-    } else {
-        format!(", !range !{{{bounds}}}")
-    }
-}
-
-fn load_metadata(attrs: &ValueAttrs, ty: &Type) -> String {
-    let classes = attrs.nofpclass.bits();
-    let nodes = [
-        attrs.noundef.then(|| ", !noundef !{}".to_owned()),
-        attrs.nonnull.then(|| ", !nonnull !{}".to_owned()),
-        attrs
-            .align
-            .map(|align| format!(", !align !{{i64 {align}}}")),
-        attrs
-            .dereferenceable
-            .map(|bytes| format!(", !dereferenceable !{{i64 {bytes}}}")),
-        (classes != 0).then(|| format!(", !nofpclass !{{i32 {classes}}}")),
-        Some(range_metadata(&attrs.ranges, ty)),
-    ];
-    nodes.into_iter().flatten().collect()
-}
-
-/// The constant without its type.
-impl Display for Constant {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Int(1, value) => (value != 0).fmt(f),
-            Self::Int(bits @ ..=64, value) => ((value << (64 - bits)) as i64 >> (64 - bits)).fmt(f),
-            Self::Int(_, value) => value.fmt(f),
-            Self::Float(kind, bits) => {
-                let value = self.to_f64().unwrap_or(f64::NAN);
-                let decimal = format!("{value:?}");
-                match kind {
-                    _ if value.is_finite() && decimal.len() <= 10 && !decimal.contains('e') => {
-                        f.write_str(&decimal)
-                    }
-                    FloatKind::Half => write!(f, "0xH{bits:04X}"),
-                    FloatKind::BFloat => write!(f, "0xR{bits:04X}"),
-                    FloatKind::Double => write!(f, "0x{bits:016X}"),
-                    // The host's conversion would quiet a signalling NaN.
-                    FloatKind::Single if value.is_nan() => {
-                        let wide = (bits >> 31) << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29;
-                        write!(f, "0x{wide:016X}")
-                    }
-                    FloatKind::Single => write!(f, "0x{:016X}", value.to_bits()),
-                }
-            }
-            Self::Null(_) => f.write_str("null"),
-            Self::Undef(_) => f.write_str("undef"),
-            Self::Poison(_) => f.write_str("poison"),
-            Self::Aggregate(ref ty, ref members) => {
-                let members = list(members.iter().map(|m| format!("{} {m}", m.ty())));
-                match ty {
-                    Type::Array(0, _) => f.write_str("zeroinitializer"),
-                    Type::Array(..) => write!(f, "[{members}]"),
-                    Type::Struct { packed: true, .. } => write!(f, "<{{ {members} }}>"),
-                    Type::Struct { .. } => write!(f, "{{ {members} }}"),
-                    _ => write!(f, "<{members}>"),
-                }
-            }
-        }
-    }
 }

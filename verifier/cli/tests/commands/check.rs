@@ -1,98 +1,14 @@
-//! The commands, as a user runs them.
+//! `check`, `lit`, `refine` and `run`.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-const SUBTRACT: &str =
-    "define float @f(float %x) {\n  %y = fsub float 0.0, %x\n  ret float %y\n}\n";
-const RIGHT: &str = "v_sub_f32_e32 v0, 0, v0";
-const WRONG: &str = "v_xor_b32_e32 v0, 0x80000000, v0";
-
-struct Folder(TempDir);
-
-struct Outcome {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Outcome {
-    fn records(&self) -> Vec<Value> {
-        self.stdout
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
-    }
-
-    fn field(&self, name: &str) -> Vec<String> {
-        self.records()
-            .iter()
-            .map(|record| record[name].as_str().unwrap().to_owned())
-            .collect()
-    }
-}
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        folder.write("a.ll", SUBTRACT);
-        folder.write("wrong.s", &format!("f:\n{WRONG}\ns_setpc_b64 s[30:31]\n"));
-        folder
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn command(&self, program: &str, arguments: &str) -> Command {
-        let mut command = Command::new(program);
-        command
-            .args(arguments.split(' '))
-            .current_dir(self.0.path());
-        command
-    }
-
-    fn tool(&self, program: &str, arguments: &str) {
-        assert!(
-            self.command(program, arguments)
-                .output()
-                .unwrap()
-                .status
-                .success(),
-            "{program} {arguments}"
-        );
-    }
-
-    fn negzero(&self, arguments: &str) -> Outcome {
-        let output = self
-            .command(env!("CARGO_BIN_EXE_negzero"), arguments)
-            .output()
-            .unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome {
-            status: output.status.code().unwrap(),
-            stdout,
-            stderr,
-        }
-    }
-}
-
-fn lit_test(instruction: &str) -> String {
-    let checks = format!(
-        "; CHECK-LABEL: f:\n; CHECK: ; %bb.0:\n; CHECK-NEXT: {instruction}\n; CHECK-NEXT: s_setpc_b64 s[30:31]\n"
-    );
-    format!(
-        "; RUN: llc -mtriple=amdgcn -mcpu=fiji < %s | FileCheck %s\n; RUN: llc -mtriple=r600 < %s | FileCheck %s\n{checks}{SUBTRACT}"
-    )
-}
+use crate::{FROM_ZERO, RIGHT, WRONG, example, lit_test};
 
 #[test]
 fn a_counterexample_is_explained_stored_and_replayed() {
-    let folder = Folder::new();
+    let folder = example();
     let text = folder.negzero("check a.ll --mcpu gfx900 --asm wrong.s --out results");
     assert_eq!(text.status, 1);
     assert!(
@@ -117,75 +33,10 @@ fn a_counterexample_is_explained_stored_and_replayed() {
 }
 
 #[test]
-fn every_form_of_input_and_code_is_read() {
-    let folder = Folder::new();
-    folder.write(
-        "crlf.ll",
-        &format!("\u{feff}; é\n{SUBTRACT}").replace('\n', "\r\n"),
-    );
-    folder.tool("llvm-as-22", "a.ll -o a.bc");
-    folder.write(
-        "own.s",
-        &folder.negzero("compile a.ll --mcpu gfx900").stdout,
-    );
-    folder.tool(
-        "llvm-mc-22",
-        "-triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj own.s -o own.o",
-    );
-    let dump = folder
-        .command("llvm-objdump-22", "-d own.o")
-        .output()
-        .unwrap()
-        .stdout;
-    folder.write("own.dump", &String::from_utf8(dump).unwrap());
-    for code in [
-        "",
-        " --llc llc-22",
-        " --asm own.s",
-        " --asm own.dump --llvm 22",
-    ] {
-        let outcome = folder.negzero(&format!(
-            "check a.ll crlf.ll a.bc --mcpu gfx900 --format json{code}"
-        ));
-        assert_eq!(
-            (outcome.status, outcome.field("verdict")),
-            (0, vec!["proved".to_owned(); 3]),
-            "{code}"
-        );
-    }
-}
-
-#[test]
-fn bad_input_names_its_cause() {
-    let folder = Folder::new();
-    folder.write("bad.ll", &SUBTRACT.replace("0.0,", "0.0"));
-    folder.write("other.s", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"");
-    for (arguments, cause) in [
-        ("check bad.ll a.ll --mcpu gfx900", "bad.ll:2:23: "),
-        ("check absent.ll --mcpu gfx900", "absent.ll: No such file"),
-        ("check a.ll", "--mcpu"),
-        ("check a.ll --mcpu gfx9000", "gfx900"),
-        ("check a.ll --mcpu gfx900 --llc ./absent", "install LLVM"),
-        ("check a.ll --mcpu gfx900 --asm other.s", "is for gfx1100"),
-        ("check a.ll --mcpu gfx900 --function g", "no function @g"),
-        ("check a.ll --mcpu gfx900 --out a.ll/x", "cannot write"),
-        ("run a.ll --mcpu gfx900 --args 0x1,0x2", "arguments"),
-        ("refine a.ll", "@src and @tgt"),
-    ] {
-        let outcome = folder.negzero(arguments);
-        assert!(
-            outcome.status == 2 && outcome.stderr.contains(cause),
-            "{arguments}: {}",
-            outcome.stderr
-        );
-    }
-}
-
-#[test]
 fn undecided_runs_have_status_3() {
-    let folder = Folder::new();
+    let folder = example();
     let call = "define void @g() {\n  call void @h()\n  ret void\n}\ndeclare void @h()\n";
-    folder.write("both.ll", &format!("{SUBTRACT}{call}"));
+    folder.write("both.ll", &format!("{FROM_ZERO}{call}"));
     let status = |options: &str| {
         folder
             .negzero(&format!("check both.ll --mcpu gfx900{options}"))
@@ -199,12 +50,12 @@ fn undecided_runs_have_status_3() {
 
 #[test]
 fn refine_compares_src_with_tgt() {
-    let folder = Folder::new();
+    let folder = example();
     let target = "define float @tgt(float %x) {\n  %y = fneg float %x\n  ret float %y\n}\n";
     for (flag, status) in [("fsub", 1), ("fsub nsz", 0)] {
         folder.write(
             "fold.ll",
-            &(SUBTRACT.replace("@f", "@src").replace("fsub", flag) + target),
+            &(FROM_ZERO.replace("@f", "@src").replace("fsub", flag) + target),
         );
         assert_eq!(folder.negzero("refine fold.ll --strict").status, status);
     }
@@ -212,7 +63,7 @@ fn refine_compares_src_with_tgt() {
 
 #[test]
 fn mir_goes_through_llc() {
-    let folder = Folder::new();
+    let folder = example();
     let body = "  bb.0:\n    liveins: $vgpr0\n    %0:vgpr(s32) = COPY $vgpr0\n    %1:vgpr(s32) = G_FNEG %0\n    \
                 %2:vgpr(s32) = G_FPTOSI %1\n    $vgpr0 = COPY %2\n";
     folder.write(
@@ -243,7 +94,7 @@ fn mir_goes_through_llc() {
 
 #[test]
 fn a_review_fails_only_on_what_the_patch_broke() {
-    let folder = Folder::new();
+    let folder = example();
     folder.tool("git", "init");
     let review = |before: &str, after: &str| {
         folder.write("t.ll", &lit_test(before));
@@ -272,7 +123,7 @@ fn a_review_fails_only_on_what_the_patch_broke() {
 
 #[test]
 fn lit_validates_the_record_or_the_compiler() {
-    let folder = Folder::new();
+    let folder = example();
     folder.write("t.ll", &lit_test(WRONG));
     let recorded = folder.negzero("lit .");
     assert!(
@@ -299,10 +150,10 @@ fn lit_validates_the_record_or_the_compiler() {
 
 #[test]
 fn the_order_of_records_does_not_depend_on_jobs() {
-    let folder = Folder::new();
+    let folder = example();
     let names: Vec<_> = (0..40).map(|n| format!("f{n}")).collect();
     let functions = names.iter().zip(0..).map(|(name, n)| {
-        SUBTRACT
+        FROM_ZERO
             .replace("@f", &format!("@{name}"))
             .replace("0.0", &format!("{}.0", n % 7))
     });
@@ -320,33 +171,14 @@ fn the_order_of_records_does_not_depend_on_jobs() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let folder = Folder::new();
-    let mut command = folder.command(env!("CARGO_BIN_EXE_negzero"), "check - --mcpu gfx900");
-    let input = std::fs::File::open(folder.0.path().join("a.ll")).unwrap();
-    let output = command
-        .stdin(input)
-        .stdout(writer)
-        .stderr(Stdio::piped())
-        .output()
-        .unwrap();
-    assert_eq!(
-        (output.status.code(), output.stderr),
-        (Some(141), Vec::new())
-    );
-}
-
-#[test]
 fn llvm_records_three_cut_bfloat_results() {
     let test =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/llvm-tests/core/fneg.bf16.ll");
     if !test.exists() {
         return eprintln!("skipped: {} is absent", test.display());
     }
-    let folder = Folder::new();
-    std::os::unix::fs::symlink(test, folder.0.path().join("t.ll")).unwrap();
+    let folder = example();
+    std::os::unix::fs::symlink(test, folder.path("t.ll")).unwrap();
     let records = folder.negzero("lit t.ll --format json").records();
     let unproved = records
         .iter()
@@ -366,4 +198,25 @@ fn llvm_records_three_cut_bfloat_results() {
             names.map(|name| ["miscompile", "kaveri", name]).to_vec()
         )
     );
+}
+
+#[test]
+fn each_command_has_examples_and_completions() {
+    let folder = example();
+    let help = folder.negzero("--help").ends_with(0).stdout;
+    let lines = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = lines.map_while(|line| line.split_whitespace().next());
+    let commands: Vec<_> = commands.filter(|&name| name != "help").collect();
+    assert!(commands.contains(&"triage"), "{help}");
+    folder.write("script", folder.negzero("completions bash").stdout);
+    let complete = "source ./script; COMP_WORDS=(negzero ''); COMP_CWORD=1; \
+                    _negzero negzero '' negzero; echo ${COMPREPLY[@]}";
+    let offered = folder.tool("bash", &format!("-c \"{complete}\""));
+    for name in commands {
+        folder.negzero(&format!("{name} --help")).says("\nExample");
+        assert!(
+            offered.split_whitespace().any(|word| word == name),
+            "{offered}"
+        );
+    }
 }

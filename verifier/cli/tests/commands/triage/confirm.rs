@@ -1,6 +1,6 @@
 //! The answers to a reported input and result.
 
-use crate::{Folder, SUBTRACT};
+use super::{Folder, SUBTRACT};
 
 fn function(body: &str) -> String {
     format!("define float @f(float %x, float %y) {{\n{body}\nret float %r\n}}")

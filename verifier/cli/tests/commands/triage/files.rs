@@ -1,10 +1,8 @@
 //! The files that `triage` writes, run by the tools that they are for.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
-use crate::{Folder, SUBTRACT};
+use super::{Folder, SUBTRACT};
 
 const TOOLS: &str = "/usr/lib/llvm-22/bin";
 
@@ -16,8 +14,7 @@ fn triaged(ir: &str) -> Folder {
 
 /// Makes `name` an llc that lacks the bug: GlobalISel compiles this function rightly.
 fn fixed_llc(folder: &Folder, name: &str) {
-    folder.write(name, "#!/bin/sh\nexec llc-22 -global-isel \"$@\"\n");
-    std::fs::set_permissions(folder.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+    folder.script(name, "exec llc-22 -global-isel \"$@\"");
 }
 
 #[test]
@@ -79,7 +76,7 @@ fn llvm_reduce_keeps_the_bug_with_the_script() {
 
 #[test]
 fn the_bisection_script_of_the_manual_gives_the_right_statuses() {
-    let manual = include_str!("../../../../docs/triage.md");
+    let manual = include_str!("../../../../../docs/triage.md");
     let script = manual
         .split("```")
         .find(|block| block.contains("exit 125"))

@@ -1,6 +1,6 @@
 //! `--known`.
 
-use crate::{Folder, SUBTRACT};
+use super::{Folder, SUBTRACT};
 
 const CHECK: &str = "check a.ll --mcpu gfx900 --llc llc-22 --known known.json";
 
@@ -100,7 +100,7 @@ define float @f(float %x) {{
 
 #[test]
 fn a_list_of_format_1_stays_readable_and_a_harmful_one_is_refused() {
-    let list = include_str!("../../../../corpus/triage/known-1.json");
+    let list = include_str!("../../../../../corpus/triage/known-1.json");
     let folder = Folder::with(SUBTRACT);
     folder.write(
         "known.json",

@@ -5,8 +5,8 @@ use std::path::Path;
 use negzero_check::Fault;
 use serde_json::{Value, json};
 
-use crate::bury::{NOISE_ARGS, bury};
-use crate::{Folder, SUBTRACT};
+use super::bury::{NOISE_ARGS, bury};
+use super::{Folder, SUBTRACT};
 
 #[test]
 fn each_injected_fault_is_blamed_on_its_pass() {
@@ -177,7 +177,7 @@ fn reduction_keeps_to_the_reported_bug() {
 
 #[test]
 fn a_kernel_with_a_barrier_and_lds_is_triaged_through_its_slices() {
-    let kernel = include_str!("../../../../corpus/triage/tile.ll");
+    let kernel = include_str!("../../../../../corpus/triage/tile.ll");
     let folder = Folder::with(kernel);
     let bug = folder
         .triage("--mcpu gfx1100 --llc llc-22")
