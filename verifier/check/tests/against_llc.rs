@@ -221,3 +221,15 @@ define float @convert(i32 %a, i32 %b) {
     }
     assert!(found.is_empty(), "{}", found.join("\n"));
 }
+
+#[test]
+fn a_kernels_dynamic_denormal_mode_is_the_one_that_it_starts_in() {
+    let ir = r#"define amdgpu_kernel void @f(float %a, ptr addrspace(1) %p) "denormal-fp-math"="dynamic,dynamic" {
+        %r = call float @llvm.canonicalize.f32(float %a)
+        store float %r, ptr addrspace(1) %p
+        ret void
+    }"#;
+    let compiler = Compiler::Llc(Toolchain::open("llc-22").unwrap());
+    let flags = Flags::new(&["-mcpu=gfx900"]).unwrap();
+    assert_eq!(records(&compiler, ir, &flags)[0].verdict, Verdict::Proved);
+}

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use negzero_ir::{Denormal, FloatKind, Function};
 use negzero_isa::convention::{self, Exit, Form, Layout, Location as Home, Piece};
 use negzero_isa::{Register, Target};
 use negzero_term::{Format, Graph, Kind, Term};
@@ -194,6 +195,27 @@ impl<'a> Entry<'a> {
             self.g
                 .variable(&format!("kernarg byte {offset}"), Kind::Input, 8)
         })
+    }
+
+    /// Where a `dynamic` denormal mode is not the one that the code starts in. No caller sets
+    /// the mode of a kernel or a shader.
+    pub fn contradicts_mode(&self, function: &Function) -> Term {
+        let (g, mode) = (self.g, self.mode());
+        let fields = [
+            (FloatKind::Single, Format::F32, 4),
+            (FloatKind::Double, Format::F64, 6),
+        ];
+        g.any(fields.into_iter().flat_map(|(kind, format, low)| {
+            let stated = function.attrs.denormal_mode(kind);
+            let bits = [stated.input, stated.output].into_iter().zip(0..);
+            bits.filter(|(flow, _)| *flow == Denormal::Dynamic)
+                .map(move |(_, bit)| {
+                    g.ne(
+                        g.bit(inputs::dynamic_denormals(g, format), bit),
+                        g.bit(mode, low + bit),
+                    )
+                })
+        }))
     }
 
     pub fn mode(&self) -> Term {

@@ -118,7 +118,10 @@ impl<'a> Boundary<'a> {
         Ok(Comparison {
             observations,
             doubts,
-            impossible: self.entry.impossible,
+            impossible: self.g.or(
+                self.entry.impossible,
+                self.entry.contradicts_mode(self.function),
+            ),
             unfinished: exit.unfinished,
             unsure: self.layout.doubt.clone().or(unsure),
             assumptions,
