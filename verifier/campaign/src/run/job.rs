@@ -1,14 +1,14 @@
 //! The work on one batch: generate, compile and decide its cases, and trace those that fail.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use negzero_check::{Error, Input, Prover};
 use negzero_ir::Function;
-use negzero_prove::Mismatch;
 
 use super::Options;
+use super::backoff::Backoff;
 use super::schedule::Batch;
 use super::tally::Summary;
 use crate::generate::{Generator, Profile};
@@ -18,12 +18,6 @@ use crate::triage::{Cause, Failure, diagnose, reduce};
 
 /// The most reduced functions whose causes are remembered.
 const MOST_REMEMBERED: usize = 4096;
-
-/// A cause is common once this many failures were traced to it.
-const COMMON: u64 = 2;
-
-/// Failures that look familiar get one second for this many that are spent on checking.
-const FAMILIAR_COST: f64 = 3.0;
 
 /// Cases take turns at this many runs of sampled inputs, so that a witness which one run lacks is
 /// met in a later case. It is prime, to be out of step with the configurations.
@@ -56,9 +50,8 @@ struct Memory {
     held: HashSet<String>,
     /// The cause of a reduced function, by configuration and text.
     diagnoses: HashMap<(String, String), Cause>,
-    traced: BTreeMap<Cause, u64>,
-    /// The time spent on checking, less the cost of the failures that looked familiar.
-    credit: f64,
+    traced: BTreeSet<Cause>,
+    backoff: Backoff,
 }
 
 impl<'a> Jobs<'a> {
@@ -120,42 +113,47 @@ impl<'a> Jobs<'a> {
             outcome.summaries.push(Summary::new(case, &check, &record));
         }
         let checking = start.elapsed().as_secs_f64();
-        self.memory().credit += checking;
         for (number, failure) in failures {
-            let (start, is_familiar) = (Instant::now(), self.is_familiar(&failure));
-            if is_familiar && self.memory().credit <= 0.0 {
+            // With a number of cases all are reduced, so that the findings depend on neither
+            // jobs nor shards.
+            let is_timed = matches!(self.plan.limit, Limit::Seconds(_));
+            let look = self.look(configuration, &failure);
+            if is_timed && !self.memory().backoff.admits(&look) {
                 outcome.statistics.not_reduced += 1;
                 continue;
             }
-            self.trace(configuration, number, &failure, &mut outcome)?;
-            if is_familiar {
-                self.memory().credit -= start.elapsed().as_secs_f64() * FAMILIAR_COST;
-            }
+            let is_new = self.trace(configuration, number, &failure, &mut outcome)?;
+            self.memory().backoff.learn(&look, is_new);
         }
         outcome.statistics.checking_seconds = checking;
         outcome.statistics.reducing_seconds = start.elapsed().as_secs_f64() - checking;
         Ok(outcome)
     }
 
-    /// Whether a failure probably has a common cause, and may be passed over to save time.
-    /// With a number of cases none is, so that the causes depend on neither time nor shards.
-    fn is_familiar(&self, failure: &Failure) -> bool {
-        let first = failure.replay().map(|replay| replay.differences.first());
-        let kind = first.map(|first| first.map_or(Mismatch::Value, |first| first.kind));
-        let explains = |(cause, &count): (&Cause, &u64)| {
-            count >= COMMON && cause.kind == kind && cause.may_explain(&failure.function)
-        };
-        matches!(self.plan.limit, Limit::Seconds(_)) && self.memory().traced.iter().any(explains)
+    /// What can be told of a failure before it is reduced: a cause that may explain it, or else
+    /// where it shows and how.
+    fn look(&self, configuration: &Configuration, failure: &Failure) -> String {
+        let setup = configuration.setup(&self.options.compiler);
+        let memory = self.memory();
+        let explains = |cause: &&Cause| cause.may_explain(&setup, failure);
+        let first = failure
+            .replay()
+            .and_then(|replay| replay.differences.first());
+        let how = first.map(|first| (first.kind, first.expected.format));
+        let (cpu, selector) = (&configuration.cpu, setup.flags.selector());
+        (memory.traced.iter().find(explains))
+            .map_or_else(|| format!("{cpu} {selector:?} {how:?}"), Cause::to_string)
     }
 
-    /// Reduces a failure and counts it under its cause. If that is new, prepares a finding.
+    /// Reduces a failure and counts it under its cause. If that is new, prepares a finding and
+    /// says so.
     fn trace(
         &self,
         configuration: &Configuration,
         number: u64,
         failure: &Failure,
         outcome: &mut Outcome,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let setup = configuration.setup(&self.options.compiler);
         let reduced = reduce(&setup, failure);
         let key = (configuration.to_string(), reduced.function.to_string());
@@ -169,7 +167,7 @@ impl<'a> Jobs<'a> {
             };
             let Some(finding) = finding else {
                 outcome.statistics.unconfirmed += 1;
-                return Ok(());
+                return Ok(false);
             };
             outcome.findings.push(finding);
         }
@@ -181,8 +179,7 @@ impl<'a> Jobs<'a> {
             memory.diagnoses.clear();
         }
         memory.diagnoses.insert(key, cause.clone());
-        *memory.traced.entry(cause).or_default() += 1;
-        Ok(())
+        Ok(memory.traced.insert(cause))
     }
 
     /// A finding, if `function` fails as `negzero check` would meet it: as text, and on its own.

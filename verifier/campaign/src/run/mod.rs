@@ -4,6 +4,7 @@
 //! is the only one that writes. So the folder is the same for any number of jobs, and one number
 //! says where to resume.
 
+mod backoff;
 mod job;
 mod schedule;
 mod tally;

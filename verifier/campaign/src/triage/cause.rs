@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use negzero_ir::{CastOp, Function, FunctionAttrs, Instruction, InstructionKind, Operand, Type};
+use negzero_ir::{CastOp, Function, Instruction, InstructionKind, Operand, Type};
 use negzero_prove::Mismatch;
 use serde::{Deserialize, Serialize};
+
+use super::circumstance::circumstances;
+use super::{Failure, Setup, Symptom, mismatch};
 
 /// Operations that LLVM handles side by side, with one name for them all.
 const FAMILIES: [(&str, &[&str]); 11] = [
@@ -72,43 +75,69 @@ pub struct Cause {
 
 const WITH_CONSTANT: &str = " with a constant";
 
+/// What both selectors say, before the opcode that they have no pattern for.
+const NO_PATTERN: &str = "annot select";
+
+/// Words that show a crash to lie in a pass that works on single operations. A later pass trips
+/// over registers, whichever operations they came from.
+const EARLY_PASSES: [&str; 5] = ["Select", "Legalize", "Combiner", "IR", "Expand"];
+
 impl Cause {
-    pub(super) fn new(pass: String, reduced: &Function, kind: Option<Mismatch>) -> Cause {
-        // bfloat is computed as float, so a denormal mode that leaks into it spoils any operation.
-        let modes = [FunctionAttrs::DENORMAL, FunctionAttrs::DENORMAL_F32];
-        let mut types = reduced
-            .operands()
-            .map(|operand| reduced.operand_type(operand));
-        if let Some(mode) = modes.into_iter().find(|mode| reduced.attrs.has(mode))
-            && kind.is_some()
-            && types.any(|ty| *ty.scalar() == Type::BF16)
-        {
-            let operations = BTreeSet::from([format!("bfloat under {mode}")]);
-            return Cause {
-                pass,
-                operations,
-                kind: Some(Mismatch::Value),
-            };
-        }
-        let mut operations = operations(reduced, |instruction| !only_moves(instruction));
-        if operations.is_empty() {
-            operations = self::operations(reduced, |_| true);
-        }
+    /// The cause of wrong code.
+    pub(super) fn of_code(
+        setup: &Setup,
+        pass: String,
+        reduced: &Function,
+        kind: Mismatch,
+    ) -> Cause {
+        let (operations, kind) = match circumstances(setup, reduced, kind).into_iter().next() {
+            Some(circumstance) => (BTreeSet::from([circumstance]), Mismatch::Value),
+            None => (essential_operations(reduced), kind),
+        };
         Cause {
             pass,
             operations,
-            kind,
+            kind: Some(kind),
         }
     }
 
-    /// Whether all of this cause's operations occur in `function`. It is a hint for choosing
-    /// what to reduce first, and shows nothing.
-    pub fn may_explain(&self, function: &Function) -> bool {
-        let present = operations(function, |_| true);
+    /// The cause of a compiler's failure with this message.
+    pub(super) fn of_message(message: &str, reduced: &Function) -> Cause {
+        let pass = gist(message);
+        let is_late =
+            pass.contains("Running pass") && !EARLY_PASSES.iter().any(|word| pass.contains(word));
+        let operations = if is_late || pass.contains(NO_PATTERN) {
+            let types = reduced.operands().map(|it| reduced.operand_type(it));
+            let types = types.filter(Type::is_float);
+            types.map(|ty| ty.scalar().to_string()).collect()
+        } else {
+            let plain = |it: String| it.replace(WITH_CONSTANT, "");
+            essential_operations(reduced)
+                .into_iter()
+                .map(plain)
+                .collect()
+        };
+        Cause {
+            pass,
+            operations,
+            kind: None,
+        }
+    }
+
+    /// Whether a failure that has not been reduced has all that this cause names. It is a hint for
+    /// choosing what to reduce, and shows nothing.
+    pub(crate) fn may_explain(&self, setup: &Setup, failure: &Failure) -> bool {
+        let kind = match &failure.symptom {
+            Symptom::Error(message) => return self.pass == gist(message),
+            Symptom::Wrong(replay) => mismatch(replay),
+        };
+        let present = operations(&failure.function, |_| true);
         let is_present = |wanted: &String| {
             present.contains(wanted) || present.contains(&format!("{wanted}{WITH_CONSTANT}"))
         };
-        self.operations.iter().all(is_present)
+        let circumstances = circumstances(setup, &failure.function, kind);
+        circumstances.iter().any(|it| self.operations.contains(it))
+            || self.kind == Some(kind) && self.operations.iter().all(is_present)
     }
 }
 
@@ -131,7 +160,7 @@ impl fmt::Display for Cause {
 }
 
 /// Whether an instruction only carries bits to or from the operations that matter.
-fn only_moves(instruction: &Instruction) -> bool {
+pub(super) fn only_moves(instruction: &Instruction) -> bool {
     use InstructionKind::*;
     matches!(
         instruction.kind,
@@ -149,11 +178,23 @@ fn only_moves(instruction: &Instruction) -> bool {
     )
 }
 
+/// An instruction's name, or that of its family.
+pub(super) fn family(instruction: &Instruction) -> &str {
+    let opcode = instruction.kind.opcode();
+    let name = opcode.strip_prefix("llvm.").unwrap_or(opcode);
+    let family = FAMILIES.iter().find(|(_, members)| members.contains(&name));
+    family.map_or(name, |family| family.0)
+}
+
+/// The operations that compute, or all if none does.
+fn essential_operations(function: &Function) -> BTreeSet<String> {
+    let all_move = function.instructions().all(only_moves);
+    operations(function, |instruction| all_move || !only_moves(instruction))
+}
+
 fn operations(function: &Function, counts: impl Fn(&Instruction) -> bool) -> BTreeSet<String> {
     let describe = |instruction: &Instruction| {
-        let (opcode, operands) = (instruction.kind.opcode(), instruction.kind.operands());
-        let name = opcode.strip_prefix("llvm.").unwrap_or(opcode);
-        let family = FAMILIES.iter().find(|(_, members)| members.contains(&name));
+        let operands = instruction.kind.operands();
         let result = function.result_type(instruction).clone();
         let types = operands
             .iter()
@@ -173,11 +214,7 @@ fn operations(function: &Function, counts: impl Fn(&Instruction) -> bool) -> BTr
         };
         let has_constant = !only_moves(instruction)
             && operands.iter().any(|it| matches!(it, Operand::Constant(_)));
-        let text = format!(
-            "{} {}",
-            family.map_or(name, |family| family.0),
-            names.join(joint)
-        );
+        let text = format!("{} {}", family(instruction), names.join(joint));
         format!(
             "{}{}",
             text.trim_end(),
@@ -211,6 +248,17 @@ pub(super) fn gist(message: &str) -> String {
             kept.push(word);
         }
         previous = word;
+    }
+    // The operands of what cannot be selected vary, and so does a register's bank.
+    if let Some(at) = kept
+        .windows(2)
+        .position(|pair| pair.join(" ").ends_with(NO_PATTERN))
+    {
+        let rest = kept.split_off(at + 2);
+        kept.extend(
+            rest.into_iter()
+                .find(|word| !word.contains("gpr") && !word.contains("reg_")),
+        );
     }
     kept.join(" ")
 }

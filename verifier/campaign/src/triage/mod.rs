@@ -2,6 +2,7 @@
 
 mod blame;
 mod cause;
+mod circumstance;
 mod confirm;
 mod explain;
 pub mod known;
@@ -92,7 +93,7 @@ pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
         Symptom::Error(message) => {
             return Diagnosis {
                 blame: Blame::Unknown("the compiler gives no code to check".to_owned()),
-                cause: Cause::new(cause::gist(message), function, None),
+                cause: Cause::of_message(message, function),
             };
         }
     };
@@ -101,7 +102,7 @@ pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
     // One bug may show in several ways, so the key takes the way that the prover meets first.
     let usual = code.and_then(|code| code.search());
     let kind = mismatch(usual.as_ref().unwrap_or(replay));
-    let cause = Cause::new(blame.key(), function, Some(kind));
+    let cause = Cause::of_code(setup, blame.key(), function, kind);
     Diagnosis { blame, cause }
 }
 

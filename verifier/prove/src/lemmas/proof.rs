@@ -130,7 +130,10 @@ impl Attempt {
             Answer::Unknown(_) => {}
             answer => return self.conclude(&whole, Method::Z3, answer),
         }
-        let cases = whole.split(graph, Split::Signs, self.format).into_iter();
+        let mut cases = whole.split(graph, Split::Signs, self.format);
+        // A claim about magnitudes is the same for each sign.
+        cases.dedup_by_key(|case| case.goal);
+        let cases = cases.into_iter();
         in_parallel(cases.map(|case| (self.clone(), case)), |attempt, case| {
             attempt.prove_case(&case, plan)
         })
