@@ -194,6 +194,7 @@ impl Flags {
         Target::from_options(triple, cpu, &features.join(","))
     }
 
+    /// The instruction selector that `llc` uses.
     pub fn selector(&self) -> Selector {
         match (self.value("global-isel"), self.value("global-isel-abort")) {
             (None | Some("0" | "false"), _) => Selector::SelectionDag,

@@ -12,6 +12,7 @@ pub struct RunLine {
     pub kind: RunKind,
 }
 
+/// What a RUN line does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RunKind {
     /// It compiles the test's own file.

@@ -30,7 +30,7 @@ pub fn salvage_file(text: &str) -> Result<Vec<Definition<Function>>, ParseError>
 fn read_file(text: &str) -> Result<(Vec<Definition<Function>>, Option<ParseError>), ParseError> {
     let lines = (1..).zip(read::admit(text)?.lines());
     let lines: Vec<Line> = lines.filter(|(_, line)| !line.starts_with('#')).collect();
-    let (mut attrs, mut definitions, mut first_error) = (FxHashMap::default(), Vec::new(), None);
+    let (mut attrs, mut definitions, mut first_error) = (None, Vec::new(), None);
     for document in lines.chunk_by(|_, next| !next.1.starts_with("---")) {
         let is_marker = |line: &Line| line.1.starts_with("---") || line.1.starts_with("...");
         let content: Vec<Line> = document
@@ -39,8 +39,8 @@ fn read_file(text: &str) -> Result<(Vec<Definition<Function>>, Option<ParseError
             .filter(|it| !is_marker(it))
             .collect();
         let opening = document[0].1.strip_prefix("---");
-        if opening.is_some_and(|rest| rest.trim().starts_with('|')) {
-            attrs = module_attrs(&content)?;
+        if attrs.is_none() && opening.is_some_and(|rest| rest.trim().starts_with('|')) {
+            attrs = Some(module_attrs(&content)?);
         } else if let Some(first) = content.iter().position(|line| has_content(line.1)) {
             let mut function = Function::default();
             let error = read_function(&content[first..], &mut function).err();
@@ -53,7 +53,10 @@ fn read_file(text: &str) -> Result<(Vec<Definition<Function>>, Option<ParseError
                     line,
                     reason: message,
                 }),
-                None => attrs.remove(&function.name).transpose(),
+                None => attrs
+                    .as_mut()
+                    .and_then(|attrs| attrs.remove(&function.name))
+                    .transpose(),
             };
             definitions.push(Definition {
                 name: function.name.clone(),

@@ -123,11 +123,10 @@ impl<'o> Cursor<'o> {
 
     /// Passes over one token, or over the bracketed group that it opens.
     pub fn skip(&mut self) -> Read<()> {
-        let next = self
-            .outline
-            .step(self.rest.start)
-            .ok()
-            .filter(|&next| next <= self.rest.end);
+        // `step` would fail on a closing bracket too, but only after counting the lines before it.
+        let is_close = self.peek().kind == Kind::Close;
+        let next = (!is_close).then(|| self.outline.step(self.rest.start).ok());
+        let next = next.flatten().filter(|&next| next <= self.rest.end);
         self.rest.start = next.ok_or_else(|| self.expected("more"))?;
         Ok(())
     }

@@ -18,6 +18,7 @@ pub struct IrContext<'a> {
 }
 
 impl<'a> IrContext<'a> {
+    /// Takes them from the test's text.
     pub fn new(test: &'a str) -> Self {
         let shared = keep_functions(test, |_| false).unwrap_or_default();
         let shared = shared
@@ -100,12 +101,12 @@ fn without_group(pattern: &str) -> &str {
     group.map_or(pattern, |(before, _)| before)
 }
 
-/// Whether a block is named as it is in the IR, and not through a variable.
-fn has_raw_use(body: &[Directive], label: &str) -> bool {
-    let mut words = body
+/// The names that are used as they are in the IR, and not through a variable.
+fn raw_names<'a>(body: &[Directive<'a>]) -> BTreeSet<&'a str> {
+    let words = body
         .iter()
         .flat_map(|directive| directive.pattern.split([' ', ',']));
-    words.any(|word| word.strip_prefix('%') == Some(label))
+    words.filter_map(|word| word.strip_prefix('%')).collect()
 }
 
 impl Recording<'_> {
@@ -130,7 +131,7 @@ impl Recording<'_> {
             block[0].line,
             &header(signature, &context.header(source), &mut variables)?,
         );
-        let mut nodes = Vec::new();
+        let (mut nodes, raw_names) = (Vec::new(), raw_names(body));
         // What follows the last `-NEXT` line records the module's globals.
         let end = body
             .iter()
@@ -150,7 +151,7 @@ impl Recording<'_> {
             let mut parts = directive.pattern.split(", !");
             let pattern = without_group(parts.next().unwrap_or_default());
             let mut line = match label.filter(|label| !label.contains("[[")) {
-                Some(label) if !has_raw_use(body, label) => format!("{}:", variable_name(label)),
+                Some(label) if !raw_names.contains(label) => format!("{}:", variable_name(label)),
                 _ if pattern.starts_with("#dbg_") || pattern == "}" => continue,
                 _ => variables.expand(&Directive {
                     pattern,

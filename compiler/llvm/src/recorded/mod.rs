@@ -65,6 +65,7 @@ fn directive(line: u32, text: &str) -> Option<(&str, Directive<'_>)> {
 }
 
 impl<'a> Checks<'a> {
+    /// Finds the directives of every prefix.
     pub fn read(test: &'a str) -> Self {
         let mut checks = Checks::default();
         for (prefix, directive) in (1..)
@@ -138,11 +139,6 @@ fn incomplete(line: u32, why: &str) -> Unsupported {
 }
 
 impl<'a> Recording<'a> {
-    /// The line of a function's label.
-    pub fn line(&self, name: &str) -> Option<u32> {
-        Some(self.block(name, 0).ok()?[0].line)
-    }
-
     /// A function's label and the directives after it. `line` is where the function is defined.
     fn block(&self, name: &str, line: u32) -> Result<&[Directive<'a>], Unsupported> {
         let blocks = self
