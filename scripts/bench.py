@@ -121,9 +121,9 @@ def chain(name: str, length: int) -> str:
 def scaling(binary: str) -> None:
     def seconds(functions: int, length: int) -> float:
         module = "".join(chain(f"f{at}", length) for at in range(functions))
-        found, used = records(binary, "check", "-", "--mcpu", "gfx900", stdin=module)
-        assert [record["verdict"] for record in found] == ["proved"] * functions
-        return used
+        runs = [records(binary, "check", "-", "--mcpu", "gfx900", stdin=module) for _ in range(3)]
+        assert [record["verdict"] for record in runs[0][0]] == ["proved"] * functions
+        return min(used for _, used in runs)
 
     print(f"100 to 1000 functions of 8 instructions: ratio {seconds(1000, 8) / seconds(100, 8):.1f}")
     print(f"50 to 500 instructions in each of 20 functions: ratio {seconds(20, 500) / seconds(20, 50):.1f}")
