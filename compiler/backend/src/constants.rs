@@ -19,7 +19,7 @@ const INVERSE_TWO_PI: [(f64, u64); 3] = [
 
 /// The inline constant that gives an operand of this type these bits.
 pub(crate) fn inline(target: &Target, ty: Ty, bits: u64) -> Option<OperandKind> {
-    let integer = (bits ^ ty.sign_bit()).wrapping_sub(ty.sign_bit()) as i64;
+    let integer = ty.sign_extended(bits) as i64;
     if (-16..=64).contains(&integer) {
         return Some(OperandKind::Integer(integer));
     }
@@ -47,10 +47,10 @@ pub(crate) fn is_inline(target: &Target, ty: Ty, bits: u64) -> bool {
 
 /// The f32 with the value, or the NaN payload, of a half.
 pub(crate) fn widen_half(bits: u64) -> u64 {
-    let (sign, magnitude) = (bits >> 15 << 31, bits & 0x7fff);
-    sign | match magnitude {
-        0..0x400 => u64::from((magnitude as f32 / 16_777_216.0).to_bits()),
-        0x400..0x7c00 => (magnitude << 13) + ((127 - 15) << 23),
-        _ => magnitude << 13 | 0x7f80_0000,
+    let half = half::f16::from_bits(bits as u16);
+    // The conversion would quiet a NaN.
+    match half.is_nan() {
+        true => bits >> 15 << 31 | (bits & 0x7fff) << 13 | 0x7f80_0000,
+        false => half.to_f32().to_bits().into(),
     }
 }

@@ -2,13 +2,16 @@
 
 use std::fmt::{self, Write};
 
-use negzero_ir::CallingConv;
+use negzero_ir::{CallingConv, InstructionKind, Intrinsic};
 use negzero_isa::convention::{Layout, Piece};
 use negzero_isa::{Feature, Generation, Os, Program, Register, RegisterFile, Target};
 
 use crate::Compiled;
 use crate::context::Context;
 use crate::machine::Code;
+
+/// The size of the hidden arguments, from code object version 5.
+const HIDDEN_KERNARG_BYTES: u32 = 256;
 
 /// Gives an HSA kernel the descriptor under which it starts as its layout says.
 pub(crate) fn describe_kernel(
@@ -25,15 +28,20 @@ pub(crate) fn describe_kernel(
     };
     let end = |register: Register| u32::from(register.index + register.count);
 
-    // The code reads no pointer but the kernarg one, so the others only pad it into place.
     let mut user_sgprs = layout.scratch_resource.map_or(0, end);
     if !context.has(Feature::ArchitectedFlatScratch) {
         set("user_sgpr_private_segment_buffer", user_sgprs / 4);
     }
+    if let Some(pointer) = layout.dispatch_pointer {
+        set("user_sgpr_dispatch_ptr", 1);
+        user_sgprs = end(pointer);
+    }
     if let Some(pointer) = layout.kernarg_pointer {
-        let padding = u32::from(pointer.index) - user_sgprs;
-        set("user_sgpr_dispatch_ptr", (padding >= 2).into());
-        set("user_sgpr_queue_ptr", (padding >= 4).into());
+        // The code never reads the queue pointer, which only pads this one into place.
+        set(
+            "user_sgpr_queue_ptr",
+            (u32::from(pointer.index) > user_sgprs).into(),
+        );
         set("user_sgpr_kernarg_segment_ptr", 1);
         user_sgprs = end(pointer);
     }
@@ -55,15 +63,21 @@ pub(crate) fn describe_kernel(
     }
     let axes = layout.workitem_ids.iter().flatten().count() as u32;
     set("system_vgpr_workitem_id", axes.saturating_sub(1));
-    let types = context
-        .function
-        .params
-        .iter()
-        .map(|p| context.function.value_type(p.value));
-    let size = types.fold(0u64, |end, ty| {
-        end.next_multiple_of(ty.abi_align()) + ty.alloc_size()
+    let reads_hidden = context.function.instructions().any(|instruction| {
+        matches!(
+            instruction.kind,
+            InstructionKind::Call {
+                intrinsic: Intrinsic::ImplicitArgPtr,
+                ..
+            }
+        )
     });
-    set("kernarg_size", size.next_multiple_of(4) as u32);
+    let hidden = if reads_hidden {
+        HIDDEN_KERNARG_BYTES
+    } else {
+        0
+    };
+    set("kernarg_size", layout.hidden_kernargs.unwrap_or(0) + hidden);
 
     let next_free = |file, at_least: u32| {
         let used = code.slots.iter().filter(|slot| slot.file == file);

@@ -121,6 +121,8 @@ intrinsics! {
     WorkgroupIdX "amdgcn.workgroup.id.x" "i32",
     WorkgroupIdY "amdgcn.workgroup.id.y" "i32",
     WorkgroupIdZ "amdgcn.workgroup.id.z" "i32",
+    ImplicitArgPtr "amdgcn.implicitarg.ptr" "p4",
+    DispatchPtr "amdgcn.dispatch.ptr" "p4",
     ReadFirstLane "amdgcn.readfirstlane" "T T",
     AmdFract "amdgcn.fract" "F F",
     AmdRcp "amdgcn.rcp" "F F",

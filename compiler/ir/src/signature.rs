@@ -90,6 +90,7 @@ impl Intrinsic {
             "T" => ty.is_int() || ty.is_float() || ty.is_ptr(),
             "E" => float.is_some_and(|f| f.is_vector() && f.scalar() == ty),
             "B" => *ty.scalar() == Type::I1 && in_shape(ty),
+            "p4" => *ty == Type::Ptr(4),
             "v2f16" => *ty == Type::vector(2, Type::F16),
             // A fixed scalar stands beside scalars only, but one class mask serves every lane.
             fixed => ty.to_string() == fixed && (self == Self::IsFpClass || in_shape(ty)),

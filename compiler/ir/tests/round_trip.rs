@@ -125,6 +125,7 @@ fn llvm_knows_every_intrinsic_by_our_name_and_signature() {
         let ty = |word: &str| {
             let word = word
                 .replace("v2f16", "<2 x half>")
+                .replace("p4", "ptr addrspace(4)")
                 .replace('F', float)
                 .replace('E', "float");
             word.replace(['I', 'T'], "i32")

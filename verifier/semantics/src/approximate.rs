@@ -62,7 +62,7 @@ impl Function {
 pub fn instruction(g: &Graph, function: Function, format: Format, x: Term) -> Term {
     let symmetric = matches!(function, Function::Rcp | Function::Sin | Function::Cos);
     let operand = if symmetric { g.fabs(x) } else { x };
-    // Adding nothing to the number makes every NaN the same argument.
+    // Every NaN is the same argument.
     let argument = g.ite(
         g.is_nan(format, x),
         g.constant(format.width(), format.nan()),

@@ -2,12 +2,11 @@
 //!
 //! Code that is wrong only there is neither proved nor a miscompile.
 
-use negzero_ir::{FastMath, Function, FunctionAttrs};
+use negzero_ir::{FastMath, Function};
 use negzero_term::{Class, Graph, Term};
 
 use crate::Argument;
-use crate::ir::{Effect, EffectKind, Meaning, format_of};
-use crate::memory::overlaps;
+use crate::ir::{Meaning, format_of};
 
 /// The function-wide switches that LLVM applies to every value, and not only to arithmetic.
 const SWITCHES: [(FastMath, Class, &str); 2] = [
@@ -35,9 +34,9 @@ pub(crate) fn excuses(
     let mut excuses: Vec<_> = switches
         .map(|(_, class, reason)| (holds_any(g, class, arguments, source), reason))
         .collect();
-    if function.attrs.has(FunctionAttrs::ALIAS_METADATA) {
-        let reason = "where pointers alias, which metadata may rule out";
-        excuses.push((overlap(g, &source.effects), reason));
+    if g.value(source.overlap) != Some(0) {
+        let reason = "where pointers alias, which `noalias` or metadata may rule out";
+        excuses.push((source.overlap, reason));
     }
     excuses
 }
@@ -57,19 +56,4 @@ fn holds_any(g: &Graph, class: Class, arguments: &[Argument], source: &Meaning) 
         ]))
     });
     g.any(given.chain(computed))
-}
-
-/// Whether a store overlaps an access through another pointer.
-fn overlap(g: &Graph, effects: &[Effect]) -> Term {
-    let accesses = || {
-        effects
-            .iter()
-            .filter_map(|effect| Some((effect, effect.address?, effect.size())))
-    };
-    let stores = accesses().filter(|(effect, ..)| matches!(effect.kind, EffectKind::Store { .. }));
-    g.any(stores.flat_map(|(_, a, a_size)| {
-        let others =
-            accesses().filter(move |&(_, b, _)| g.base_and_offset(a).0 != g.base_and_offset(b).0);
-        others.map(move |(_, b, b_size)| overlaps(g, (a, a_size), (b, b_size)))
-    }))
 }

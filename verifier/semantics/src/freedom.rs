@@ -20,6 +20,8 @@ pub enum Rule {
     SignallingNan,
     ZeroTie,
     Quieting,
+    /// Versions of LLVM differ on what an intrinsic means, and the version is not known.
+    Version,
     /// An accepted way to approximate an operation.
     Formula,
     /// Any value within an error bound.
@@ -43,10 +45,11 @@ impl Rule {
             Self::SignallingNan => "minnum and maxnum may give a NaN for a signalling NaN",
             Self::ZeroTie => "minnum and maxnum may give either zero when the operands are equal",
             Self::Quieting => "a signalling NaN may be quieted where 16-bit floats travel as f32",
+            Self::Version => "versions of LLVM differ on what the intrinsic means",
             Self::Formula => "the operation may be approximated by an accepted formula",
             Self::Tolerance => "the operation may be approximated within its error bound",
             Self::Unlisted => {
-                "`reassoc`, `afn`, a contracted conversion or the size of an angle allows results that cannot be listed"
+                "`reassoc`, `afn`, a contracted conversion or approximation, or the size of an angle allows results that cannot be listed"
             }
         }
     }

@@ -39,11 +39,8 @@ pub(crate) fn arguments(
 ) -> Result<Vec<Argument>, Unsupported> {
     let argument = |(position, param): (usize, &negzero_ir::Param)| {
         let value = &function.values[param.value.index()];
-        if param.attrs.byval.is_some() || param.attrs.byref.is_some() {
-            return Err(Unsupported::new(
-                "a `byval` or `byref` parameter",
-                function.line,
-            ));
+        if param.attrs.byval.is_some() {
+            return Err(Unsupported::new("a `byval` parameter", function.line));
         }
         let leaves = value
             .ty

@@ -1,13 +1,14 @@
 //! What LLVM IR and AMDGPU instructions mean, as terms.
 
-pub mod approximate;
+mod approximate;
 mod boundary;
 mod excuse;
 mod freedom;
-pub mod hardware;
+mod hardware;
 mod inputs;
 mod ir;
-pub mod machine;
+mod kernel;
+mod machine;
 mod memory;
 mod observe;
 mod problem;
@@ -16,6 +17,7 @@ mod subject;
 pub use freedom::{Bound, Choice, Rule};
 pub use inputs::ID_PREFIX;
 pub use ir::format_of;
+pub use machine::{Accuracy, Modelled, listing};
 pub use memory::{GLOBAL, PRIVATE};
 pub use problem::{Argument, Observation, Place, Problem, Step, Traced};
 pub use subject::{Lowered, Subject};

@@ -1,6 +1,10 @@
 //! Byte-addressed memory, as a list of stores over unknown initial contents.
 
+use std::cell::Cell;
+
 use negzero_term::{Graph, Kind, Term};
+
+use crate::Unsupported;
 
 /// The name of the unknown function from a global address to the byte that it holds at entry.
 pub const GLOBAL: &str = "global";
@@ -13,6 +17,11 @@ pub(crate) const STACK_POINTER: u64 = 0x10_0000;
 
 /// Where a result that is too large for registers goes: above the caller's other objects.
 pub(crate) const RESULT_POINTER: u64 = 0xc_0000;
+
+/// How often a byte that is read may be held against one that was written. That is quadratic.
+const MOST_COMPARISONS: u64 = 16_000_000;
+/// What a comparison counts for if the two may be the same byte, and so leave terms behind.
+const ALIAS_WEIGHT: u64 = 32;
 
 /// A byte in memory.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +41,7 @@ struct Write {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Memory {
     writes: Vec<Write>,
+    comparisons: Cell<u64>,
 }
 
 impl Memory {
@@ -53,9 +63,29 @@ impl Memory {
     }
 
     pub fn load(&self, g: &Graph, address: Term, size: u64) -> Vec<Byte> {
+        self.load_under(g, g.bool(true), address, size)
+    }
+
+    /// Bytes that are right wherever `guard` holds.
+    pub fn load_under(&self, g: &Graph, guard: Term, address: Term, size: u64) -> Vec<Byte> {
         (0..size)
-            .map(|offset| self.byte(g, g.offset(address, offset as i64)))
+            .map(|offset| self.byte(g, guard, g.offset(address, offset as i64)))
             .collect()
+    }
+
+    /// The bits of the bytes alone, for memory that holds no poison.
+    pub fn bits(&self, g: &Graph, address: Term, size: u64) -> Vec<Term> {
+        let bytes = self.load(g, address, size);
+        bytes.iter().map(|byte| byte.bits).collect()
+    }
+
+    /// Fails if reading has taken too much work. What was read since then means nothing.
+    pub fn check_limit(&self, line: u32) -> Result<(), Unsupported> {
+        if self.comparisons.get() > MOST_COMPARISONS {
+            let limit = format!("memory accesses that need over {MOST_COMPARISONS} comparisons");
+            return Err(Unsupported::new(limit, line));
+        }
+        Ok(())
     }
 
     /// The address of each byte that may have been written.
@@ -63,23 +93,29 @@ impl Memory {
         self.writes.iter().map(|write| write.address)
     }
 
-    fn byte(&self, g: &Graph, address: Term) -> Byte {
+    fn byte(&self, g: &Graph, guard: Term, address: Term) -> Byte {
         let mut maybe = Vec::new();
         let mut certain = None;
-        for write in self
-            .writes
-            .iter()
-            .rev()
-            .filter(|write| g.width(write.address) == g.width(address))
-        {
-            let hit = g.and(write.guard, same_address(g, write.address, address));
+        for write in self.writes.iter().rev() {
+            self.comparisons.update(|count| count + 1);
+            if self.comparisons.get() > MOST_COMPARISONS {
+                break;
+            }
+            if g.width(write.address) != g.width(address) {
+                continue;
+            }
+            let happens = g.or(g.bool(write.guard == guard), write.guard);
+            let hit = g.and(happens, same_address(g, write.address, address));
             match g.value(hit) {
                 Some(0) => {}
                 Some(_) => {
                     certain = Some(write.byte);
                     break;
                 }
-                None => maybe.push((hit, write.byte)),
+                None => {
+                    self.comparisons.update(|count| count + ALIAS_WEIGHT);
+                    maybe.push((hit, write.byte));
+                }
             }
         }
         let oldest = certain.unwrap_or_else(|| {

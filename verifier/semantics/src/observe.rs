@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use negzero_ir::Function;
 use negzero_term::{Format, Graph, Term};
 
-use crate::ir::{Effect, EffectKind, Lane, Meaning, format_of};
-use crate::memory::{Memory, RESULT_POINTER};
+use crate::ir::{Effect, Lane, Meaning, format_of};
+use crate::memory::{Memory, STACK_POINTER};
 use crate::{Observation, Place, Step, Unsupported};
 
 /// The other side's part of a [`Problem`](crate::Problem).
@@ -37,12 +37,16 @@ pub(crate) fn observation(
     }
 }
 
-/// The final bytes wherever either side stores: whole scalars where the IR does.
-pub(crate) fn memory(g: &Graph, source: &Meaning, other: &Memory) -> Vec<Observation> {
-    let stores = source
-        .effects
-        .iter()
-        .filter(|effect| matches!(effect.kind, EffectKind::Store { .. }));
+/// The final bytes wherever either side stores: whole scalars where the IR does. `is_own` tells
+/// the private addresses that no caller looks at.
+pub(crate) fn memory(
+    g: &Graph,
+    source: &Meaning,
+    other: &Memory,
+    is_own: impl Fn(Term) -> Term,
+    line: u32,
+) -> Result<Vec<Observation>, Unsupported> {
+    let stores = source.effects.iter().filter(|effect| effect.is_store());
     let scalars = stores.flat_map(|store| {
         store
             .scalars
@@ -68,7 +72,7 @@ pub(crate) fn memory(g: &Graph, source: &Meaning, other: &Memory) -> Vec<Observa
             .count();
         let is_frame = match g.width(address) {
             64 => g.bool(false),
-            width => g.ule(g.constant(width, RESULT_POINTER), address),
+            _ => is_own(address),
         };
         if new == 0 || g.value(is_frame) == Some(1) {
             continue;
@@ -77,6 +81,8 @@ pub(crate) fn memory(g: &Graph, source: &Meaning, other: &Memory) -> Vec<Observa
             source.memory.load(g, address, size.into()),
             other.load(g, address, size.into()),
         );
+        source.memory.check_limit(line)?;
+        other.check_limit(line)?;
         let uniform = expected
             .iter()
             .all(|byte| byte.poison == expected[0].poison);
@@ -100,7 +106,7 @@ pub(crate) fn memory(g: &Graph, source: &Meaning, other: &Memory) -> Vec<Observa
             Lane::new(actual, invalid),
         ));
     }
-    observations
+    Ok(observations)
 }
 
 /// Compares two IR functions of the same signature.
@@ -121,7 +127,8 @@ pub(crate) fn between_functions(
             observation(Place::Result(at), format_of(&leaf), expected, actual)
         })
         .collect();
-    observations.extend(memory(g, source, &target.memory));
+    let is_frame = |address| g.ule(g.constant(32, STACK_POINTER), address);
+    observations.extend(memory(g, source, &target.memory, is_frame, function.line)?);
     let ports = |meaning: &Meaning| -> Vec<Effect> {
         meaning
             .effects

@@ -9,8 +9,9 @@ use crate::boundary::Boundary;
 use crate::excuse::excuses;
 use crate::freedom::Freedoms;
 use crate::ir::{Dialect, Meaning, interpret};
+use crate::kernel::KernelInputs;
 use crate::observe::{self, Comparison};
-use crate::{Argument, Problem, Unsupported, inputs};
+use crate::{Argument, Problem, Rule, Unsupported, inputs};
 
 /// A function, and what claims to compute it.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +59,7 @@ impl Subject<'_> {
                     self.function,
                     self.dialect(),
                     boundary.arguments(),
+                    boundary.kernel(),
                     Freedoms::default(),
                 )?;
                 let other = boundary.compare(program, &source)?;
@@ -73,7 +75,7 @@ impl Subject<'_> {
                 .freedoms
                 .choices
                 .iter()
-                .any(|choice| choice.rule == crate::Rule::Quieting)
+                .any(|choice| choice.rule == Rule::Quieting)
         {
             assumptions.push(
                 "a signalling NaN may be quieted where 16-bit floats travel as f32".to_owned(),
@@ -119,9 +121,10 @@ impl Subject<'_> {
             .iter()
             .map(|argument| inputs::scalars(g, argument))
             .collect();
-        let mut other = interpret(g, target, self.dialect(), &scalars, Freedoms::of_target())?;
+        let (dialect, kernel) = (self.dialect(), &KernelInputs::opaque(g));
+        let mut other = interpret(g, target, dialect, &scalars, kernel, Freedoms::of_target())?;
         let freedoms = Freedoms::mirroring(std::mem::take(&mut other.freedoms));
-        let source = interpret(g, self.function, self.dialect(), &scalars, freedoms)?;
+        let source = interpret(g, self.function, dialect, &scalars, kernel, freedoms)?;
         let comparison = observe::between_functions(g, target, &source, other)?;
         Ok((source, comparison))
     }

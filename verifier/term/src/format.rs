@@ -117,6 +117,11 @@ impl Format {
         softfloat::convert(Self::F64, self, Rounding::NearestEven, value.to_bits())
     }
 
+    /// An integer, rounded to this format.
+    pub fn from_int(self, rounding: Rounding, value: i128) -> u64 {
+        softfloat::from_int(self, rounding, value)
+    }
+
     /// The same number as a host float; a NaN loses its payload.
     pub fn to_f64(self, bits: u64) -> f64 {
         f64::from_bits(softfloat::convert(

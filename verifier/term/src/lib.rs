@@ -12,7 +12,7 @@ mod graph;
 mod op;
 pub mod scalar;
 pub mod smt;
-pub mod softfloat;
+mod softfloat;
 pub mod sweep;
 
 pub use format::{Format, Rounding};

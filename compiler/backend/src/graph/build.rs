@@ -4,10 +4,6 @@ use negzero_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Intrinsic};
 
 use super::{FABS, Graph, I1, Id, Node, Op, Sign, Ty};
 
-fn sign_extend(bits: u64, ty: Ty) -> u64 {
-    (bits ^ ty.sign_bit()).wrapping_sub(ty.sign_bit())
-}
-
 impl Graph {
     pub fn add(&mut self, node: Node) -> Id {
         match node.op {
@@ -24,7 +20,7 @@ impl Graph {
         Some(match (node.op, first.op) {
             (Op::Cast(Bitcast | ZExt | SExt | Trunc) | Op::Field(0), _) if first.ty == ty => a,
             (Op::Cast(Bitcast | ZExt) | Op::Freeze, Op::Const(bits)) => self.constant(ty, bits),
-            (Op::Cast(SExt), Op::Const(bits)) => self.constant(ty, sign_extend(bits, first.ty)),
+            (Op::Cast(SExt), Op::Const(bits)) => self.constant(ty, first.ty.sign_extended(bits)),
             (Op::Cast(Bitcast), Op::Cast(Bitcast)) => self.bitcast(first.arg[0], ty),
             (Op::Cast(Trunc), _) => self.field(a, 0, ty.bits()),
             (Op::Field(offset), _) => self.simplify_field(first, offset, ty)?,

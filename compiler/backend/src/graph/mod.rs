@@ -74,6 +74,11 @@ impl Ty {
         1 << (self.bits() - 1)
     }
 
+    /// A value of this type, as 64 bits.
+    pub fn sign_extended(self, bits: u64) -> u64 {
+        (bits ^ self.sign_bit()).wrapping_sub(self.sign_bit())
+    }
+
     /// The bits of the float of this type that is nearest to `value`.
     pub fn float_bits(self, value: f64) -> Option<u64> {
         Constant::float(self.float()?, value).bits()
@@ -377,6 +382,15 @@ pub(crate) struct Sign {
 }
 
 impl Sign {
+    pub const NEG: Sign = Sign {
+        neg: true,
+        abs: false,
+    };
+    pub const ABS: Sign = Sign {
+        neg: false,
+        abs: true,
+    };
+
     pub fn is_plain(self) -> bool {
         !self.neg && !self.abs
     }

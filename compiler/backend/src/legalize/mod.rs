@@ -92,7 +92,8 @@ impl Legalizer<'_> {
         let native = context.is_native(ty);
         Ok(match intrinsic {
             Fabs | Copysign | ArithmeticFence | ReadFirstLane | WorkitemIdX | WorkitemIdY
-            | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ => self.graph.add(node),
+            | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | ImplicitArgPtr
+            | DispatchPtr => self.graph.add(node),
             SMin | SMax | UMin | UMax if ty == I32 => self.graph.add(node),
             SMin => self.pick(IntPredicate::Slt, a, b),
             SMax => self.pick(IntPredicate::Sgt, a, b),

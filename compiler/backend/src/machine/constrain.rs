@@ -145,13 +145,7 @@ impl Constrainer<'_> {
         if opcode.form != Form::Short || opcode.exchanged.is_none() {
             return opcode;
         }
-        let negated = |source: &Source| {
-            source.sign
-                == Sign {
-                    neg: true,
-                    abs: false,
-                }
-        };
+        let negated = |source: &Source| source.sign == Sign::NEG;
         if let Some(side) = inst.srcs.iter().position(negated) {
             let other = &mut inst.srcs[1 - side];
             match (opcode.stem, other.place) {

@@ -115,27 +115,9 @@ impl<'a> Folder<'a> {
             inst.srcs.get(1)?.place,
         );
         let (touched, sign) = match inst.opcode()? {
-            XOR => (
-                constant,
-                Sign {
-                    neg: true,
-                    abs: false,
-                },
-            ),
-            AND => (
-                !constant,
-                Sign {
-                    neg: false,
-                    abs: true,
-                },
-            ),
-            OR => (
-                constant,
-                Sign {
-                    neg: true,
-                    abs: true,
-                },
-            ),
+            XOR => (constant, Sign::NEG),
+            AND => (!constant, Sign::ABS),
+            OR => (constant, Sign::NEG.after(Sign::ABS)),
             _ => return None,
         };
         (touched & field == 1 << field.ilog2() && inner.constant().is_none())

@@ -113,8 +113,8 @@ impl Scalarizer<'_> {
     fn params(&mut self) -> Result<(), Refusal> {
         leaf_types(&self.function.return_type)?;
         for (param, definition) in self.function.params.iter().enumerate() {
-            if definition.attrs.byval.is_some() || definition.attrs.byref.is_some() {
-                return Err(Refusal::new("a byval or byref parameter"));
+            if definition.attrs.byval.is_some() {
+                return Err(Refusal::new("a byval parameter"));
             }
             let ty = self.function.value_type(definition.value);
             let leaves = self.sources(ty, |leaf| Op::Param { param, leaf })?;

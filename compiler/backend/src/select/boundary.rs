@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Derived, Selector, Value};
 use crate::Refusal;
-use crate::graph::{Id, Ty};
+use crate::graph::{I64, Id, Ty};
 use crate::machine::opcode::{AND, LSHR, SINGLE_TO_HALF};
 use crate::machine::{Counter, Fixed, Inst, Kind, Place};
 
@@ -165,6 +165,10 @@ impl Selector<'_> {
         leaf: usize,
     ) -> Result<Value, Refusal> {
         let ty = self.graph[id].ty;
+        let mut referenced = self.layout.referenced_kernargs.iter();
+        if let Some(&(_, offset)) = referenced.find(|&&(position, _)| position == param) {
+            return self.past(self.layout.kernarg_pointer.zip(Some(offset)));
+        }
         match self.layout.params[param][leaf][..] {
             [piece] if piece.form == Form::HalfAsF32 => {
                 let single = self.input(piece.location, 1)?;
@@ -189,6 +193,16 @@ impl Selector<'_> {
                 "an argument that the calling convention drops",
             )),
         }
+    }
+
+    /// The address some bytes past one of a kernel's pointers.
+    pub(super) fn past(&mut self, place: Option<(Register, u32)>) -> Result<Value, Refusal> {
+        let (pair, offset) =
+            place.ok_or_else(|| Refusal::new("a pointer that the function does not receive"))?;
+        let pointer = self.register_input(pair);
+        let step = [offset.into(), 0].map(Place::Const);
+        let [low, high] = self.add([0, 1].map(|word| pointer.word(word)), step, I64, false);
+        Ok(Value::Pair(low, high))
     }
 
     /// A work-item or work-group id, which may share its register.

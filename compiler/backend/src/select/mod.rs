@@ -200,6 +200,12 @@ impl Selector<'_> {
             Op::Call(Intrinsic::WorkgroupIdY) => self.id(self.layout.workgroup_ids[1])?,
             Op::Call(Intrinsic::WorkitemIdZ) => self.id(self.layout.workitem_ids[2])?,
             Op::Call(Intrinsic::WorkgroupIdZ) => self.id(self.layout.workgroup_ids[2])?,
+            Op::Call(Intrinsic::ImplicitArgPtr) => {
+                self.past(self.layout.kernarg_pointer.zip(self.layout.hidden_kernargs))?
+            }
+            Op::Call(Intrinsic::DispatchPtr) => {
+                self.past(self.layout.dispatch_pointer.zip(Some(0)))?
+            }
             _ => {
                 let selected = self.float(node).or_else(|| self.integer(node));
                 selected.ok_or_else(|| not_legal(node))?

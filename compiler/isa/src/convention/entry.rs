@@ -192,6 +192,7 @@ impl Context<'_> {
                     "private_segment_buffer" => {
                         layout.scratch_resource = Some(scalars(next, count))
                     }
+                    "dispatch_ptr" => layout.dispatch_pointer = Some(scalars(next, count)),
                     "kernarg_segment_ptr" => layout.kernarg_pointer = Some(scalars(next, count)),
                     _ => {}
                 }

@@ -178,6 +178,10 @@ impl Conventions {
             abi: &abi,
             descriptor,
         };
+        if descriptor.is_empty() {
+            // Nothing in the code shows where these are, or whether hidden arguments are preloaded.
+            (layout.hidden_kernargs, layout.dispatch_pointer) = (None, None);
+        }
         if let Some(inference) = &self.inference {
             doubt = doubt.or(inference.refine(context, &evidence, &mut layout));
             if has_narrow_values && inference.positions_conflict {

@@ -105,6 +105,13 @@ pub struct Layout {
     pub result_pointer: Option<Register>,
     /// The SGPR pair that points to a kernel's arguments.
     pub kernarg_pointer: Option<Register>,
+    /// The position of each `byref` parameter of a kernel, and the offset from the kernarg pointer
+    /// that it points to. Such a parameter has no pieces.
+    pub referenced_kernargs: Vec<(usize, u32)>,
+    /// The offset of an HSA kernel's hidden arguments.
+    pub hidden_kernargs: Option<u32>,
+    /// The SGPR pair that points to a kernel's dispatch packet.
+    pub dispatch_pointer: Option<Register>,
     /// SGPRs that hold, on entry, the dword at a byte offset from the kernarg pointer.
     pub preloaded_kernargs: Vec<(Register, u32)>,
     /// The four SGPRs with the buffer resource of private memory, if it is reached that way.

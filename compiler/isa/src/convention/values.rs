@@ -1,6 +1,6 @@
 //! Places arguments and results.
 
-use negzero_ir::{CallingConv, FloatKind, Type, ValueAttrs};
+use negzero_ir::{CallingConv, FloatKind, Param, Type, ValueAttrs};
 
 use super::{
     Context, Exit, Form, Layout, LayoutError, Leaf, Location, NarrowFloats, Piece, Selector,
@@ -9,6 +9,10 @@ use crate::{Feature, Os, Register};
 
 /// The most scalars that one argument or result may have.
 const MOST_LEAVES: usize = 4096;
+/// The largest alignment of a `byref` argument, in bytes.
+const MOST_ALIGNMENT: u64 = 4096;
+/// The alignment of the hidden arguments of an HSA kernel.
+const HIDDEN_ALIGNMENT: u32 = 8;
 
 /// The share of one scalar in a 32-bit register.
 struct Part {
@@ -78,12 +82,26 @@ impl Context<'_> {
     pub(super) fn check_signature(self) -> Result<(), LayoutError> {
         let function = self.function;
         let refuse = |what: &str| Err(LayoutError(what.to_owned()));
-        if function
-            .params
-            .iter()
-            .any(|p| p.attrs.byval.is_some() || p.attrs.byref.is_some())
-        {
-            return refuse("`byval` and `byref` arguments");
+        let referenced = || {
+            function
+                .params
+                .iter()
+                .filter_map(|p| p.attrs.byref.as_ref())
+        };
+        if function.params.iter().any(|p| p.attrs.byval.is_some()) {
+            return refuse("`byval` arguments");
+        }
+        if function.calling_conv != CallingConv::Kernel && referenced().next().is_some() {
+            return refuse("`byref` arguments outside kernels");
+        }
+        let is_usual = |p: &Param| {
+            *function.value_type(p.value) == Type::Ptr(4)
+                && p.attrs
+                    .align
+                    .is_none_or(|align| align.is_power_of_two() && align <= MOST_ALIGNMENT)
+        };
+        if !(function.params.iter()).all(|p| p.attrs.byref.is_none() || is_usual(p)) {
+            return refuse("this address space or alignment of a `byref` argument");
         }
         if function.calling_conv == CallingConv::Gfx && function.return_attrs.inreg {
             return refuse("an `inreg` result of `amdgpu_gfx`");
@@ -92,7 +110,7 @@ impl Context<'_> {
             .params
             .iter()
             .map(|param| function.value_type(param.value));
-        for ty in params.chain([&function.return_type]) {
+        for ty in params.chain(referenced()).chain([&function.return_type]) {
             if ty.leaf_count() > MOST_LEAVES || ty.alloc_size() > 8 * MOST_LEAVES as u64 {
                 return refuse(&format!("a value of more than {MOST_LEAVES} scalars"));
             }
@@ -302,8 +320,11 @@ impl Context<'_> {
         let base = if self.target.os() == Os::None { 36 } else { 0 };
         let mut end = 0u64;
         let spans = self.function.params.iter().map(|param| {
-            let ty = self.function.value_type(param.value);
-            let start = end.next_multiple_of(ty.abi_align());
+            let (ty, alignment) = match &param.attrs.byref {
+                Some(referenced) => (referenced, param.attrs.align),
+                None => (self.function.value_type(param.value), None),
+            };
+            let start = end.next_multiple_of(alignment.unwrap_or(ty.abi_align()));
             end = start + ty.alloc_size();
             (base + start as u32, base + end as u32)
         });
@@ -312,7 +333,19 @@ impl Context<'_> {
 
     pub(super) fn place_kernel_arguments(self, layout: &mut Layout) {
         layout.exit = Exit::EndProgram;
-        for (param, (start, _)) in self.function.params.iter().zip(self.kernarg_spans()) {
+        let spans = self.kernarg_spans();
+        if self.target.os() == Os::AmdHsa {
+            let end = spans.last().map_or(0, |&(_, end)| end);
+            layout.hidden_kernargs = Some(end.next_multiple_of(HIDDEN_ALIGNMENT));
+        }
+        for (param, (start, _)) in self.function.params.iter().zip(spans) {
+            if param.attrs.byref.is_some() {
+                layout
+                    .referenced_kernargs
+                    .push((layout.params.len(), start));
+                layout.params.push(vec![Leaf::new()]);
+                continue;
+            }
             let ty = self.function.value_type(param.value);
             layout
                 .params

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::Args;
 use negzero_isa::Target;
-use negzero_semantics::machine::{Modelled, listing};
+use negzero_semantics::{Modelled, listing};
 use serde_json::json;
 
 use crate::Status;

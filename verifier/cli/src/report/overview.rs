@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use negzero_campaign::store::{self, Entry, MergedCampaign, Results};
 use negzero_check::Verdict;
 use negzero_isa::Target;
-use negzero_semantics::machine::listing;
+use negzero_semantics::listing;
 use serde::Serialize;
 
 use super::findings::{Finding, Findings, Mark, has_only_findings};

@@ -2,22 +2,26 @@
 
 use std::collections::HashMap;
 
-use negzero_ir::{Denormal, FloatKind, Function};
+use negzero_ir::{Denormal, FloatKind, Function, Type};
 use negzero_isa::convention::{self, Exit, Form, Layout, Location as Home, Piece};
 use negzero_isa::{Register, Target};
 use negzero_term::{Format, Graph, Kind, Term};
 
 use super::location;
+use crate::kernel::KernelInputs;
 use crate::machine::{Access, Location, Space};
 use crate::memory::{Byte, Memory, RESULT_POINTER, STACK_POINTER};
 use crate::{Argument, inputs};
+
+/// The least alignment of a kernel's arguments, and that of its dispatch packet.
+const KERNARG_ALIGNMENT: u64 = 16;
+const PACKET_ALIGNMENT: u64 = 64;
 
 pub(super) struct Entry<'a> {
     g: &'a Graph,
     layout: &'a Layout,
     registers: HashMap<Location, Term>,
-    kernargs: HashMap<u64, Term>,
-    pub kernarg_pointer: Option<Term>,
+    pub kernel: KernelInputs,
     /// As the IR receives them.
     pub arguments: Vec<Vec<Term>>,
     pub memory: Memory,
@@ -37,13 +41,18 @@ pub(super) fn converted(g: &Graph, from: Format, to: Format, float: Term) -> Ter
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(g: &'a Graph, target: &Target, layout: &'a Layout, arguments: &[Argument]) -> Self {
+    pub fn new(
+        g: &'a Graph,
+        function: &Function,
+        target: &Target,
+        layout: &'a Layout,
+        arguments: &[Argument],
+    ) -> Self {
         let mut entry = Entry {
             g,
             layout,
             registers: HashMap::new(),
-            kernargs: HashMap::new(),
-            kernarg_pointer: None,
+            kernel: KernelInputs::default(),
             arguments: Vec::new(),
             memory: Memory::default(),
             impossible: g.bool(false),
@@ -55,7 +64,7 @@ impl<'a> Entry<'a> {
                 .map(|(scalar, pieces)| entry.place(scalar, pieces))
                 .collect();
             entry.arguments.push(received);
-            if argument.ty.leaves().contains(&negzero_ir::Type::Ptr(5)) {
+            if argument.ty.leaves().contains(&Type::Ptr(5)) {
                 entry.assume("private pointers point below the stack pointer");
             }
         }
@@ -70,22 +79,7 @@ impl<'a> Entry<'a> {
                 entry.place(carried, &[piece]);
             }
         }
-        if let Some(pair) = layout.kernarg_pointer {
-            let pointer = g.concat(
-                g.variable("kernarg pointer / 16", Kind::Input, 60),
-                g.constant(4, 0),
-            );
-            entry
-                .registers
-                .extend(Location::of(pair).zip([0, 32].map(|low| g.extract(pointer, low, 32))));
-            entry.kernarg_pointer = Some(pointer);
-        }
-        for &(register, offset) in &layout.preloaded_kernargs {
-            entry.set(
-                register,
-                g.join(&[0, 1, 2, 3].map(|at| entry.kernarg_byte(u64::from(offset) + at))),
-            );
-        }
+        entry.place_kernel_inputs(function);
         if let Some(register) = layout.result_pointer {
             entry.set(register, g.constant(32, RESULT_POINTER));
         }
@@ -102,6 +96,44 @@ impl<'a> Entry<'a> {
             );
         }
         entry
+    }
+
+    fn place_kernel_inputs(&mut self, function: &Function) {
+        let (g, layout) = (self.g, self.layout);
+        if let Some(pair) = layout.kernarg_pointer {
+            let referenced = function.params.iter().filter_map(|param| {
+                let ty = param.attrs.byref.as_ref()?;
+                Some(param.attrs.align.unwrap_or(1).max(ty.abi_align()))
+            });
+            let alignment = referenced.fold(KERNARG_ALIGNMENT, u64::max);
+            let pointer = self.place_pointer("kernarg", alignment, pair);
+            let at = |offset: u32| g.offset(pointer, offset.into());
+            for &(position, offset) in &layout.referenced_kernargs {
+                self.arguments[position] = vec![at(offset)];
+            }
+            self.kernel.kernarg_pointer = Some(pointer);
+            self.kernel.implicit_pointer = layout.hidden_kernargs.map(at);
+        }
+        if let Some(pair) = layout.dispatch_pointer {
+            self.kernel.dispatch_pointer =
+                Some(self.place_pointer("dispatch", PACKET_ALIGNMENT, pair));
+        }
+        for &(register, offset) in &layout.preloaded_kernargs {
+            self.set(register, g.join(&self.kernel.bytes(g, offset.into(), 4)));
+        }
+    }
+
+    /// Puts an unknown, aligned pointer into a pair of registers.
+    fn place_pointer(&mut self, name: &str, alignment: u64, pair: Register) -> Term {
+        let (g, zeros) = (self.g, alignment.ilog2());
+        let name = format!("{name} pointer / {alignment}");
+        let pointer = g.concat(
+            g.variable(&name, Kind::Input, 64 - zeros),
+            g.constant(zeros, 0),
+        );
+        let halves = [0, 32].map(|low| g.extract(pointer, low, 32));
+        self.registers.extend(Location::of(pair).zip(halves));
+        pointer
     }
 
     fn set(&mut self, register: Register, value: Term) {
@@ -158,20 +190,14 @@ impl<'a> Entry<'a> {
                     g.insert(self.register(location(register)), offset, field),
                 ),
                 Home::Kernarg(start) => {
-                    let old = (0..touched)
-                        .map(|at| self.kernarg_byte(u64::from(start) + at))
-                        .collect();
-                    self.kernargs
+                    let old = self.kernel.bytes(g, start.into(), touched);
+                    self.kernel
+                        .known
                         .extend((u64::from(start)..).zip(bytes_with(old)));
                 }
                 Home::Stack(start) | Home::ResultMemory(start) => {
                     let address = g.constant(32, STACK_POINTER + u64::from(start));
-                    let old = self
-                        .memory
-                        .load(g, address, touched)
-                        .iter()
-                        .map(|byte| byte.bits)
-                        .collect();
+                    let old = self.memory.bits(g, address, touched);
                     self.memory.store(
                         g,
                         address,
@@ -187,14 +213,6 @@ impl<'a> Entry<'a> {
     pub fn register(&self, location: Location) -> Term {
         let known = self.registers.get(&location).copied();
         known.unwrap_or_else(|| self.g.variable(&location.to_string(), Kind::Input, 32))
-    }
-
-    pub fn kernarg_byte(&self, offset: u64) -> Term {
-        let known = self.kernargs.get(&offset).copied();
-        known.unwrap_or_else(|| {
-            self.g
-                .variable(&format!("kernarg byte {offset}"), Kind::Input, 8)
-        })
     }
 
     /// Where a `dynamic` denormal mode is not the one that the code starts in. No caller sets

@@ -9,11 +9,12 @@ use std::collections::BTreeMap;
 use negzero_ir::Function;
 use negzero_isa::convention::{Exit as Leaves, Form, Layout, Leaf, Location as Home};
 use negzero_isa::{Program, Register, Target};
-use negzero_term::{Format, Graph, Op, Term};
+use negzero_term::{Format, Graph, Term};
 
 use crate::ir::{Lane, Meaning, format_of};
+use crate::kernel::KernelInputs;
 use crate::machine::{self, Access, Ending, Environment, Exit, Location, RegisterAccess};
-use crate::memory::{Byte, RESULT_POINTER};
+use crate::memory::{Byte, RESULT_POINTER, STACK_POINTER};
 use crate::observe::{self, Comparison, observation};
 use crate::{Argument, Observation, Place, Step, Traced, Unsupported};
 use entry::Entry;
@@ -59,7 +60,7 @@ impl<'a> Boundary<'a> {
             function,
             target,
             layout,
-            entry: Entry::new(g, target, layout, arguments),
+            entry: Entry::new(g, function, target, layout, arguments),
             ports: Ports::new(g),
         })
     }
@@ -67,6 +68,10 @@ impl<'a> Boundary<'a> {
     /// The arguments as the IR receives them.
     pub fn arguments(&self) -> &[Vec<Term>] {
         &self.entry.arguments
+    }
+
+    pub fn kernel(&self) -> &KernelInputs {
+        &self.entry.kernel
     }
 
     /// Runs `program`, and sets what it does beside `source`.
@@ -94,13 +99,15 @@ impl<'a> Boundary<'a> {
                 source.result[at],
             ));
         }
-        let mut seen = observe::memory(g, source, &self.entry.memory);
-        // Whatever is not a callable function has all of private memory to itself.
-        seen.retain(|seen| {
-            self.layout.exit == Leaves::Return
-                || !matches!(seen.place, Place::Memory { address } if g.width(address) < 64)
-        });
-        observations.extend(seen);
+        let is_own = |address| self.owns(address);
+        observations.extend(observe::memory(
+            g,
+            source,
+            &self.entry.memory,
+            is_own,
+            self.function.line,
+        )?);
+        self.entry.memory.check_limit(self.function.line)?;
         let mut doubts = self.broken_promises(&exit);
         let unsure = self.ports.finish(&mut observations, &mut doubts);
         doubts.extend(exit.doubts);
@@ -129,6 +136,24 @@ impl<'a> Boundary<'a> {
         })
     }
 
+    /// Whether the code may leave anything at this private address.
+    fn owns(&self, address: Term) -> Term {
+        let g = self.g;
+        // Whatever is not a callable function has all of private memory to itself.
+        if self.layout.exit != Leaves::Return {
+            return g.bool(true);
+        }
+        let result_size = match self.layout.result_pointer {
+            Some(_) => self.function.return_type.alloc_size(),
+            None => 0,
+        };
+        let in_result = g.offset(address, -(RESULT_POINTER as i64));
+        g.or(
+            g.ule(g.constant(32, STACK_POINTER), address),
+            g.ult(in_result, g.constant(32, result_size)),
+        )
+    }
+
     /// One scalar of the result, and the extension above it if one is promised.
     fn result(
         &self,
@@ -151,12 +176,8 @@ impl<'a> Boundary<'a> {
                         .unwrap_or_else(|| self.entry.register(location))
                 }
                 Home::ResultMemory(offset) | Home::Stack(offset) | Home::Kernarg(offset) => {
-                    let bytes = self.entry.memory.load(
-                        g,
-                        g.constant(32, RESULT_POINTER + u64::from(offset)),
-                        4,
-                    );
-                    g.join(&bytes.iter().map(|byte| byte.bits).collect::<Vec<_>>())
+                    let address = g.constant(32, RESULT_POINTER + u64::from(offset));
+                    g.join(&self.entry.memory.bits(g, address, 4))
                 }
             };
             let bits = g.extract(word, piece.offset, piece.bits);
@@ -224,6 +245,12 @@ impl<'a> Boundary<'a> {
                 "the code returns with another EXEC".to_owned(),
             ));
         }
+        if self.layout.exit == Leaves::Return {
+            broken.push((
+                g.ne(exit.mode, self.entry.mode()),
+                "the code returns with another MODE".to_owned(),
+            ));
+        }
         for saved in self
             .layout
             .callee_saved
@@ -238,28 +265,6 @@ impl<'a> Boundary<'a> {
             }
         }
         broken
-    }
-
-    /// The offset of an address from the kernarg pointer, if it is based on it.
-    fn kernarg_offset(&self, access: &Access) -> Result<Option<u64>, Unsupported> {
-        let (g, Some(pointer)) = (self.g, self.entry.kernarg_pointer) else {
-            return Ok(None);
-        };
-        let (base, offset) = g.base_and_offset(access.address);
-        if base == Some(pointer) {
-            return Ok(Some(offset));
-        }
-        let unknown = g
-            .cone(&[pointer])
-            .into_iter()
-            .find(|&term| matches!(g.node(term).op, Op::Unknown(_)));
-        match unknown.is_some_and(|unknown| g.cone(&[access.address]).contains(&unknown)) {
-            true => Err(Unsupported::new(
-                "a computed offset into the kernel's arguments",
-                access.line,
-            )),
-            false => Ok(None),
-        }
     }
 }
 
@@ -282,34 +287,24 @@ impl Environment for Boundary<'_> {
     }
 
     fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
-        if let Some(offset) = self.kernarg_offset(access)? {
-            return Ok((0..access.size)
-                .map(|at| self.entry.kernarg_byte(offset.wrapping_add(at.into())))
-                .collect());
+        let (g, kernel, size) = (self.g, &self.entry.kernel, access.size.into());
+        if let Some(offset) = kernel.offset_of(g, access.address, access.line)? {
+            return Ok(kernel.bytes(g, offset, size));
         }
         if let Some(bytes) = self.ports.load(access)? {
             return Ok(bytes);
         }
         self.entry.note_use(access);
-        Ok(self
-            .entry
-            .memory
-            .load(self.g, access.address, access.size.into())
-            .iter()
-            .map(|byte| byte.bits)
-            .collect())
+        let bytes = self.entry.memory.bits(g, access.address, size);
+        self.entry.memory.check_limit(access.line)?;
+        Ok(bytes)
     }
 
     fn store(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported> {
         if self.ports.store(access, bytes)? {
             return Ok(());
         }
-        if self.kernarg_offset(access)?.is_some() {
-            return Err(Unsupported::new(
-                "a store to the kernel's arguments",
-                access.line,
-            ));
-        }
+        (self.entry.kernel).refuse_store(self.g, access.address, access.line)?;
         self.entry.note_use(access);
         self.entry.memory.store(
             self.g,

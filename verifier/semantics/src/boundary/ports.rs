@@ -79,7 +79,7 @@ impl<'a> Ports<'a> {
                 pending.retain(|&(_, left)| left > 0);
                 Ok(None)
             }
-            (None, Some(at)) if pending[at].1 == access.size.into() => {
+            (None, Some(at)) if pending[at].1 == u64::from(access.size) => {
                 Ok(Some(pending.remove(at).0))
             }
             (None, Some(_)) => Err(Unsupported::new(

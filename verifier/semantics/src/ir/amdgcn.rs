@@ -4,6 +4,7 @@ use negzero_ir::{Intrinsic, Type};
 use negzero_term::{FloatOp, Format, Rounding};
 
 use super::Interpreter;
+use super::arithmetic::Flow;
 use super::inexact::instruction_bound;
 use super::value::{Lane, Origin, any_poison};
 use crate::approximate::Function;
@@ -158,8 +159,17 @@ impl Interpreter<'_> {
                 }
             }
             Intrinsic::AmdFmed3 => self.median(format, x),
-            Intrinsic::AmdFrexpMant => self.mantissa(format, x[0]),
-            Intrinsic::AmdFrexpExp => self.exponent(format, ty.scalar().bits(), x[0]),
+            Intrinsic::AmdFrexpMant => {
+                self.arithmetic(same, x, |_, x| hardware::frexp_mant(g, format, x[0]))
+            }
+            Intrinsic::AmdFrexpExp => {
+                let operand = self.maybe_flushed(format, Flow::In, x[0].bits);
+                let exponent = g.sext(hardware::frexp_exp(g, format, operand), ty.scalar().bits());
+                Lane::new(
+                    exponent,
+                    g.or(x[0].poison, self.excluded(format, x[0].bits)),
+                )
+            }
             Intrinsic::AmdFmulLegacy => {
                 self.arithmetic(same, x, |_, x| hardware::mul_legacy(g, NEAREST, x[0], x[1]))
             }

@@ -3,7 +3,7 @@
 use negzero_ir::{CastOp, Instruction, InstructionKind, IntFlags, Operand, Type};
 use negzero_term::Term;
 
-use super::value::{Lane, Origin, format_of, regroup};
+use super::value::{Lane, format_of, regroup};
 use super::{Interpreter, integer, leaf_widths};
 use crate::{Rule, Unsupported};
 
@@ -133,16 +133,12 @@ impl Interpreter<'_> {
                 lanes[first..][..element.len()].copy_from_slice(&element);
                 Ok(lanes)
             }
-            InstructionKind::Freeze(value) => self.lanewise(&[value], |this, x| {
-                if g.value(x[0].poison) == Some(0) {
-                    return x[0];
-                }
-                let any = this
-                    .meaning
-                    .freedoms
-                    .bits(g, Rule::Freeze, g.width(x[0].bits));
-                Lane::defined(g, g.ite(x[0].poison, any, x[0].bits))
-            }),
+            InstructionKind::Freeze(value) => {
+                let mut leaves = ty.leaves().into_iter();
+                self.lanewise(&[value], |this, x| {
+                    this.frozen(&leaves.next().unwrap_or(Type::Void), x[0])
+                })
+            }
             InstructionKind::Load {
                 pointer,
                 align,
@@ -183,6 +179,19 @@ impl Interpreter<'_> {
                 ..
             } => self.inline_asm(template, constraints, args, ty),
             InstructionKind::Opaque { what, .. } => self.unsupported(what.clone()),
+        }
+    }
+
+    fn frozen(&mut self, ty: &Type, lane: Lane) -> Lane {
+        let g = self.g;
+        if g.value(lane.poison) == Some(0) {
+            return lane;
+        }
+        let any = (self.meaning.freedoms).bits(g, Rule::Freeze, g.width(lane.bits));
+        let frozen = Lane::defined(g, any).or_else(g, ty, lane.poison, lane);
+        Lane {
+            origin: frozen.origin,
+            ..Lane::defined(g, frozen.bits)
         }
     }
 
@@ -246,14 +255,10 @@ impl Interpreter<'_> {
             CastOp::Bitcast => {
                 self.meaning.formats.extend(format_of(to));
                 let lanes = self.escaping(value)?;
-                let mut cast = regroup(g, &lanes, width);
-                // LLVM looks through a round trip to an integer, and then contracts or reassociates.
-                if let ([source], [target]) = (&lanes[..], &mut cast[..])
-                    && source.is_computed()
-                {
-                    target.origin = Origin::Arithmetic;
-                }
-                Ok(cast)
+                let cast = regroup(g, &lanes, width).into_iter();
+                Ok(cast
+                    .map(|lane| self.recall_origin(format_of(to), lane.bits, lane))
+                    .collect())
             }
             CastOp::AddrSpaceCast if from.scalar().bits() == 64 && width == 64 => self.read(value),
             CastOp::AddrSpaceCast => {

@@ -3,12 +3,15 @@
 use negzero_ir::{BinaryOp, FastMath, Intrinsic, Operand, Type, ValueAttrs};
 use negzero_term::{Elementary, FloatOp, Format, Rounding};
 
-use super::float::{Flow, Nans};
-use super::value::{Lane, format_of};
+use super::float::Nans;
+use super::value::{Lane, Origin, format_of};
 use super::{Interpreter, integer};
-use crate::Unsupported;
 use crate::approximate::Function;
 use crate::hardware::{self, Extreme};
+use crate::{Rule, Unsupported};
+
+/// The last LLVM in which `llvm.amdgcn.ldexp.f16` is the bare instruction, which reads 16 bits.
+const LAST_SHORT_LDEXP: u32 = 16;
 
 impl Interpreter<'_> {
     pub(super) fn call(
@@ -18,6 +21,21 @@ impl Interpreter<'_> {
         attrs: &[ValueAttrs],
         ty: &Type,
     ) -> Result<Vec<Lane>, Unsupported> {
+        let pointer = match intrinsic {
+            Intrinsic::ImplicitArgPtr => Some(self.kernel.implicit_pointer),
+            Intrinsic::DispatchPtr => Some(self.kernel.dispatch_pointer),
+            _ => None,
+        };
+        match pointer {
+            Some(Some(pointer)) => return Ok(vec![Lane::defined(self.g, pointer)]),
+            Some(None) => {
+                let name = intrinsic.name();
+                return self.unsupported(format!(
+                    "`{name}` outside an HSA kernel whose descriptor provides it"
+                ));
+            }
+            None => {}
+        }
         let mut values = Vec::new();
         for (arg, attrs) in args.iter().zip(attrs) {
             let sees_bits = matches!(intrinsic, Intrinsic::IsFpClass | Intrinsic::AmdClass);
@@ -98,42 +116,62 @@ impl Interpreter<'_> {
             }
             Intrinsic::Frexp => {
                 let (format, width) = (format?, ty.member(1)?.scalar().bits());
-                let mut lanes = self.across(values, |this, x| this.mantissa(format, x[0]));
-                lanes.extend(self.across(values, |this, x| {
-                    let exponent = this.exponent(format, width, x[0]);
-                    // The exponent of an infinity or a NaN is unspecified.
-                    let special = g.or(
-                        g.is_nan(format, x[0].bits),
-                        g.is_infinite(format, x[0].bits),
-                    );
-                    let any = this.meaning.freedoms.bits(g, crate::Rule::Undef, width);
-                    Lane {
-                        bits: g.ite(special, any, exponent.bits),
-                        ..exponent
-                    }
-                }));
-                Some(lanes)
+                let parts = self.across(values, |this, x| this.frexp(format, width, x[0]));
+                let (mantissas, exponents): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+                Some([mantissas, exponents].concat())
             }
             _ => self.amdgcn_whole(intrinsic, format, values),
         }
     }
 
-    pub(super) fn mantissa(&mut self, format: Format, lane: Lane) -> Lane {
-        self.arithmetic((format, format), &[lane], |this, x| {
-            hardware::frexp_mant(this.g, format, x[0])
-        })
+    /// The mantissa and the exponent, which agree on whether the operand is flushed.
+    fn frexp(&mut self, format: Format, width: u32, lane: Lane) -> (Lane, Lane) {
+        let (g, mut operand) = (self.g, lane.bits);
+        let mantissa = self.arithmetic((format, format), &[lane], |_, x| {
+            operand = x[0];
+            hardware::frexp_mant(g, format, operand)
+        });
+        // The exponent of an infinity or a NaN is unspecified.
+        let special = g.or(
+            g.is_nan(format, lane.bits),
+            g.is_infinite(format, lane.bits),
+        );
+        let any = self.meaning.freedoms.bits(g, Rule::Undef, width);
+        let exponent = g.sext(hardware::frexp_exp(g, format, operand), width);
+        let poison = g.or(lane.poison, self.excluded(format, lane.bits));
+        (mantissa, Lane::new(g.ite(special, any, exponent), poison))
     }
 
-    pub(super) fn exponent(&mut self, format: Format, width: u32, lane: Lane) -> Lane {
-        let exponent = hardware::frexp_exp(
-            self.g,
-            format,
-            self.maybe_flushed(format, Flow::In, lane.bits),
-        );
-        Lane::new(
-            self.g.sext(exponent, width),
-            self.g.or(lane.poison, self.excluded(format, lane.bits)),
-        )
+    /// `ldexp`, with an exponent of any width.
+    fn scaled(&mut self, intrinsic: Intrinsic, format: Format, value: Lane, power: Lane) -> Lane {
+        let g = self.g;
+        let limit = |value: i32| g.constant(64, value as u64);
+        let mut bits = match g.width(power.bits) {
+            ..=32 => g.sext(power.bits, 32),
+            _ => g.zext(
+                g.smin(
+                    g.smax(g.sext(power.bits, 64), limit(i32::MIN)),
+                    limit(i32::MAX),
+                ),
+                32,
+            ),
+        };
+        if (intrinsic, format) == (Intrinsic::AmdLdexp, Format::F16) {
+            let short = g.sext(g.extract(bits, 0, 16), 32);
+            bits = match self.dialect.llvm {
+                Some(..=LAST_SHORT_LDEXP) => short,
+                Some(_) => bits,
+                None => (self.meaning.freedoms).either(g, Rule::Version, bits, short),
+            };
+        }
+        let scaled = self.arithmetic((format, format), &[value], |_, x| {
+            g.nearest(FloatOp::Scale, format, &[x[0], bits])
+        });
+        match g.value(bits) {
+            Some(0) => scaled.repeating(value),
+            _ => scaled,
+        }
+        .poisoned_if(g, power.poison)
     }
 
     fn float_intrinsic(
@@ -162,7 +200,7 @@ impl Interpreter<'_> {
                 });
                 // Out of range, the result is some value, not poison.
                 let exact = self.to_integer(format, true, width, Lane::defined(g, whole.bits));
-                let any = self.meaning.freedoms.bits(g, crate::Rule::Undef, width);
+                let any = self.meaning.freedoms.bits(g, Rule::Undef, width);
                 Lane::new(g.ite(exact.poison, any, exact.bits), whole.poison)
             }
             Intrinsic::Fabs => self.copysign(format, x[0], None),
@@ -171,7 +209,7 @@ impl Interpreter<'_> {
             Intrinsic::ArithmeticFence => self.moved(
                 ty,
                 Lane {
-                    origin: super::Origin::Plain,
+                    origin: Origin::Plain,
                     ..x[0]
                 },
             ),
@@ -184,23 +222,7 @@ impl Interpreter<'_> {
             Intrinsic::Maximum => self.extremum(format, Extreme::Max, Nans::Win, x[0], x[1]),
             Intrinsic::MinimumNum => self.extremum(format, Extreme::Min, Nans::Lose, x[0], x[1]),
             Intrinsic::MaximumNum => self.extremum(format, Extreme::Max, Nans::Lose, x[0], x[1]),
-            Intrinsic::Ldexp | Intrinsic::AmdLdexp => {
-                let wide = g.sext(x[1].bits, g.width(x[1].bits).max(32));
-                let limit = |value: i32| g.constant(64, value as u64);
-                let power = if g.width(wide) == 32 {
-                    wide
-                } else {
-                    g.extract(
-                        g.smin(g.smax(g.sext(wide, 64), limit(i32::MIN)), limit(i32::MAX)),
-                        0,
-                        32,
-                    )
-                };
-                self.arithmetic((format, format), &x[..1], |_, x| {
-                    g.nearest(FloatOp::Scale, format, &[x[0], power])
-                })
-                .poisoned_if(g, x[1].poison)
-            }
+            Intrinsic::Ldexp | Intrinsic::AmdLdexp => self.scaled(intrinsic, format, x[0], x[1]),
             Intrinsic::IsFpClass | Intrinsic::AmdClass => {
                 let member = g.in_classes(format, x[0].bits, g.zext(x[1].bits, 10));
                 Lane::new(
@@ -219,7 +241,7 @@ impl Interpreter<'_> {
             Intrinsic::Pow => self.power(format, x),
             Intrinsic::FpToSiSat | Intrinsic::FpToUiSat => Lane::new(
                 g.to_int(format, intrinsic == Intrinsic::FpToSiSat, width, x[0].bits),
-                x[0].poison,
+                g.or(x[0].poison, self.excluded(format, x[0].bits)),
             ),
             Intrinsic::ConvertToFp16 => {
                 let half = self.convert(format, Format::F16, x[0]);
@@ -239,18 +261,6 @@ impl Interpreter<'_> {
                 self.narrowed(format, format_of(ty)?, rounding, x[0])
             }
             _ => return None,
-        })
-    }
-
-    pub(super) fn narrowed(
-        &mut self,
-        from: Format,
-        to: Format,
-        rounding: Rounding,
-        lane: Lane,
-    ) -> Lane {
-        self.arithmetic((from, to), &[lane], |this, x| {
-            this.g.float(FloatOp::Convert { from }, to, rounding, x)
         })
     }
 }

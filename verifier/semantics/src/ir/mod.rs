@@ -1,37 +1,32 @@
 //! What an IR function means: its results and stores as terms over inputs and choices.
-//!
-//! Blocks run one after another, each under the condition that control reaches it. Loops are
-//! unrolled while that condition is not plainly false, up to a bound.
 
 mod access;
 mod amdgcn;
+mod arithmetic;
+mod assembly;
+mod contraction;
+mod effect;
 mod float;
+mod flow;
 mod inexact;
 mod instruction;
 mod integer;
 mod intrinsic;
+mod pointer;
 mod value;
 
-use std::collections::{BTreeMap, HashMap};
-
-use negzero_ir::{
-    BlockId, Constant, FastMath, Function, InstructionKind, Operand, Terminator, Type, ValueAttrs,
-    ValueId,
-};
+use negzero_ir::{Constant, FastMath, Function, Operand, Type, ValueAttrs};
 use negzero_term::{Format, Graph, Term};
+use rustc_hash::FxHashMap;
 
-pub(crate) use access::{Effect, EffectKind};
+pub(crate) use effect::{Effect, EffectKind};
 pub use value::format_of;
 pub(crate) use value::{Lane, Origin, regroup};
 
 use crate::freedom::Freedoms;
+use crate::kernel::KernelInputs;
 use crate::memory::Memory;
-use crate::{Bound, Rule, Step, Traced, Unsupported};
-
-/// How often a block is run under a condition that depends on the input.
-const MOST_SYMBOLIC_VISITS: u32 = 64;
-/// How many blocks are run in all.
-const MOST_BLOCK_STEPS: u32 = 100_000;
+use crate::{Bound, Rule, Step, Unsupported};
 
 /// What the meaning of a function depends on, besides its text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,6 +52,8 @@ pub(crate) struct Meaning {
     pub effects: Vec<Effect>,
     pub undefined: Term,
     pub unfinished: Term,
+    /// Where accesses overlap that `noalias` or alias metadata may forbid to.
+    pub overlap: Term,
     pub freedoms: Freedoms,
     pub approximations: Vec<(Term, Bound)>,
     pub formats: Vec<Format>,
@@ -67,10 +64,14 @@ struct Interpreter<'a> {
     g: &'a Graph,
     function: &'a Function,
     dialect: Dialect,
+    kernel: &'a KernelInputs,
     meaning: Meaning,
     values: Vec<Option<Vec<Lane>>>,
     frame_top: u64,
-    allocations: Vec<std::ops::Range<u64>>,
+    /// Where the floats came from that have been stored, cast to bits or widened.
+    origins: FxHashMap<(Term, Format), Origin>,
+    /// The unspecified bits that stores have put above odd-sized integers.
+    paddings: Vec<Term>,
     /// Whether control reaches the current block.
     guard: Term,
     /// The current instruction's line, and its flags together with the function's.
@@ -85,6 +86,7 @@ pub(crate) fn interpret(
     function: &Function,
     dialect: Dialect,
     arguments: &[Vec<Term>],
+    kernel: &KernelInputs,
     freedoms: Freedoms,
 ) -> Result<Meaning, Unsupported> {
     let meaning = Meaning {
@@ -93,6 +95,7 @@ pub(crate) fn interpret(
         effects: Vec::new(),
         undefined: g.bool(false),
         unfinished: g.bool(false),
+        overlap: g.bool(false),
         freedoms,
         approximations: Vec::new(),
         formats: Vec::new(),
@@ -102,10 +105,12 @@ pub(crate) fn interpret(
         g,
         function,
         dialect,
+        kernel,
         meaning,
         values: vec![None; function.values.len()],
-        frame_top: access::FRAME_BASE,
-        allocations: Vec::new(),
+        frame_top: pointer::FRAME_BASE,
+        origins: FxHashMap::default(),
+        paddings: Vec::new(),
         guard: g.bool(true),
         line: function.line,
         flags: FastMath::empty(),
@@ -113,7 +118,7 @@ pub(crate) fn interpret(
     };
     interpreter.bind(arguments);
     interpreter.run()?;
-    interpreter.forbid_overlaps();
+    interpreter.restrict_accesses();
     Ok(interpreter.meaning)
 }
 
@@ -158,154 +163,6 @@ impl Interpreter<'_> {
                 .collect();
             self.values[param.value.index()] = Some(self.constrain(lanes, ty, &param.attrs));
         }
-    }
-
-    fn run(&mut self) -> Result<(), Unsupported> {
-        let (g, function) = (self.g, self.function);
-        let function_flags = function.attrs.fast_math();
-        let mut position = vec![0; function.blocks.len()];
-        for (at, block) in function.reverse_post_order().into_iter().enumerate() {
-            position[block.index()] = at;
-        }
-        let mut pending = BTreeMap::from([(position[0], (BlockId(0), g.bool(true)))]);
-        let mut arriving: HashMap<ValueId, Vec<Lane>> = HashMap::new();
-        let mut visits = vec![0; function.blocks.len()];
-        let mut result = None;
-        let mut steps = 0;
-        while let Some((_, (id, guard))) = pending.pop_first() {
-            visits[id.index()] += u32::from(g.value(guard).is_none());
-            steps += 1;
-            if visits[id.index()] > MOST_SYMBOLIC_VISITS || steps > MOST_BLOCK_STEPS {
-                self.meaning.unfinished = g.or(self.meaning.unfinished, guard);
-                continue;
-            }
-            self.guard = guard;
-            let block = &function.blocks[id.index()];
-            for instruction in &block.instructions {
-                (self.line, self.fpmath) = (instruction.line, instruction.fpmath);
-                self.flags = instruction.fast_math | function_flags;
-                let name = instruction
-                    .result
-                    .map_or("", |id| &function.values[id.index()].name);
-                self.meaning.freedoms.enter(name, self.line);
-                let arrived = instruction.result.and_then(|id| arriving.remove(&id));
-                let lanes = self.execute(instruction, arrived)?;
-                if let Some(id) = instruction.result {
-                    self.define(id, lanes);
-                }
-            }
-            self.line = block.terminator_line;
-            self.meaning.freedoms.enter(&block.name, self.line);
-            if let Terminator::Ret(value) = &block.terminator {
-                let lanes = value
-                    .iter()
-                    .try_fold(Vec::new(), |_, value| self.escaping(value))?;
-                let lanes = self.constrain(lanes, &function.return_type, &function.return_attrs);
-                result = Some(self.merge(&function.return_type, guard, lanes, result));
-            }
-            for (target, taken) in self.edges(&block.terminator)? {
-                let taken = g.and(guard, taken);
-                if g.value(taken) == Some(0) {
-                    continue;
-                }
-                let (_, reached) = pending
-                    .entry(position[target.index()])
-                    .or_insert((target, g.bool(false)));
-                *reached = g.or(*reached, taken);
-                for phi in &function.blocks[target.index()].instructions {
-                    let (InstructionKind::Phi(incoming), Some(value)) = (&phi.kind, phi.result)
-                    else {
-                        break;
-                    };
-                    let Some((operand, _)) = incoming.iter().find(|(_, from)| *from == id) else {
-                        continue;
-                    };
-                    let lanes = self.read(operand)?;
-                    let merged = self.merge(
-                        function.value_type(value),
-                        taken,
-                        lanes,
-                        arriving.remove(&value),
-                    );
-                    arriving.insert(value, merged);
-                }
-            }
-        }
-        let widths = leaf_widths(&function.return_type, function.line)?;
-        self.meaning.result =
-            result.unwrap_or_else(|| widths.iter().map(|&width| Lane::poison(g, width)).collect());
-        Ok(())
-    }
-
-    /// Each successor, with the condition for going there.
-    fn edges(&mut self, terminator: &Terminator) -> Result<Vec<(BlockId, Term)>, Unsupported> {
-        let g = self.g;
-        let mut tested = |operand| -> Result<Term, Unsupported> {
-            let lane = self.read(operand)?[0];
-            self.undefined_if(lane.poison);
-            Ok(lane.bits)
-        };
-        Ok(match terminator {
-            Terminator::Ret(_) => Vec::new(),
-            Terminator::Br(target) => vec![(*target, g.bool(true))],
-            Terminator::CondBr {
-                condition,
-                if_true,
-                if_false,
-            } => {
-                let condition = tested(condition)?;
-                vec![(*if_true, condition), (*if_false, g.not(condition))]
-            }
-            Terminator::Switch {
-                value,
-                default,
-                cases,
-            } => {
-                let value = tested(value)?;
-                let mut edges: Vec<_> = cases
-                    .iter()
-                    .map(|&(case, target)| (target, g.equals(value, case)))
-                    .collect();
-                edges.push((*default, g.not(g.any(edges.iter().map(|edge| edge.1)))));
-                edges
-            }
-            Terminator::Unreachable => {
-                self.undefined_if(g.bool(true));
-                Vec::new()
-            }
-        })
-    }
-
-    /// `new` where `guard` holds, else `old`.
-    fn merge(&self, ty: &Type, guard: Term, new: Vec<Lane>, old: Option<Vec<Lane>>) -> Vec<Lane> {
-        let Some(old) = old else { return new };
-        let lanes = new.iter().zip(old).zip(ty.leaves());
-        lanes
-            .map(|((new, old), leaf)| new.or_else(self.g, &leaf, guard, old))
-            .collect()
-    }
-
-    fn define(&mut self, id: ValueId, lanes: Vec<Lane>) {
-        let value = &self.function.values[id.index()];
-        let traced = lanes
-            .iter()
-            .zip(value.ty.leaves())
-            .map(|(lane, leaf)| Traced {
-                bits: lane.bits,
-                format: format_of(&leaf),
-                poison: lane.poison,
-            });
-        let name = format!("%{}", value.name);
-        self.meaning.trace.push(Step {
-            line: self.line,
-            value: Some(id),
-            name,
-            guard: self.guard,
-            lanes: traced.collect(),
-        });
-        // A path that left the loop earlier keeps the value that it left with.
-        let earlier = self.values[id.index()].take();
-        self.values[id.index()] = Some(self.merge(&value.ty, self.guard, lanes, earlier));
     }
 
     /// An operand that is only moved, so that an `undef` in it stays open.
@@ -355,23 +212,24 @@ impl Interpreter<'_> {
     fn escaping(&mut self, operand: &Operand) -> Result<Vec<Lane>, Unsupported> {
         let g = self.g;
         let mut lanes = self.read(operand)?;
-        if lanes.iter().any(|lane| lane.origin == Origin::Frame) {
+        if lanes
+            .iter()
+            .any(|lane| matches!(lane.origin, Origin::Frame(_)))
+        {
             return self.unsupported("the address of an `alloca` used as a value");
         }
         for (lane, leaf) in lanes
             .iter_mut()
             .zip(self.function.operand_type(operand).leaves())
         {
-            if let Some(format) =
-                format_of(&leaf).filter(|format| format.width() == 16 && self.dialect.widens_halves)
-            {
-                lane.bits = self.meaning.freedoms.either(
-                    g,
-                    Rule::Quieting,
-                    lane.bits,
-                    g.quieted(format, lane.bits),
-                );
+            let Some(format) = format_of(&leaf) else {
+                continue;
+            };
+            if format.width() == 16 && self.dialect.widens_halves {
+                let quiet = g.quieted(format, lane.bits);
+                lane.bits = (self.meaning.freedoms).either(g, Rule::Quieting, lane.bits, quiet);
             }
+            self.remember_origin(format, *lane, lane.bits);
         }
         Ok(lanes)
     }
@@ -388,7 +246,7 @@ impl Interpreter<'_> {
                 }
                 (Type::Ptr(_), _) => {
                     let null = g.and(g.bool(attrs.nonnull), g.equals(bits, 0));
-                    g.or(null, access::misaligned(g, bits, attrs.align.unwrap_or(1)))
+                    g.or(null, pointer::misaligned(g, bits, attrs.align.unwrap_or(1)))
                 }
                 _ if attrs.ranges.is_empty() => g.bool(false),
                 _ => g.not(g.any(attrs.ranges.iter().map(|range| {

@@ -3,6 +3,8 @@
 use negzero_ir::{FloatKind, Type};
 use negzero_term::{Format, Graph, Term};
 
+use crate::memory::RESULT_POINTER;
+
 /// One scalar of a value.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lane {
@@ -21,8 +23,12 @@ pub(crate) enum Origin {
     Undef,
     /// Float arithmetic, which a `reassoc` user may rearrange.
     Arithmetic,
-    /// The product of two factors, which a `contract` addition may leave unrounded.
-    Product([Term; 2]),
+    Product(Product),
+    /// `term + 1`, or `term - 1`, which a `contract` multiplication may leave unrounded.
+    Step {
+        term: Term,
+        down: bool,
+    },
     /// The square root of a value, negated if so marked, which a division may absorb.
     Root {
         radicand: Term,
@@ -30,8 +36,49 @@ pub(crate) enum Origin {
     },
     /// A pointer based on the parameter at this position.
     Parameter(usize),
-    /// A pointer into an `alloca`.
-    Frame,
+    /// A pointer that may be based on an `alloca`.
+    Frame(Object),
+}
+
+/// A multiplication that a `contract` addition may leave unrounded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Product {
+    pub factors: [Term; 2],
+    /// The value may also be computed as a product of other factors.
+    pub unlisted: bool,
+}
+
+impl Product {
+    /// Any float as a product: one that is none is itself times one, which fusing leaves alone.
+    pub fn of(g: &Graph, format: Format, lane: Lane) -> Product {
+        match lane.origin {
+            Origin::Product(product) => product,
+            _ => Product {
+                factors: [lane.bits, g.number(format, 1.0)],
+                unlisted: false,
+            },
+        }
+    }
+}
+
+/// The private memory that a pointer may reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Object {
+    pub start: Term,
+    pub size: Term,
+}
+
+impl Object {
+    /// An `alloca`, or for any other private pointer all of the caller's objects as one.
+    pub fn of(g: &Graph, origin: Origin) -> Object {
+        match origin {
+            Origin::Frame(object) => object,
+            _ => Object {
+                start: g.constant(32, 0),
+                size: g.constant(32, RESULT_POINTER),
+            },
+        }
+    }
 }
 
 impl Lane {
@@ -62,8 +109,48 @@ impl Lane {
     pub fn is_computed(self) -> bool {
         matches!(
             self.origin,
-            Origin::Arithmetic | Origin::Product(_) | Origin::Root { .. }
+            Origin::Arithmetic | Origin::Product(_) | Origin::Step { .. } | Origin::Root { .. }
         )
+    }
+
+    /// The result of an operation that a compiler may replace with its `operand`.
+    pub fn repeating(self, operand: Lane) -> Lane {
+        if !operand.is_absorbable() {
+            return self;
+        }
+        Lane {
+            origin: operand.origin,
+            ..self
+        }
+    }
+
+    /// Whether a later operation may take this one into itself.
+    pub fn is_absorbable(self) -> bool {
+        self.is_computed() && self.origin != Origin::Arithmetic
+    }
+
+    pub fn negated(self, g: &Graph, format: Format) -> Lane {
+        let origin = match self.origin {
+            Origin::Product(product) => Origin::Product(Product {
+                factors: [g.fneg(product.factors[0]), product.factors[1]],
+                ..product
+            }),
+            Origin::Root { radicand, negated } => Origin::Root {
+                radicand,
+                negated: !negated,
+            },
+            Origin::Step { term, down } => Origin::Step {
+                term: g.fneg(term),
+                down: !down,
+            },
+            other => other,
+        };
+        Lane {
+            bits: g.fneg(self.bits),
+            signalling: Some(self.may_signal(g, format)),
+            origin,
+            ..self
+        }
     }
 
     pub fn may_signal(self, g: &Graph, format: Format) -> Term {
@@ -76,12 +163,7 @@ impl Lane {
         if let Some(chosen) = g.value(condition) {
             return if chosen == 1 { self } else { other };
         }
-        let origin = match (self.origin, other.origin) {
-            (Origin::Frame, _) | (_, Origin::Frame) => Origin::Frame,
-            _ if self.is_computed() || other.is_computed() => Origin::Arithmetic,
-            (Origin::Parameter(a), Origin::Parameter(b)) if a == b => self.origin,
-            _ => Origin::Plain,
-        };
+        let origin = self.origin_or_else(g, format_of(ty), condition, other);
         let signalling = format_of(ty).map(|format| {
             g.ite(
                 condition,
@@ -98,6 +180,59 @@ impl Lane {
             poison,
             signalling,
             origin,
+        }
+    }
+
+    fn origin_or_else(
+        self,
+        g: &Graph,
+        format: Option<Format>,
+        condition: Term,
+        other: Lane,
+    ) -> Origin {
+        let pick = |ours, theirs| g.ite(condition, ours, theirs);
+        match (self.origin, other.origin, format) {
+            (Origin::Frame(_), ..) | (_, Origin::Frame(_), _) => {
+                let [ours, theirs] = [self, other].map(|lane| Object::of(g, lane.origin));
+                Origin::Frame(Object {
+                    start: pick(ours.start, theirs.start),
+                    size: pick(ours.size, theirs.size),
+                })
+            }
+            (Origin::Product(_), _, Some(format)) | (_, Origin::Product(_), Some(format)) => {
+                let [ours, theirs] = [self, other].map(|lane| Product::of(g, format, lane));
+                Origin::Product(Product {
+                    factors: [0, 1].map(|at| pick(ours.factors[at], theirs.factors[at])),
+                    unlisted: ours.unlisted || theirs.unlisted,
+                })
+            }
+            (
+                Origin::Root { radicand, negated },
+                Origin::Root {
+                    radicand: theirs,
+                    negated: alike,
+                },
+                _,
+            ) if negated == alike => Origin::Root {
+                radicand: pick(radicand, theirs),
+                negated,
+            },
+            (
+                Origin::Step { term, down },
+                Origin::Step {
+                    term: theirs,
+                    down: alike,
+                },
+                _,
+            ) if down == alike => Origin::Step {
+                term: pick(term, theirs),
+                down,
+            },
+            _ if self.is_computed() || other.is_computed() => Origin::Arithmetic,
+            (Origin::Parameter(ours), Origin::Parameter(theirs), _) if ours == theirs => {
+                self.origin
+            }
+            _ => Origin::Plain,
         }
     }
 }

@@ -99,7 +99,7 @@ impl Machine<'_> {
             };
             self.line = item.line;
             paths.steps += 1;
-            match self.step(position, &item.kind)? {
+            match self.step(&item.kind)? {
                 Next::Continue => position += 1,
                 Next::End(ending) => break ending,
                 Next::Branch(condition, label) => {

@@ -138,8 +138,6 @@ pub struct Written {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub line: u32,
-    /// The index among the program's items.
-    pub item: usize,
     /// Whether the step happens: the path's condition and, for a vector instruction, EXEC.
     pub guard: Term,
     pub written: Vec<Written>,

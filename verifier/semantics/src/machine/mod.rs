@@ -19,6 +19,8 @@ mod result;
 mod state;
 mod step;
 mod table;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 use std::cell::RefCell;

@@ -5,7 +5,7 @@ use negzero_term::{Class, FloatOp, Format, Op, Term};
 
 use super::operation::Operation;
 use super::table::{Denormals, Nan};
-use crate::hardware::{self, first_match};
+use crate::hardware::first_match;
 
 /// The modifiers that act on a result.
 #[derive(Clone, Copy, Default)]
@@ -67,7 +67,7 @@ impl Operation<'_, '_> {
             Nan::Own => Some(self.payload_of(format, value)),
             Nan::From(payload) => Some(self.quiet_by_mode(payload(self))),
         };
-        let number = hardware::number(self, format, value);
+        let number = self.without_payload(format, value);
         let mut number = self.flushed(format, number, self.flushes_output(format));
         if let Some(factor) = modifiers.omod {
             number = self.scaled(format, number, factor);

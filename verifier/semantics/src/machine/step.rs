@@ -18,8 +18,8 @@ pub(super) enum Next<'p> {
 }
 
 impl Machine<'_> {
-    /// Runs the item at index `item`, and adds what it wrote to the trace.
-    pub(super) fn step<'p>(&mut self, item: usize, kind: &'p ItemKind) -> Outcome<Next<'p>> {
+    /// Runs an item, and adds what it wrote to the trace.
+    pub(super) fn step<'p>(&mut self, kind: &'p ItemKind) -> Outcome<Next<'p>> {
         self.decode_mode();
         let is_scalar = |first: &Instruction| first.mnemonic.starts_with("s_");
         let guard = if kind.instructions().first().is_some_and(is_scalar) {
@@ -46,7 +46,6 @@ impl Machine<'_> {
         if !self.written.is_empty() {
             self.trace.push(Step {
                 line: self.line,
-                item,
                 guard,
                 written: std::mem::take(&mut self.written),
             });

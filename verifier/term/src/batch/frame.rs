@@ -23,7 +23,8 @@ pub(super) trait Lane:
 {
     const BITS: u32;
     const ZERO: Self;
-    fn truncate(word: u64) -> Self;
+    /// The low bits of `word`.
+    fn from_word(word: u64) -> Self;
     fn word(self) -> u64;
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
@@ -37,7 +38,7 @@ macro_rules! lane {
             const BITS: u32 = <$lane>::BITS;
             const ZERO: Self = 0;
             #[inline(always)]
-            fn truncate(word: u64) -> Self {
+            fn from_word(word: u64) -> Self {
                 word as Self
             }
             #[inline(always)]

@@ -1,12 +1,8 @@
 //! Conversions between columns of f16 and f32.
 
-use super::frame::Frame;
+use ::half::f16;
 
-/// The ratio of an f16 to the f32 that has the same fields: 2^112.
-const REBIAS: u32 = (127 - 15) << 23;
-const SMALLEST_NORMAL: u32 = REBIAS + (1 << 23);
-/// The f32 whose last place is that of a denormal f16.
-const DENORMAL_ANCHOR: f32 = 0.5;
+use super::frame::Frame;
 
 pub(super) fn widen(frame: Frame) {
     #[cfg(target_arch = "x86_64")]
@@ -15,16 +11,7 @@ pub(super) fn widen(frame: Frame) {
         // SAFETY: `has_avx2` holds only where the processor has F16C, and so AVX.
         return unsafe { f16c::widen(frame.into_result(), halves) };
     }
-    frame.map1(|half: u16| {
-        let (sign, magnitude) = (u32::from(half & 0x8000), u32::from(half & 0x7fff));
-        let anchored = f32::from_bits(DENORMAL_ANCHOR.to_bits() | magnitude);
-        sign << 16
-            | match magnitude {
-                ..0x400 => (anchored - DENORMAL_ANCHOR).to_bits(),
-                0x400..0x7c00 => (magnitude << 13) + REBIAS,
-                _ => magnitude << 13 | f32::INFINITY.to_bits(),
-            }
-    });
+    frame.map1(|bits: u16| f16::from_bits(bits).to_f32_const().to_bits());
 }
 
 /// Rounds to nearest even. The canonical NaN stays canonical.
@@ -35,16 +22,7 @@ pub(super) fn narrow(frame: Frame) {
         // SAFETY: `has_avx2` holds only where the processor has F16C, and so AVX.
         return unsafe { f16c::narrow(frame.into_result(), singles) };
     }
-    frame.map1(|single: u32| {
-        let magnitude = single & 0x7fff_ffff;
-        let anchored = f32::from_bits(magnitude) + DENORMAL_ANCHOR;
-        let rounded = match magnitude {
-            ..SMALLEST_NORMAL => anchored.to_bits() & 0x7ff,
-            0x7f80_0001.. => 0x7e00,
-            _ => ((magnitude - REBIAS + 0xfff + (magnitude >> 13 & 1)) >> 13).min(0x7c00),
-        };
-        (single >> 16 & 0x8000 | rounded) as u16
-    });
+    frame.map1(|bits: u32| f16::from_f32_const(f32::from_bits(bits)).to_bits());
 }
 
 #[cfg(target_arch = "x86_64")]

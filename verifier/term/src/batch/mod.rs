@@ -88,7 +88,7 @@ impl<'p> Evaluator<'p> {
         );
         let mut arena = Arena::new(program.units, lanes);
         for &(slot, value) in &program.constants {
-            with_lane!(slot.size, T => arena.column_mut::<T>(slot).fill(T::truncate(value)));
+            with_lane!(slot.size, T => arena.column_mut::<T>(slot).fill(T::from_word(value)));
         }
         Evaluator {
             program,
@@ -113,7 +113,7 @@ impl<'p> Evaluator<'p> {
         let slot = self.program.inputs[input];
         with_lane!(slot.size, T => {
             for (lane, place) in self.arena.column_mut(slot).iter_mut().enumerate() {
-                *place = T::truncate(value(lane));
+                *place = T::from_word(value(lane));
             }
         });
     }
@@ -121,7 +121,7 @@ impl<'p> Evaluator<'p> {
     /// Flips some bits of an input in every lane.
     pub(crate) fn flip_input(&mut self, input: usize, bits: u64) {
         let slot = self.program.inputs[input];
-        with_lane!(slot.size, T => self.host.flip(self.arena.column_mut(slot), T::truncate(bits)));
+        with_lane!(slot.size, T => self.host.flip(self.arena.column_mut(slot), T::from_word(bits)));
     }
 
     /// Computes every root in every lane.
@@ -207,6 +207,6 @@ fn on_words(
     compute(&columns[..operands.len()], result);
     let kept = mask(width);
     with_lane!(frame.step.result.size, T => {
-        frame.host.map1(frame.into_result(), result, move |word: u64| T::truncate(word & kept));
+        frame.host.map1(frame.into_result(), result, move |word: u64| T::from_word(word & kept));
     });
 }

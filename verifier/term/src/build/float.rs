@@ -244,7 +244,8 @@ impl Graph {
         )
     }
 
-    fn without_payload(&self, format: Format, float: Term) -> Term {
+    /// `float` without the NaN bits that [`Graph::with_nan`] gave it.
+    pub fn without_payload(&self, format: Format, float: Term) -> Term {
         let node = self.node(float);
         if node.op == Op::WithNan(format) {
             node[0]

@@ -1,7 +1,7 @@
 //! Every operation, and operands that are hard for it.
 
 use negzero_term::{
-    Class, Elementary, FloatOp, Format, Graph, Kind, Op, Rounding, Term, mask, softfloat,
+    Class, Elementary, FloatOp, Format, Graph, Kind, Op, Rounding, Term, mask, scalar,
 };
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -140,12 +140,12 @@ impl Case {
                     // Near the other term of a sum, so as to cancel it, or to straddle its end.
                     let other = match position {
                         1 => row[0],
-                        _ => softfloat::mul(format, Rounding::NearestEven, row[0], row[1]),
+                        _ => nearest(FloatOp::Mul, format, row[0], row[1]),
                     };
                     let digits = format.fraction_bits() as i32;
                     let down = [0, 0, rng.random_range(-2 * digits - 4..digits + 4)];
                     let power = *down.choose(rng).unwrap();
-                    let near = softfloat::scale(format, Rounding::NearestEven, other, power);
+                    let near = nearest(FloatOp::Scale, format, other, power as u64);
                     near.wrapping_add_signed(nudge) ^ rng.random::<u64>() & format.sign_bit()
                 }
                 Operand::Float(format) => float(rng, format),
@@ -201,4 +201,9 @@ pub fn float(rng: &mut SmallRng, format: Format) -> u64 {
         _ => integer(rng, format.fraction_bits()),
     };
     rng.random::<u64>() & format.sign_bit() | (field as u64) << format.fraction_bits() | fraction
+}
+
+fn nearest(op: FloatOp, format: Format, a: u64, b: u64) -> u64 {
+    let op = Op::Float(op, format, Rounding::NearestEven);
+    scalar::apply(op, format.width(), format.width(), &[a, b, 0, 0])
 }

@@ -1,7 +1,7 @@
 //! Float arithmetic: sums, products, rounding, division helpers and approximations.
 
 use negzero_isa::{Feature, Generation};
-use negzero_term::{FloatOp, Format, Rounding, Term};
+use negzero_term::{FloatOp, Format, Kind, Rounding, Term};
 
 use super::Denormals::{Flushed, InputsByMode, Kept, OutputByMode};
 use super::OtherHalf::{DisputedOnGfx9, IsLow, KeptOnGfx9};
@@ -9,7 +9,7 @@ use super::Type::{Attribute, M0, Mask, Old, Parameter, Vcc};
 use super::chips::*;
 use super::*;
 use crate::approximate::{self, Function};
-use crate::hardware::{self, number};
+use crate::hardware;
 use crate::machine::Machine;
 use crate::machine::operation::Operation;
 
@@ -50,7 +50,7 @@ fn basic(t: &mut Table) {
 }
 
 fn difference(o: &Operation, a: Term, b: Term) -> Term {
-    o.rounded(FloatOp::Add, &[a, o.fneg(number(o, o.format(), b))])
+    o.rounded(FloatOp::Add, &[a, o.fneg(o.without_payload(o.format(), b))])
 }
 
 fn legacy_product(o: &Operation) -> Term {
@@ -132,7 +132,7 @@ fn legacy_fma(o: &Operation) -> Term {
     let sum = o.rounded(FloatOp::Add, &[o.literal(0.0), o.c]);
     o.ite(
         o.or(o.is_zero(format, o.a), o.is_zero(format, o.b)),
-        o.ite(adds, sum, number(o, format, o.c)),
+        o.ite(adds, sum, o.without_payload(format, o.c)),
         o.rounded(FloatOp::Fma, &[o.a, o.b, o.c]),
     )
 }
@@ -195,7 +195,7 @@ impl Machine<'_> {
     /// Whether a mix instruction flushes its f16 `inputs`, or else its f16 result.
     pub(in crate::machine) fn mix_flushes_half(&self, row: &Alu, inputs: bool) -> Term {
         let g = self.g;
-        let fact = |name| g.variable(name, negzero_term::Kind::Fact, 1);
+        let fact = |name| g.variable(name, Kind::Fact, 1);
         let by_mode = if inputs {
             let [half, single] = [Format::F16, Format::F32].map(|f| self.mode.flushes_inputs(f));
             let name = "whether MODE's f32 field flushes the f16 inputs of v_fma_mix";
@@ -321,7 +321,7 @@ fn approximations(t: &mut Table) {
 fn approximation(o: &Operation) -> Term {
     let (function, format) = (FUNCTIONS[usize::from(o.row.variant)], o.format());
     if !matches!(function, Function::Sin | Function::Cos) {
-        return approximate::instruction(o, function, format, number(o, format, o.a));
+        return approximate::instruction(o, function, format, o.without_payload(format, o.a));
     }
     let limited = o.machine.target.has(Feature::TrigReducedRange);
     if limited {

@@ -1,8 +1,7 @@
 //! Addresses, narrow transfers, and waits.
 
-use negzero_semantics::machine::Space::{self, Global, Private};
-
-use crate::harness::{DEFAULT, check, run};
+use super::harness::{DEFAULT, check, run};
+use crate::machine::Space::{self, Global, Private};
 
 const PLAIN_BUFFER: &str = "s_mov_b32 s6, -1 | s_mov_b32 s7, 0xf000";
 

@@ -1,8 +1,7 @@
 //! Branches, EXEC, loops, endings and spill slots.
 
-use negzero_semantics::machine::Ending;
-
-use crate::harness::{DEFAULT, GARBAGE, check, run, try_run};
+use super::harness::{DEFAULT, GARBAGE, check, run, try_run};
+use crate::machine::Ending;
 
 #[test]
 fn divergent_arms_join_with_exec_restored() {

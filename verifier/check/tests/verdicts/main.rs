@@ -1,6 +1,9 @@
 //! Each freedom of the IR and each premise of the machine model, on code written for the purpose:
 //! once where it excuses the code, and once where it must not.
 
+mod contraction;
+mod memory;
+
 use negzero_check::{Compiler, Flags, Input, Prover, Record, Settings, Verdict, refinements};
 
 use Verdict::{Bounded, Miscompile, Proved, Tested};
@@ -17,7 +20,17 @@ fn decide(signature: &str, ir: &str, cpu: &str, assembly: &str, prover: Prover) 
         "f:\n{WAIT}\n{}\ns_setpc_b64 s[30:31]\n",
         assembly.replace(";;", "\n")
     );
-    let compiler = Compiler::assembly(&Input::new("f.s", listing), Some(22));
+    decide_texts(&module, cpu, &listing, Some(22), prover)
+}
+
+fn decide_texts(
+    module: &str,
+    cpu: &str,
+    listing: &str,
+    llvm: Option<u32>,
+    prover: Prover,
+) -> Record {
+    let compiler = Compiler::assembly(&Input::new("f.s", listing), llvm);
     let checks = compiler
         .checks(&Input::new("f.ll", module), Some(cpu), &Flags::default())
         .unwrap();
@@ -70,28 +83,6 @@ fn a_zero_changes_sign_only_under_nsz() {
         "%s = fadd nsz float %a, %b;; %n = fneg float %s;; %r = fmul float %n, %c",
         &further,
     );
-}
-
-#[test]
-fn fusing_needs_contract_on_both_operations() {
-    let ir = |mul, add| format!("%p = fmul {mul} float %a, %b;; %r = fadd {add} float %p, %c");
-    let fused = "v_fma_f32 v0, v0, v1, v2";
-    expect(Proved, &ir("contract", "contract"), fused);
-    expect(
-        Proved,
-        &ir("contract", "contract"),
-        "v_mul_f32 v0, v0, v1;; v_add_f32 v0, v0, v2",
-    );
-    expect(Miscompile, &ir("", "contract"), fused);
-    expect(Miscompile, &ir("contract", ""), fused);
-}
-
-#[test]
-fn a_contracted_conversion_may_drop_a_rounding() {
-    let ir =
-        |flag| format!("%h = fptrunc {flag} float %a to half;; %r = fpext {flag} half %h to float");
-    expect(Tested, &ir("contract"), "s_nop 0");
-    expect(Miscompile, &ir(""), "s_nop 0");
 }
 
 #[test]
@@ -233,56 +224,14 @@ fn a_disputed_fact_blocks_both_verdicts() {
 }
 
 #[test]
-fn memory_is_compared_byte_by_byte_and_may_alias() {
-    let signature =
-        |attribute| format!("void @f(ptr addrspace(1) {attribute} %p, ptr addrspace(1) %q)");
-    let ir = "store i32 1, ptr addrspace(1) %p;; store i32 2, ptr addrspace(1) %q;; ret void";
-    let [first, second] = [
-        "global_store_dword v[0:1], v4, off",
-        "global_store_dword v[2:3], v5, off",
-    ];
-    let code = |stores: &[&str]| {
-        format!(
-            "v_mov_b32 v4, 1;; v_mov_b32 v5, 2;; {};; {WAIT}",
-            stores.join(";;")
-        )
-    };
-    expect_on(
-        "gfx900",
-        Proved,
-        &signature(""),
-        ir,
-        &code(&[first, second]),
-    );
-    expect_on(
-        "gfx900",
-        Miscompile,
-        &signature(""),
-        ir,
-        &code(&[second, first]),
-    );
-    expect_on(
-        "gfx900",
-        Proved,
-        &signature("noalias"),
-        ir,
-        &code(&[second, first]),
-    );
-    expect_on("gfx900", Miscompile, &signature(""), ir, &code(&[first]));
-    let stray = "global_store_byte v[2:3], v5, off offset:4";
-    expect_on(
-        "gfx900",
-        Miscompile,
-        &signature(""),
-        ir,
-        &code(&[first, second, stray]),
-    );
-}
-
-#[test]
 fn broken_promises_are_never_proved() {
     let add = "%r = fadd float %a, %b";
-    for broken in ["v_mov_b32 v40, 0", "s_mov_b64 exec, 0", "s_mov_b32 s30, 0"] {
+    for broken in [
+        "v_mov_b32 v40, 0",
+        "s_mov_b64 exec, 0",
+        "s_mov_b32 s30, 0",
+        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0",
+    ] {
         expect(Tested, add, &format!("v_add_f32 v0, v0, v1;; {broken}"));
     }
     let (signature, ir) = (
@@ -292,6 +241,62 @@ fn broken_promises_are_never_proved() {
     let load = |wait| format!("global_load_dword v2, v[0:1], off;; {wait};; v_mov_b32 v0, v2");
     expect_on("gfx900", Proved, signature, ir, &load(WAIT));
     expect_on("gfx900", Tested, signature, ir, &load("s_nop 0"));
+}
+
+#[test]
+fn a_functions_flags_reach_the_conversions_that_take_none() {
+    let with = |signature, key, value| format!("{signature} \"{key}-fp-math\"=\"{value}\"");
+    for (value, verdict) in [(true, Proved), (false, Miscompile)] {
+        let signature = with("half @f(half %a)", "no-signed-zeros", value);
+        let ir = "%i = fptosi half %a to i16;; %r = sitofp i16 %i to half;; ret half %r";
+        expect_on("gfx900", verdict, &signature, ir, "v_trunc_f16 v0, v0");
+        let signature = with("i32 @f(float %a)", "no-nans", value);
+        let ir = "%r = call i32 @llvm.fptosi.sat.i32.f32(float %a);; ret i32 %r";
+        let code = "v_cmp_o_f32 vcc, v0, v0;; v_cvt_i32_f32 v0, v0;; v_cndmask_b32 v0, 1, v0, vcc";
+        expect_on("gfx900", verdict, &signature, ir, code);
+    }
+}
+
+#[test]
+fn a_dynamic_denormal_mode_is_the_one_that_a_shader_starts_with() {
+    let ir = "define amdgpu_cs float @f(float %a) \"denormal-fp-math\"=\"dynamic\" {
+        %r = call float @llvm.canonicalize.f32(float %a)
+        ret float %r
+    }";
+    let code = "f:\nv_mul_f32 v0, 1.0, v0\n; return to shader part epilog";
+    let record = decide_texts(ir, "gfx900", code, Some(22), Prover::Auto);
+    assert_eq!(record.verdict, Proved);
+}
+
+#[test]
+fn frexp_flushes_for_both_of_its_results_or_for_neither() {
+    let signature = "{float, i32} @f(float %a) \"denormal-fp-math-f32\"=\"preserve-sign\"";
+    let ir = "%r = call {float, i32} @llvm.frexp.f32.i32(float %a);; ret {float, i32} %r";
+    let code = |mode| {
+        format!(
+            "s_denorm_mode {mode};; v_frexp_exp_i32_f32 v1, v0;; s_denorm_mode 12;; v_frexp_mant_f32 v0, v0"
+        )
+    };
+    expect_on("gfx1030", Proved, signature, ir, &code(12));
+    expect_on("gfx1030", Miscompile, signature, ir, &code(15));
+}
+
+#[test]
+fn the_f16_ldexp_intrinsic_reads_16_bits_through_llvm_16() {
+    let ir = "define half @f(half %a, i32 %n) {\n%r = call half @llvm.amdgcn.ldexp.f16(half %a, i32 %n)\nret half %r\n}";
+    let code = "f:\nv_ldexp_f16 v0, v0, v1\ns_setpc_b64 s[30:31]";
+    for (llvm, verdict) in [(Some(16), Proved), (Some(17), Miscompile), (None, Proved)] {
+        let record = decide_texts(ir, "gfx900", code, llvm, Prover::Auto);
+        assert_eq!(record.verdict, verdict, "{llvm:?}");
+    }
+}
+
+#[test]
+fn an_interpolation_is_that_of_its_own_attribute() {
+    let ir = "%r = call float @llvm.amdgcn.interp.p1(float %a, i32 1, i32 2, i32 0);; ret float %r";
+    let code = |name| format!("s_mov_b32 m0, 0;; v_interp_p1_f32 v0, v0, {name}");
+    expect_on("gfx900", Proved, FLOATS, ir, &code("attr2.y"));
+    expect_on("gfx900", Miscompile, FLOATS, ir, &code("attr2.x"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::run;
+use super::harness::run;
 
 #[test]
 fn shared_vectors_give_their_results() {

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use negzero_isa::{Program, Target};
-use negzero_semantics::Unsupported;
-use negzero_semantics::machine::{
-    Access, Environment, Exit, Location, RegisterAccess, Space, emulate,
-};
 use negzero_term::{Graph, Kind, Op, Term, scalar};
+
+use crate::Unsupported;
+use crate::machine::{Access, Environment, Exit, Location, RegisterAccess, Space, emulate};
 
 /// MODE in functions and kernels: IEEE, DX10_CLAMP, all denormals kept, round to nearest.
 pub const DEFAULT: u64 = 0x3f0;

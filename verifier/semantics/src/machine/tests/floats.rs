@@ -1,6 +1,6 @@
 //! Float instructions, above all where models tend to go wrong.
 
-use crate::harness::check;
+use super::harness::check;
 
 #[test]
 fn mode_rounds_and_flushes() {

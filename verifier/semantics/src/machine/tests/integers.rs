@@ -1,6 +1,6 @@
 //! Integer instructions, vector and scalar.
 
-use crate::harness::check;
+use super::harness::check;
 
 #[test]
 fn sums_carry_and_saturate() {

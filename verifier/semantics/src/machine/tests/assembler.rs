@@ -5,12 +5,12 @@ use std::io::Write;
 use std::process::{Command, Output};
 
 use negzero_isa::{Feature, Instruction, Target};
-use negzero_semantics::machine::listing;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::harness::{DEFAULT, try_run};
+use super::harness::{DEFAULT, try_run};
+use crate::listing;
 
 /// One processor of each group that the table tells apart.
 const PROCESSORS: [&str; 15] = [

@@ -1,8 +1,6 @@
 //! Constants, halves, SDWA, packing and dual pairs; and what is refused.
 
-use negzero_semantics::hardware::Attribute;
-
-use crate::harness::{DEFAULT, check, run, try_run};
+use super::harness::{DEFAULT, check, run, try_run};
 
 #[test]
 fn constants_depend_on_the_operand_type() {
@@ -75,20 +73,13 @@ fn packed_and_dual() {
 }
 
 #[test]
-fn interpolation_is_the_function_that_the_intrinsics_name() {
+fn interpolation_is_an_unknown_function_for_one_rounding_mode() {
     let toward_zero = DEFAULT | 0xc;
     let code = "v_interp_p1ll_f16 v0, v1, attr2.y high | v_interp_mov_f32 v3, p0, attr2.y \
                 | v_interp_p1lv_f16 v2, v1, attr2.y, v3 high | v_interp_p1_f32 v4, v1, attr2.y";
     let halves = run("gfx810", toward_zero, code);
-    let (g, i) = (&halves.g, halves.register("v1"));
-    let attribute = Attribute {
-        index: 2,
-        channel: 1,
-        m0: halves.register("m0"),
-    };
-    assert_eq!(halves.register("v0"), attribute.p1_f16(g, true, i));
     assert_eq!(halves.register("v2"), halves.register("v0"));
-    assert_eq!(halves.register("v4"), attribute.p1(g, i));
+    assert_ne!(halves.register("v4"), halves.register("v0"));
     assert!(halves.exit.doubts.is_empty());
     assert_eq!(run("gfx810", DEFAULT, code).doubts(&[]).len(), 2);
 }

@@ -4,7 +4,7 @@ use negzero_term::Format;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::harness::{DEFAULT, run};
+use super::harness::{DEFAULT, run};
 
 /// Random bits, with the exponent often at the edge of its range and the fraction often zero.
 fn operand(random: &mut SmallRng, format: Format) -> u64 {

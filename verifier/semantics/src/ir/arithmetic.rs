@@ -1,0 +1,205 @@
+//! The one wrapper that applies fast-math flags, flushing and the NaN rules to a float operation.
+
+use negzero_ir::{Denormal, FastMath, FloatKind, Type};
+use negzero_term::{Class, FloatOp, Format, Op, Rounding, Term};
+
+use super::Interpreter;
+use super::value::{Lane, Origin, any_poison, format_of};
+use crate::{Rule, Unsupported, inputs};
+
+/// Which way a value passes through an operation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flow {
+    In,
+    Out,
+}
+
+impl Interpreter<'_> {
+    pub(super) fn float_format(&self, ty: &Type) -> Result<Format, Unsupported> {
+        format_of(ty).map_or_else(
+            || self.unsupported(format!("a float operation on `{ty}`")),
+            Ok,
+        )
+    }
+
+    pub(super) fn denormal_mode(&self, format: Format, flow: Flow) -> Denormal {
+        let mode = self.function.attrs.denormal_mode(match format {
+            Format::F16 => FloatKind::Half,
+            Format::BF16 => FloatKind::BFloat,
+            Format::F32 => FloatKind::Single,
+            Format::F64 => FloatKind::Double,
+        });
+        if flow == Flow::In {
+            mode.input
+        } else {
+            mode.output
+        }
+    }
+
+    /// Whether the function's mode flushes denormals.
+    pub(super) fn flushes(&self, format: Format, flow: Flow) -> Term {
+        match self.denormal_mode(format, flow) {
+            Denormal::Ieee => self.g.bool(false),
+            Denormal::PreserveSign | Denormal::PositiveZero => self.g.bool(true),
+            Denormal::Dynamic => self.g.not(self.g.bit(
+                inputs::dynamic_denormals(self.g, format),
+                (flow == Flow::Out).into(),
+            )),
+        }
+    }
+
+    pub(super) fn maybe_flushed(&mut self, format: Format, flow: Flow, value: Term) -> Term {
+        let g = self.g;
+        let mut flush = self.flushes(format, flow);
+        if g.flushed(format, value, flush) == value {
+            return value;
+        }
+        flush = g.and(flush, g.not(self.meaning.freedoms.flag(g, Rule::Flushing)));
+        if self.denormal_mode(format, flow) != Denormal::PositiveZero {
+            return g.flushed(format, value, flush);
+        }
+        let denormal = g.is(Class::Denormal, format, value);
+        g.ite(g.and(flush, denormal), g.constant(format.width(), 0), value)
+    }
+
+    /// A result that only rounding lifts to the least normal number may be flushed too.
+    fn maybe_tiny(&mut self, number: Term) -> Term {
+        let (g, node) = (self.g, self.g.node(number));
+        let Op::Float(
+            op @ (FloatOp::Mul
+            | FloatOp::Fma
+            | FloatOp::Div
+            | FloatOp::Scale
+            | FloatOp::Convert { .. }),
+            format,
+            _,
+        ) = node.op
+        else {
+            return number;
+        };
+        let flushes = self.flushes(format, Flow::Out);
+        if g.value(flushes) == Some(0) {
+            return number;
+        }
+        let cut = g.float(op, format, Rounding::TowardZero, node.operands());
+        let tiny = g.and(flushes, g.is(Class::Denormal, format, cut));
+        self.meaning.freedoms.either(
+            g,
+            Rule::Flushing,
+            number,
+            g.ite(tiny, g.flushed(format, cut, tiny), number),
+        )
+    }
+
+    /// Whether `nnan` or `ninf` makes this operand or result poison.
+    pub(super) fn excluded(&self, format: Format, value: Term) -> Term {
+        let g = self.g;
+        g.any(self.flags.iter().filter_map(|flag| match flag {
+            FastMath::NNAN => Some(g.is_nan(format, value)),
+            FastMath::NINF => Some(g.is_infinite(format, value)),
+            _ => None,
+        }))
+    }
+
+    /// `value`, with the sign of a zero free under `nsz`.
+    pub(super) fn free_zero(&mut self, format: Format, value: Term) -> Term {
+        let (g, zero) = (self.g, self.g.is_zero(format, value));
+        if !self.flags.contains(FastMath::NSZ) || g.value(zero) == Some(0) {
+            return value;
+        }
+        let any_sign = |chosen| g.with_sign(value, g.sign(chosen));
+        g.ite(
+            zero,
+            self.meaning
+                .freedoms
+                .departure(g, Rule::SignedZero, None, value, any_sign),
+            value,
+        )
+    }
+
+    /// A value that an instruction with fast-math flags passes on bit for bit.
+    pub(super) fn moved(&mut self, ty: &Type, lane: Lane) -> Lane {
+        format_of(ty).map_or(lane, |format| self.flagged(format, lane))
+    }
+
+    pub(super) fn flagged(&mut self, format: Format, lane: Lane) -> Lane {
+        let signalling = Some(lane.may_signal(self.g, format));
+        let bits = self.free_zero(format, lane.bits);
+        Lane {
+            bits,
+            signalling,
+            ..lane.poisoned_if(self.g, self.excluded(format, lane.bits))
+        }
+    }
+
+    /// An arithmetic operation. `compute` gets the operands' numbers and gives the result's.
+    ///
+    /// `nsz` is applied to the result alone: where the sign of a zero operand decides more than
+    /// the sign of a zero result, `compute` frees it.
+    pub(super) fn arithmetic(
+        &mut self,
+        (from, to): (Format, Format),
+        operands: &[Lane],
+        compute: impl FnOnce(&mut Self, &[Term]) -> Term,
+    ) -> Lane {
+        let g = self.g;
+        let numbers: Vec<Term> = operands
+            .iter()
+            .map(|lane| self.maybe_flushed(from, Flow::In, lane.bits))
+            .collect();
+        let mut number = compute(self, &numbers);
+        if self.flags.contains(FastMath::REASSOC) && operands.iter().any(|lane| lane.is_computed())
+        {
+            number = self.unlisted(number);
+        }
+        let excluded = operands.iter().map(|lane| self.excluded(from, lane.bits));
+        let poison = g.any(excluded.chain([any_poison(g, operands), self.excluded(to, number)]));
+        number = self.maybe_tiny(number);
+        number = self.maybe_flushed(to, Flow::Out, number);
+        number = self.free_zero(to, number);
+        let signalling = g.any(operands.iter().map(|lane| lane.may_signal(g, from)));
+        let bits = self.any_nan(to, number, signalling);
+        Lane {
+            bits,
+            poison,
+            signalling: Some(g.and(signalling, g.is_nan(to, number))),
+            origin: Origin::Arithmetic,
+        }
+    }
+
+    /// `number`, where a NaN has any sign and payload, and is quiet unless `signalling` holds.
+    pub(super) fn any_nan(&mut self, format: Format, number: Term, signalling: Term) -> Term {
+        let g = self.g;
+        let payload = self.meaning.freedoms.bits(g, Rule::NanBits, format.width());
+        let quiet = format.fraction_bits() - 1;
+        g.with_nan(
+            format,
+            number,
+            g.insert(
+                payload,
+                quiet,
+                g.or(g.bit(payload, quiet), g.not(signalling)),
+            ),
+        )
+    }
+
+    /// `value`, or anything at all.
+    pub(super) fn unlisted(&mut self, value: Term) -> Term {
+        self.meaning
+            .freedoms
+            .departure(self.g, Rule::Unlisted, None, value, |any| any)
+    }
+
+    /// One rounded operation on operands of one format.
+    pub(super) fn rounded(
+        &mut self,
+        op: FloatOp,
+        format: Format,
+        rounding: Rounding,
+        operands: &[Lane],
+    ) -> Lane {
+        self.arithmetic((format, format), operands, |this, x| {
+            this.g.float(op, format, rounding, x)
+        })
+    }
+}

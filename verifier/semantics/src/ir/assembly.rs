@@ -1,0 +1,74 @@
+//! Inline assembly, which LLVM's tests use as a source or a sink.
+
+use negzero_ir::{Operand, Type};
+
+use super::value::{Lane, format_of};
+use super::{EffectKind, Interpreter};
+use crate::Unsupported;
+
+impl Interpreter<'_> {
+    /// Inline assembly that is only a comment: its inputs are observed, its outputs unknown.
+    pub(super) fn inline_asm(
+        &mut self,
+        template: &str,
+        constraints: &str,
+        args: &[Operand],
+        ty: &Type,
+    ) -> Result<Vec<Lane>, Unsupported> {
+        if !template
+            .lines()
+            .all(|line| line.trim().is_empty() || line.trim().starts_with(';'))
+        {
+            return self.unsupported("inline assembly that is more than a comment");
+        }
+        let named: Vec<&str> = constraints
+            .split(',')
+            .filter(|each| !each.is_empty() && !each.starts_with('~'))
+            .collect();
+        if let Some(odd) = named
+            .iter()
+            .find(|each| !matches!(each.trim_start_matches(['=', '&']), "v" | "s" | "a"))
+        {
+            return self.unsupported(format!("the inline assembly constraint `{odd}`"));
+        }
+        let results: Vec<&Type> = match ty {
+            Type::Void => Vec::new(),
+            Type::Struct { fields, .. } => fields.iter().collect(),
+            single => vec![single],
+        };
+        let (mut scalars, mut operands) = (Vec::new(), Vec::new());
+        for result in &results {
+            let first = scalars.len();
+            for (offset, leaf) in self.layout(result)? {
+                self.meaning.formats.extend(format_of(&leaf));
+                scalars.push((
+                    offset,
+                    self.source(scalars.len(), leaf.bits()),
+                    format_of(&leaf),
+                ));
+            }
+            operands.push(first..scalars.len());
+        }
+        let lanes = scalars.iter().map(|scalar| scalar.1).collect();
+        for arg in args {
+            let first = scalars.len();
+            let placed = self
+                .layout(&self.function.operand_type(arg))?
+                .into_iter()
+                .zip(self.escaping(arg)?);
+            scalars.extend(placed.map(|((offset, leaf), lane)| (offset, lane, format_of(&leaf))));
+            operands.push(first..scalars.len());
+        }
+        self.record(
+            EffectKind::Assembly {
+                template: template.to_owned(),
+                operands,
+                outputs: results.len(),
+            },
+            None,
+            scalars,
+            false,
+        );
+        Ok(lanes)
+    }
+}

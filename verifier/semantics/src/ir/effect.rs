@@ -1,0 +1,154 @@
+//! What a function does besides computing, and the accesses that it must not make.
+
+use negzero_ir::FunctionAttrs;
+use negzero_term::{Format, Graph, Kind, Term};
+
+use super::Interpreter;
+use super::value::{Lane, Object, Origin};
+use crate::memory::overlaps;
+
+/// A load, a store or a block of inline assembly.
+#[derive(Clone, Debug)]
+pub(crate) struct Effect {
+    pub kind: EffectKind,
+    /// `None` for inline assembly, and for a volatile access through `undef` or `poison`.
+    pub address: Option<Term>,
+    pub guard: Term,
+    pub line: u32,
+    /// The scalars that were loaded or stored, each with its offset in bytes.
+    pub scalars: Vec<(u64, Lane, Option<Format>)>,
+    origin: Origin,
+    /// The memory that is read never changes.
+    constant: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum EffectKind {
+    Load {
+        size: u64,
+        volatile: bool,
+    },
+    Store {
+        size: u64,
+        volatile: bool,
+    },
+    /// A comment that names registers. Each operand is given as its scalars' positions.
+    Assembly {
+        template: String,
+        operands: Vec<std::ops::Range<usize>>,
+        outputs: usize,
+    },
+}
+
+impl Effect {
+    /// The bytes of memory that it reaches.
+    pub fn size(&self) -> u64 {
+        match self.kind {
+            EffectKind::Load { size, .. } | EffectKind::Store { size, .. } => size,
+            EffectKind::Assembly { .. } => 0,
+        }
+    }
+
+    pub fn is_store(&self) -> bool {
+        matches!(self.kind, EffectKind::Store { .. })
+    }
+
+    pub fn is_volatile(&self) -> bool {
+        matches!(
+            self.kind,
+            EffectKind::Load { volatile: true, .. } | EffectKind::Store { volatile: true, .. }
+        )
+    }
+}
+
+/// Whether an access of `size` bytes leaves the private object that its pointer is based on.
+fn leaves_object(g: &Graph, object: Object, address: Term, size: u64) -> Term {
+    let size = g.constant(32, size);
+    let last_start = g.sub(object.size, size);
+    g.or(
+        g.ult(object.size, size),
+        g.ult(last_start, g.sub(address, object.start)),
+    )
+}
+
+impl Interpreter<'_> {
+    pub(super) fn record(
+        &mut self,
+        kind: EffectKind,
+        pointer: Option<Lane>,
+        scalars: Vec<(u64, Lane, Option<Format>)>,
+        constant: bool,
+    ) {
+        let (address, origin) = (
+            pointer.map(|lane| lane.bits),
+            pointer.map_or(Origin::Plain, |lane| lane.origin),
+        );
+        self.meaning.effects.push(Effect {
+            kind,
+            address,
+            guard: self.guard,
+            line: self.line,
+            scalars,
+            origin,
+            constant,
+        });
+    }
+
+    /// A value that comes from outside, named by its place among such values.
+    pub(super) fn source(&self, position: usize, width: u32) -> Lane {
+        let earlier = self
+            .meaning
+            .effects
+            .iter()
+            .filter(|effect| effect.address.is_none())
+            .count();
+        let name = format!("source {earlier}.{position} of {width} bits");
+        Lane::defined(self.g, self.g.variable(&name, Kind::Input, width))
+    }
+
+    /// It is undefined to leave a private object, or to write what is constant, read-only, or
+    /// reached through another pointer that is `noalias`.
+    pub(super) fn restrict_accesses(&mut self) {
+        let g = self.g;
+        let attrs = |effect: &Effect| match effect.origin {
+            Origin::Parameter(position) => Some(&self.function.params[position].attrs),
+            _ => None,
+        };
+        let effects = self.meaning.effects.iter();
+        let accesses = effects.filter_map(|effect| Some((effect, effect.address?)));
+        let has_metadata = self.function.attrs.has(FunctionAttrs::ALIAS_METADATA);
+        let (mut broken, mut suspect) = (Vec::new(), Vec::new());
+        for (access, address) in accesses.clone() {
+            if g.width(address) == 32 {
+                let outside =
+                    leaves_object(g, Object::of(g, access.origin), address, access.size());
+                broken.push(g.and(access.guard, outside));
+            }
+            if !access.is_store() {
+                continue;
+            }
+            if attrs(access).is_some_and(|attrs| attrs.readonly) {
+                broken.push(access.guard);
+            }
+            for (other, other_address) in accesses.clone() {
+                let both = [access, other].map(attrs);
+                let is_restricted = access.origin != other.origin
+                    && both.iter().flatten().any(|attrs| attrs.noalias);
+                let has_other_base =
+                    g.base_and_offset(address).0 != g.base_and_offset(other_address).0;
+                // A pointer of unknown origin may yet be based on the `noalias` one.
+                let list = if other.constant || is_restricted && both.iter().all(Option::is_some) {
+                    &mut broken
+                } else if is_restricted || has_metadata && has_other_base {
+                    &mut suspect
+                } else {
+                    continue;
+                };
+                let meet = overlaps(g, (address, access.size()), (other_address, other.size()));
+                list.push(g.all([access.guard, other.guard, meet]));
+            }
+        }
+        self.meaning.undefined = g.or(self.meaning.undefined, g.any(broken));
+        self.meaning.overlap = g.any(suspect);
+    }
+}

@@ -1,0 +1,174 @@
+//! Control flow.
+//!
+//! Blocks run one after another, each under the condition that control reaches it. Loops are
+//! unrolled while that condition is not plainly false, up to a bound.
+
+use std::collections::{BTreeMap, HashMap};
+
+use negzero_ir::{BlockId, InstructionKind, Terminator, Type, ValueId};
+use negzero_term::Term;
+
+use super::value::{Lane, format_of};
+use super::{Interpreter, leaf_widths};
+use crate::{Step, Traced, Unsupported};
+
+/// How often a block is run under a condition that depends on the input.
+const MOST_SYMBOLIC_VISITS: u32 = 64;
+/// How many blocks are run in all.
+const MOST_BLOCK_STEPS: u32 = 100_000;
+/// How many loads and stores are made in all. Each pair of them may have to be compared.
+const MOST_ACCESSES: usize = 4096;
+
+impl Interpreter<'_> {
+    pub(super) fn run(&mut self) -> Result<(), Unsupported> {
+        let (g, function) = (self.g, self.function);
+        let function_flags = function.attrs.fast_math();
+        let mut position = vec![0; function.blocks.len()];
+        for (at, block) in function.reverse_post_order().into_iter().enumerate() {
+            position[block.index()] = at;
+        }
+        let mut pending = BTreeMap::from([(position[0], (BlockId(0), g.bool(true)))]);
+        let mut arriving: HashMap<ValueId, Vec<Lane>> = HashMap::new();
+        let mut visits = vec![0; function.blocks.len()];
+        let mut result = None;
+        let mut steps = 0;
+        while let Some((_, (id, guard))) = pending.pop_first() {
+            visits[id.index()] += u32::from(g.value(guard).is_none());
+            steps += 1;
+            if visits[id.index()] > MOST_SYMBOLIC_VISITS || steps > MOST_BLOCK_STEPS {
+                self.meaning.unfinished = g.or(self.meaning.unfinished, guard);
+                continue;
+            }
+            self.guard = guard;
+            let block = &function.blocks[id.index()];
+            for instruction in &block.instructions {
+                (self.line, self.fpmath) = (instruction.line, instruction.fpmath);
+                self.flags = instruction.fast_math | function_flags;
+                let name = instruction
+                    .result
+                    .map_or("", |id| &function.values[id.index()].name);
+                self.meaning.freedoms.enter(name, self.line);
+                let arrived = instruction.result.and_then(|id| arriving.remove(&id));
+                let lanes = self.execute(instruction, arrived)?;
+                self.meaning.memory.check_limit(self.line)?;
+                if self.meaning.effects.len() > MOST_ACCESSES {
+                    return self.unsupported(format!("more than {MOST_ACCESSES} memory accesses"));
+                }
+                if let Some(id) = instruction.result {
+                    self.define(id, lanes);
+                }
+            }
+            self.line = block.terminator_line;
+            self.meaning.freedoms.enter(&block.name, self.line);
+            if let Terminator::Ret(value) = &block.terminator {
+                let lanes = value
+                    .iter()
+                    .try_fold(Vec::new(), |_, value| self.escaping(value))?;
+                let lanes = self.constrain(lanes, &function.return_type, &function.return_attrs);
+                result = Some(self.merge(&function.return_type, guard, lanes, result));
+            }
+            for (target, taken) in self.edges(&block.terminator)? {
+                let taken = g.and(guard, taken);
+                if g.value(taken) == Some(0) {
+                    continue;
+                }
+                let (_, reached) = pending
+                    .entry(position[target.index()])
+                    .or_insert((target, g.bool(false)));
+                *reached = g.or(*reached, taken);
+                for phi in &function.blocks[target.index()].instructions {
+                    let (InstructionKind::Phi(incoming), Some(value)) = (&phi.kind, phi.result)
+                    else {
+                        break;
+                    };
+                    let Some((operand, _)) = incoming.iter().find(|(_, from)| *from == id) else {
+                        continue;
+                    };
+                    let lanes = self.read(operand)?;
+                    let merged = self.merge(
+                        function.value_type(value),
+                        taken,
+                        lanes,
+                        arriving.remove(&value),
+                    );
+                    arriving.insert(value, merged);
+                }
+            }
+        }
+        let widths = leaf_widths(&function.return_type, function.line)?;
+        self.meaning.result =
+            result.unwrap_or_else(|| widths.iter().map(|&width| Lane::poison(g, width)).collect());
+        Ok(())
+    }
+
+    /// Each successor, with the condition for going there.
+    fn edges(&mut self, terminator: &Terminator) -> Result<Vec<(BlockId, Term)>, Unsupported> {
+        let g = self.g;
+        let mut tested = |operand| -> Result<Term, Unsupported> {
+            let lane = self.read(operand)?[0];
+            self.undefined_if(lane.poison);
+            Ok(lane.bits)
+        };
+        Ok(match terminator {
+            Terminator::Ret(_) => Vec::new(),
+            Terminator::Br(target) => vec![(*target, g.bool(true))],
+            Terminator::CondBr {
+                condition,
+                if_true,
+                if_false,
+            } => {
+                let condition = tested(condition)?;
+                vec![(*if_true, condition), (*if_false, g.not(condition))]
+            }
+            Terminator::Switch {
+                value,
+                default,
+                cases,
+            } => {
+                let value = tested(value)?;
+                let mut edges: Vec<_> = cases
+                    .iter()
+                    .map(|&(case, target)| (target, g.equals(value, case)))
+                    .collect();
+                edges.push((*default, g.not(g.any(edges.iter().map(|edge| edge.1)))));
+                edges
+            }
+            Terminator::Unreachable => {
+                self.undefined_if(g.bool(true));
+                Vec::new()
+            }
+        })
+    }
+
+    /// `new` where `guard` holds, else `old`.
+    fn merge(&self, ty: &Type, guard: Term, new: Vec<Lane>, old: Option<Vec<Lane>>) -> Vec<Lane> {
+        let Some(old) = old else { return new };
+        let lanes = new.iter().zip(old).zip(ty.leaves());
+        lanes
+            .map(|((new, old), leaf)| new.or_else(self.g, &leaf, guard, old))
+            .collect()
+    }
+
+    fn define(&mut self, id: ValueId, lanes: Vec<Lane>) {
+        let value = &self.function.values[id.index()];
+        let traced = lanes
+            .iter()
+            .zip(value.ty.leaves())
+            .map(|(lane, leaf)| Traced {
+                bits: lane.bits,
+                format: format_of(&leaf),
+                poison: lane.poison,
+            });
+        let name = format!("%{}", value.name);
+        self.meaning.trace.push(Step {
+            line: self.line,
+            value: Some(id),
+            name,
+            guard: self.guard,
+            lanes: traced.collect(),
+        });
+        // A path that left the loop earlier keeps the value that it left with.
+        let earlier = self.values[id.index()].take();
+        self.values[id.index()] = Some(self.merge(&value.ty, self.guard, lanes, earlier));
+    }
+}

@@ -1,0 +1,100 @@
+//! Where pointers come from: `alloca` and `getelementptr`.
+
+use negzero_ir::{IntFlags, Operand, Type};
+use negzero_term::{Graph, Term};
+
+use super::value::{Lane, Object, Origin};
+use super::{Interpreter, integer};
+use crate::Unsupported;
+use crate::memory::STACK_POINTER;
+
+/// Where the IR's `alloca`s lie: above any stack arguments.
+pub(super) const FRAME_BASE: u64 = STACK_POINTER + 0x1_0000;
+const LARGEST_ALLOCA: u64 = 1024;
+
+pub(super) fn misaligned(g: &Graph, address: Term, align: u64) -> Term {
+    match align.max(1).ilog2() {
+        0 => g.bool(false),
+        low => g.not(g.equals(g.extract(address, 0, low.min(g.width(address))), 0)),
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn allocate(&mut self, ty: &Type, align: u64) -> Result<Vec<Lane>, Unsupported> {
+        if ty.alloc_size().max(align) > LARGEST_ALLOCA {
+            return self.unsupported(format!("an `alloca` of more than {LARGEST_ALLOCA} bytes"));
+        }
+        let start = self.frame_top.next_multiple_of(align.max(1));
+        self.frame_top = start + ty.alloc_size();
+        let address = self.g.constant(32, start);
+        self.fill_with_undef(address, ty.alloc_size());
+        let size = self.g.constant(32, ty.alloc_size());
+        Ok(vec![Lane {
+            origin: Origin::Frame(Object {
+                start: address,
+                size,
+            }),
+            ..Lane::defined(self.g, address)
+        }])
+    }
+
+    pub(super) fn element_pointer(
+        &mut self,
+        element: &Type,
+        pointer: &Operand,
+        indices: &[Operand],
+        flags: IntFlags,
+    ) -> Result<Vec<Lane>, Unsupported> {
+        let g = self.g;
+        let [mut lane] = self.read(pointer)?[..] else {
+            return self.unsupported("a vector of pointers");
+        };
+        let width = g.width(lane.bits);
+        let mut ty: Option<&Type> = None;
+        for index in indices {
+            let [index] = self.read(index)?[..] else {
+                return self.unsupported("a vector of pointers");
+            };
+            let (count, stride) = match ty {
+                Some(whole @ Type::Struct { .. }) => {
+                    let field = g
+                        .value(index.bits)
+                        .and_then(|field| u32::try_from(field).ok())
+                        .unwrap_or(u32::MAX);
+                    ty = whole.member(field);
+                    let Some(&offset) = whole.field_offsets().get(field as usize) else {
+                        return self.unsupported("an index outside its struct");
+                    };
+                    (g.constant(width, offset), 1)
+                }
+                _ => {
+                    let Some(next) = ty.map_or(Some(element), |whole| whole.member(0)) else {
+                        return self.unsupported("an index into a scalar");
+                    };
+                    ty = Some(next);
+                    (g.sext(index.bits, width), next.alloc_size())
+                }
+            };
+            let stride = g.constant(width, stride);
+            let step = g.mul(count, stride);
+            let mut wraps = Vec::new();
+            if flags.intersects(IntFlags::INBOUNDS | IntFlags::NUSW) {
+                wraps.extend([
+                    integer::product_overflows(g, true, count, stride),
+                    g.ne(g.carry(lane.bits, step), g.sign(step)),
+                ]);
+            }
+            if flags.contains(IntFlags::NUW) {
+                wraps.extend([
+                    integer::product_overflows(g, false, count, stride),
+                    g.carry(lane.bits, step),
+                ]);
+            }
+            lane = Lane {
+                bits: g.add(lane.bits, step),
+                ..lane.poisoned_if(g, g.or(index.poison, g.any(wraps)))
+            };
+        }
+        Ok(vec![lane])
+    }
+}
