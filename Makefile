@@ -2,7 +2,7 @@ NEGZERO := target/release/negzero
 # LLVM's own tests, for `make bench` and `make mutants`.
 LLVM_TESTS ?= ../shared/llvm-tests/core
 
-.PHONY: run build test bench lemmas mutants
+.PHONY: run build test bench bench-fuzz lemmas mutants
 
 run: build
 	@echo; echo "== A short fuzz run of the built-in compiler"
@@ -24,6 +24,9 @@ test:
 bench: build
 	python3 scripts/bench.py $(NEGZERO) $(LLVM_TESTS) $(if $(BITWUZLA),--bitwuzla '$(BITWUZLA)')
 	cargo bench --locked -p negzero-term --bench sweep
+
+bench-fuzz: build
+	python3 scripts/bench_fuzz.py $(NEGZERO)
 
 lemmas: build
 	$(NEGZERO) lemmas --all

@@ -45,6 +45,21 @@ jobs:
           name: weights
           path: weights.json
 
+  lemmas:
+    needs: build
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - name: Install Z3
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends ca-certificates libz3-4
+      - uses: actions/download-artifact@v4
+        with:
+          name: negzero
+      - name: Prove every lemma, the slow ones too
+        run: chmod +x negzero && ./negzero lemmas --all
+
   fuzz:
     needs: build
     runs-on: ubuntu-latest
