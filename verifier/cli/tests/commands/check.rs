@@ -36,7 +36,7 @@ fn a_counterexample_is_explained_stored_and_replayed() {
 fn undecided_runs_have_status_3() {
     let folder = example();
     let call = "define void @g() {\n  call void @h()\n  ret void\n}\ndeclare void @h()\n";
-    folder.write("both.ll", &format!("{FROM_ZERO}{call}"));
+    folder.write("both.ll", format!("{FROM_ZERO}{call}"));
     let status = |options: &str| {
         folder
             .negzero(&format!("check both.ll --mcpu gfx900{options}"))
@@ -68,7 +68,7 @@ fn mir_goes_through_llc() {
                 %2:vgpr(s32) = G_FPTOSI %1\n    $vgpr0 = COPY %2\n";
     folder.write(
         "a.mir",
-        &format!("---\nname: f\nlegalized: true\nregBankSelected: true\nbody: |\n{body}...\n"),
+        format!("---\nname: f\nlegalized: true\nregBankSelected: true\nbody: |\n{body}...\n"),
     );
     assert_eq!(
         folder
@@ -83,7 +83,7 @@ fn mir_goes_through_llc() {
         );
         folder.write(
             "b.mir",
-            &format!("---\nname: f\nbody: |\n  bb.0:\n    {code}\n    $vgpr0 = COPY %1\n...\n"),
+            format!("---\nname: f\nbody: |\n  bb.0:\n    {code}\n    $vgpr0 = COPY %1\n...\n"),
         );
         folder
             .negzero("refine a.mir b.mir --mcpu fiji --strict")
@@ -97,13 +97,13 @@ fn a_review_fails_only_on_what_the_patch_broke() {
     let folder = example();
     folder.tool("git", "init");
     let review = |before: &str, after: &str| {
-        folder.write("t.ll", &lit_test(before));
+        folder.write("t.ll", lit_test(before));
         folder.tool("git", "add t.ll");
         folder.tool(
             "git",
             "-c user.name=test -c user.email=test@example.com commit --allow-empty -m test",
         );
-        folder.write("t.ll", &format!("; a new comment\n{}", lit_test(after)));
+        folder.write("t.ll", format!("; a new comment\n{}", lit_test(after)));
         let outcome = folder.negzero("lit t.ll --base HEAD --format json");
         (outcome.status, outcome.field("change").concat())
     };
@@ -124,7 +124,7 @@ fn a_review_fails_only_on_what_the_patch_broke() {
 #[test]
 fn lit_validates_the_record_or_the_compiler() {
     let folder = example();
-    folder.write("t.ll", &lit_test(WRONG));
+    folder.write("t.ll", lit_test(WRONG));
     let recorded = folder.negzero("lit .");
     assert!(
         recorded.status == 1
@@ -138,7 +138,7 @@ fn lit_validates_the_record_or_the_compiler() {
 
     folder.write(
         "t.ll",
-        &lit_test(WRONG).replace("-mcpu=fiji", "-mcpu=fiji -load=plugin.so"),
+        lit_test(WRONG).replace("-mcpu=fiji", "-mcpu=fiji -load=plugin.so"),
     );
     assert!(
         folder
@@ -157,7 +157,7 @@ fn the_order_of_records_does_not_depend_on_jobs() {
             .replace("@f", &format!("@{name}"))
             .replace("0.0", &format!("{}.0", n % 7))
     });
-    folder.write("many.ll", &functions.collect::<String>());
+    folder.write("many.ll", functions.collect::<String>());
     for jobs in [1, 5] {
         assert_eq!(
             folder

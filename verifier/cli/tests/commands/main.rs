@@ -3,6 +3,7 @@
 mod check;
 mod faults;
 mod folder;
+mod format_1;
 mod inputs;
 mod limits;
 mod report;

@@ -88,7 +88,7 @@ fn the_bisection_script_of_the_manual_gives_the_right_statuses() {
         .replace("build/bin/llc", "./llc")
         .replace("negzero ", concat!(env!("CARGO_BIN_EXE_negzero"), " "));
     let folder = triaged(SUBTRACT);
-    folder.write("bisect.sh", &script.replace("$HOME/", ""));
+    folder.write("bisect.sh", script.replace("$HOME/", ""));
 
     folder.run("sh", "bisect.sh").ends_with(125);
     fixed_llc(&folder, "llc");

@@ -12,7 +12,7 @@ fn a_listed_bug_is_known_in_another_function_and_a_new_one_is_not() {
 
     folder.write(
         "a.ll",
-        &SUBTRACT.replace("float", "half").replace("fmul", "fadd"),
+        SUBTRACT.replace("float", "half").replace("fmul", "fadd"),
     );
     let record = folder
         .negzero(&format!("{CHECK} --mcpu fiji --format json --strict"))
@@ -24,7 +24,7 @@ fn a_listed_bug_is_known_in_another_function_and_a_new_one_is_not() {
     let select = "%s = fcmp ult float %x, 0.0\n%r = select i1 %s, float 0.0, float %x";
     folder.write(
         "a.ll",
-        &format!("define float @f(float %x) {{\n{select}\nret float %r\n}}"),
+        format!("define float @f(float %x) {{\n{select}\nret float %r\n}}"),
     );
     folder.negzero(CHECK).ends_with(1);
 }
@@ -36,7 +36,7 @@ fn a_bug_is_gone_only_when_its_reproducer_runs_and_passes() {
     folder
         .negzero(&format!("{check} --inject sub-as-neg --accept"))
         .ends_with(0);
-    folder.write("a.ll", &SUBTRACT.replace("fsub", "fadd"));
+    folder.write("a.ll", SUBTRACT.replace("fsub", "fadd"));
     let unseen = folder
         .negzero(&format!("{check} --inject sub-as-neg"))
         .ends_with(0);
@@ -47,7 +47,7 @@ fn a_bug_is_gone_only_when_its_reproducer_runs_and_passes() {
 
     folder.write(
         "known.json",
-        &folder.read("known.json").replace("gfx900", "gfx9999"),
+        folder.read("known.json").replace("gfx900", "gfx9999"),
     );
     let unrun = folder.negzero(check).ends_with(0);
     assert!(
@@ -78,7 +78,7 @@ define float @f(float %x) {{
     folder.negzero(&format!("{lit} --accept")).ends_with(0);
     assert!(folder.negzero(lit).ends_with(0).stdout.contains("1 known"));
     // Right on the listed input, and wrong on others.
-    folder.write("a.ll", &test("v_mov_b32_e32 v0, 0"));
+    folder.write("a.ll", test("v_mov_b32_e32 v0, 0"));
     assert_eq!(
         folder
             .negzero(lit)
@@ -88,7 +88,7 @@ define float @f(float %x) {{
             .count(),
         0
     );
-    folder.write("a.ll", &test("v_sub_f32_e32 v0, 0, v0"));
+    folder.write("a.ll", test("v_sub_f32_e32 v0, 0, v0"));
     assert!(
         folder
             .negzero(lit)
@@ -104,7 +104,7 @@ fn a_list_of_format_1_stays_readable_and_a_harmful_one_is_refused() {
     let folder = Folder::with(SUBTRACT);
     folder.write(
         "known.json",
-        &format!("\u{feff}{}", list.replace('\n', "\r\n")),
+        format!("\u{feff}{}", list.replace('\n', "\r\n")),
     );
     folder.negzero(CHECK).ends_with(0);
     for (old, new, cause) in [
@@ -116,7 +116,7 @@ fn a_list_of_format_1_stays_readable_and_a_harmful_one_is_refused() {
         ),
         ("fsub", "fsob", "bug 1:"),
     ] {
-        folder.write("known.json", &list.replace(old, new));
+        folder.write("known.json", list.replace(old, new));
         let outcome = folder.negzero(CHECK).ends_with(2);
         assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
     }
