@@ -160,7 +160,7 @@ fn llvm_knows_every_intrinsic_by_our_name_and_signature() {
         .filter(|line| line.starts_with("declare") && line.ends_with(')'));
     assert_eq!(unknown.collect::<Vec<_>>(), [""; 0]);
     for line in printed.lines().filter(|line| line.starts_with("declare")) {
-        let name = &line[line.find('@').unwrap()..=line.find('(').unwrap()];
+        let name = &line[line.find('@').unwrap()..=line.rfind('(').unwrap()];
         let upgraded = ["readfirstlane", "amdgcn.ldexp", "fp16"]
             .iter()
             .any(|n| name.contains(n));

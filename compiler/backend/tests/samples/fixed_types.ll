@@ -152,3 +152,16 @@ define bfloat @log(bfloat %x) {
   %r = call bfloat @llvm.log.bf16(bfloat %x)
   ret bfloat %r
 }
+
+define amdgpu_kernel void @kernel_pointers(ptr addrspace(1) %out, ptr addrspace(4) byref([3 x i32]) align 16 %given) {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %last = getelementptr i32, ptr addrspace(4) %given, i64 2
+  %a = load i32, ptr addrspace(4) %last
+  %b = load i32, ptr addrspace(4) %hidden
+  %c = load i32, ptr addrspace(4) %packet
+  %both = xor i32 %a, %b
+  %all = or i32 %both, %c
+  store i32 %all, ptr addrspace(1) %out
+  ret void
+}
