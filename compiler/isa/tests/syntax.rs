@@ -144,17 +144,15 @@ fn a_minus_sign_on_a_constant_is_not_a_modifier() {
         (&negated.kind, negated.neg),
         (&OperandKind::Float(2.0), true)
     );
-    assert_eq!(
-        instruction.modifier("mul"),
-        Some(&ModifierValue::Integer(4))
-    );
+    let value = &instruction.modifiers[0].value;
+    assert_eq!(value, &ModifierValue::Integer(4));
 }
 
 #[test]
 fn a_flag_is_not_taken_for_an_operand_that_starts_like_it() {
     let instruction: Instruction = "v_op v0, highest, v1 high".parse().unwrap();
     assert_eq!(instruction.operands.len(), 3);
-    assert_eq!(instruction.modifier("high"), Some(&ModifierValue::Flag));
+    assert_eq!(instruction.modifiers[0].name, "high");
 }
 
 #[test]

@@ -79,12 +79,17 @@ fn read(stream: usize, pipe: impl Read) -> io::Result<Event> {
     Ok(Event::Wrote(stream, bytes))
 }
 
-/// Runs `command` in an empty folder of its own.
-pub(crate) fn run(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<Outcome> {
-    let (start, folder) = (Instant::now(), tempfile::tempdir()?);
-    let group = Group::new(folder.path())?;
+/// Runs `command` in `folder`, which is removed if this process ends first.
+pub(crate) fn run(
+    mut command: Command,
+    folder: &Path,
+    input: &[u8],
+    timeout: Duration,
+) -> io::Result<Outcome> {
+    let start = Instant::now();
+    let group = Group::new(folder)?;
     let mut child = command
-        .current_dir(folder.path())
+        .current_dir(folder)
         .process_group(group.id().as_raw_nonzero().get())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -40,6 +40,8 @@ impl fmt::Display for Tool {
 pub enum ToolError {
     #[error("cannot run `{}`: {cause}; install LLVM (on Debian or Ubuntu, the package llvm), or give the path of its llc with --llc", program.display())]
     CannotRun { program: PathBuf, cause: String },
+    #[error("cannot make a temporary folder: {0}; set TMPDIR to one that can be written")]
+    NoFolder(String),
     #[error("`{}` does not report an LLVM version; --llc takes the path of llc", .0.display())]
     NotLlvm(PathBuf),
     #[error("`{}` lists no AMDGPU target; --llc takes an llc that was built with AMDGPU in LLVM_TARGETS_TO_BUILD", .0.display())]
@@ -181,6 +183,7 @@ impl Toolchain {
             program: program.clone(),
             cause: error.to_string(),
         };
+        let folder = tempfile::tempdir().map_err(|error| ToolError::NoFolder(error.to_string()))?;
         let mut command = Command::new(&program);
         command.args(arguments.iter().map(AsRef::as_ref));
         // Symbolising a crash's backtrace takes far longer than compiling.
@@ -192,7 +195,7 @@ impl Toolchain {
             status,
             stdout,
             stderr,
-        } = match process::run(command, input, self.timeout).map_err(cannot_run)? {
+        } = match process::run(command, folder.path(), input, self.timeout).map_err(cannot_run)? {
             Outcome::Exited(output) => output,
             Outcome::TimedOut => return Err(ToolError::TimedOut { tool, seconds }),
             Outcome::Flooded => return Err(ToolError::Flooded(tool)),

@@ -68,7 +68,7 @@ pub use negzero_prove::{Bits, Method, Mismatch, Prover, Replay, Settings, Witnes
 pub use record::{Change, Counterexample, Origin, Record, Verdict};
 pub use refine::refinements;
 pub use review::review;
-pub use schedule::{decide_all, stack_bytes};
+pub use schedule::{decide_all, most_jobs, stack_bytes};
 
 /// Holds each function of the module `ir` against the code of the same name in `assembly`, for
 /// the processor `cpu`. The calling conventions are inferred from the code.

@@ -89,6 +89,7 @@ pub(crate) fn from_tools(
         let made: Outputs = match part.output {
             Err(
                 error @ (ToolError::CannotRun { .. }
+                | ToolError::NoFolder(_)
                 | ToolError::UnknownProcessor { .. }
                 | ToolError::BadArguments { .. }),
             ) => return Err(error),

@@ -11,15 +11,25 @@ use rustix::process::{Resource, getrlimit};
 
 use crate::{Check, Record, Settings, Sides};
 
-/// The stack for a thread that compiles or decides: enough for the deepest functions.
-///
-/// It is only reserved, but a cap such as `ulimit -v` counts it all. Under one, the stacks of two
-/// threads for each core take a quarter of it.
-pub fn stack_bytes() -> usize {
+/// The cap on this process's address space, such as `ulimit -v` sets.
+fn address_space() -> u64 {
     let caps = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
-    let cap = caps.into_iter().flatten().min().unwrap_or(u64::MAX);
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-    (cap / 4 / (2 * cores + 1)).clamp(8 << 20, 256 << 20) as usize
+    caps.into_iter().flatten().min().unwrap_or(u64::MAX)
+}
+
+/// The stack for a thread that compiles or decides: enough for the deepest functions. It is only
+/// reserved, but a cap on the address space counts it all, and so makes it smaller.
+pub fn stack_bytes() -> usize {
+    (address_space() / 64).clamp(8 << 20, 256 << 20) as usize
+}
+
+/// The most threads for rayon's pool that leave half of a capped address space for data.
+pub fn most_jobs() -> usize {
+    // What glibc's allocator reserves for each thread.
+    const HEAP_BYTES: u64 = 64 << 20;
+    // Each job has a thread in the pool, and one in `decide_all`.
+    let job_bytes = 2 * (stack_bytes() as u64 + HEAP_BYTES);
+    (address_space() / 2 / job_bytes).clamp(1, 1024) as usize
 }
 
 /// The positions of the checks, with those that ask the same question together.
@@ -85,18 +95,16 @@ pub fn decide_all<E>(
     // and that check's time would count against the first one's timeout.
     std::thread::scope(|scope| {
         let (sender, records) = mpsc::channel();
-        let (threads, stack) = (
-            rayon::current_num_threads().min(groups.len()),
-            stack_bytes(),
-        );
-        let senders = std::iter::repeat_n(sender, threads).enumerate();
-        for (started, sender) in senders {
-            let thread = std::thread::Builder::new().stack_size(stack);
-            // Where the system gives fewer threads, those that there are do all the work.
-            if let Err(error) = thread.spawn_scoped(scope, || work(sender)) {
-                assert!(started > 0, "no thread can be started: {error}");
-                break;
-            }
+        let start = |_| {
+            let (thread, sender) = (std::thread::Builder::new(), sender.clone());
+            let thread = thread.stack_size(stack_bytes());
+            thread.spawn_scoped(scope, || work(sender)).ok()
+        };
+        // Where the system gives fewer threads, those that there are do all the work.
+        let threads = rayon::current_num_threads().min(groups.len());
+        match (0..threads).map_while(start).count() {
+            0 => drop(work(sender)),
+            _ => drop(sender),
         }
         let (mut early, mut due) = (BTreeMap::new(), 0);
         for (position, record) in records {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use negzero_check::{
-    Check, Compiler, Fault, Flags, Input, Prover, Settings, Toolchain, stack_bytes,
+    Check, Compiler, Fault, Flags, Input, Prover, Settings, Toolchain, most_jobs, stack_bytes,
 };
 use negzero_prove::solver::Solver;
 use rayon::prelude::*;
@@ -97,7 +97,10 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl ProverOptions {
     /// Starts the threads, and returns the prover's settings.
     pub fn start(&self) -> Result<Settings> {
-        let threads = self.jobs.map_or(0, |jobs| jobs.get().min(1024));
+        let jobs = self
+            .jobs
+            .or_else(|| std::thread::available_parallelism().ok());
+        let threads = jobs.map_or(1, NonZeroUsize::get).min(most_jobs());
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .stack_size(stack_bytes())

@@ -140,7 +140,7 @@ impl Instruction {
     }
 
     /// The value of the modifier with this name.
-    pub fn modifier(&self, name: &str) -> Option<&ModifierValue> {
+    pub(crate) fn modifier(&self, name: &str) -> Option<&ModifierValue> {
         let found = self.modifiers.iter().find(|modifier| modifier.name == name);
         found.map(|modifier| &modifier.value)
     }

@@ -16,7 +16,7 @@ pub enum RegisterFile {
 
 impl RegisterFile {
     /// What stands before a register's number.
-    pub fn prefix(self) -> &'static str {
+    pub(crate) fn prefix(self) -> &'static str {
         match self {
             RegisterFile::Vector => "v",
             RegisterFile::Scalar => "s",

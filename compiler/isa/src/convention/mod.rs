@@ -61,7 +61,7 @@ pub struct Piece {
 
 impl Piece {
     /// A plain piece of a register.
-    pub fn in_register(register: Register, offset: u32, bits: u32) -> Self {
+    pub(crate) fn in_register(register: Register, offset: u32, bits: u32) -> Self {
         Piece {
             location: Location::Register(register),
             offset,

@@ -95,6 +95,9 @@ fn a_compiler_that_cannot_serve_gets_a_message_with_the_fix() {
         let outcome = folder.negzero(&format!("check a.ll --mcpu gfx900 --llc {options}"));
         outcome.ends_with(2).says(fix);
     }
+    let mut command = folder.command(NEGZERO, "check a.ll --mcpu gfx900 --llc llc-22");
+    let outcome = Outcome::of(command.env("TMPDIR", "absent"));
+    outcome.ends_with(2).says("set TMPDIR");
 }
 
 #[test]

@@ -9,7 +9,7 @@ const RUN: &str = "; RUN: llc -mtriple=amdgcn < %s | FileCheck %s\n";
 fn capped(text: &str, arguments: &str) -> Outcome {
     let folder = Folder::with(text);
     folder.write("f.ll", FROM_ZERO);
-    let line = format!("-c 'ulimit -v 1000000; exec \"$0\" {arguments} --jobs 1' '{NEGZERO}'");
+    let line = format!("-c 'ulimit -v 1000000; exec \"$0\" {arguments} --jobs 64' '{NEGZERO}'");
     folder.run("sh", &line)
 }
 
