@@ -3,7 +3,7 @@
 //! An unknown compiler's conventions are inferred from which registers its code reads, and how.
 //! They are never chosen by whether the code then passes.
 
-use negzero_ir::{CallingConv, Function};
+use negzero_ir::{CallingConv, Function, Intrinsic};
 
 use super::evidence::{Evidence, Position, position_varies};
 use super::{
@@ -178,9 +178,13 @@ impl Conventions {
             abi: &abi,
             descriptor,
         };
-        if descriptor.is_empty() {
+        let reads_launch =
+            context.calls(Intrinsic::ImplicitArgPtr) || context.calls(Intrinsic::DispatchPtr);
+        if descriptor.is_empty() && reads_launch {
             // Nothing in the code shows where these are, or whether hidden arguments are preloaded.
-            (layout.hidden_kernargs, layout.dispatch_pointer) = (None, None);
+            let place = "hidden arguments and the dispatch packet are in their usual places";
+            layout.assumptions.push(place.to_owned());
+            doubt = Some(format!("no kernel descriptor shows that {place}"));
         }
         if let Some(inference) = &self.inference {
             doubt = doubt.or(inference.refine(context, &evidence, &mut layout));

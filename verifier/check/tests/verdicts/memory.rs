@@ -143,7 +143,7 @@ fn a_kernel_reads_referenced_and_hidden_arguments_and_its_dispatch_packet() {
             "{pointer}"
         );
     }
-    assert_eq!(verdict(hidden, "s[2:3]", 36, ""), Unsupported);
+    assert_eq!(verdict(hidden, "s[2:3]", 36, ""), Tested);
 }
 
 #[test]

@@ -97,7 +97,11 @@ fn hip_is_checked_as_clang_writes_it() {
     // These bundle the host's code with the GPU's.
     clang("--cuda-device-only --gpu-bundle-output -O2 -g -o a.s");
     clang("-fgpu-rdc -O2 -emit-llvm -o both.ll");
+    let assemble = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -filetype=obj a.ll -o a.o";
+    folder.tool("llc-22", assemble);
+    folder.write("a.dump", folder.tool("llvm-objdump-22", "-d a.o"));
     for files in [
+        "a.ll --asm a.dump",
         "a.ll --llc llc-22",
         "a.ll --asm a.s",
         "both.ll --llc llc-22",

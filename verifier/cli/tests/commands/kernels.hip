@@ -6,7 +6,8 @@ extern "C" int hipLaunchKernel(void *, struct dim3, struct dim3, void **, unsign
 struct dim3 { unsigned x, y, z; };
 
 template <class T> __global__ void relu(T *out, int n) {
-    int i = __builtin_amdgcn_workitem_id_x();
+    int i = __builtin_amdgcn_workgroup_id_x() * __builtin_amdgcn_workgroup_size_x() +
+            __builtin_amdgcn_workitem_id_x();
     if (i < n) out[i] = out[i] > T(0) ? out[i] : T(0);
 }
 template __global__ void relu<_Float16>(_Float16 *, int);
