@@ -2,7 +2,7 @@ NEGZERO := target/release/negzero
 # LLVM's own tests, for `make bench` and `make mutants`.
 LLVM_TESTS ?= ../shared/llvm-tests/core
 
-.PHONY: run build test bench bench-fuzz lemmas mutants
+.PHONY: run build test test-install bench bench-fuzz lemmas mutants
 
 run: build
 	@echo; echo "== A short fuzz run of the built-in compiler"
@@ -20,6 +20,10 @@ build:
 test:
 	scripts/install-packages.sh llvm-22-tools clang-22 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
 	cargo test --workspace --locked
+
+test-install:
+	scripts/install-packages.sh git
+	scripts/test-install.sh
 
 bench: build
 	python3 scripts/bench.py $(NEGZERO) $(LLVM_TESTS) $(if $(BITWUZLA),--bitwuzla '$(BITWUZLA)')

@@ -20,10 +20,21 @@ done
 [ ${#missing[@]} -gt 0 ] || exit 0
 
 as_root apt-get update -qq
+read -r distribution codename < <(. /etc/os-release && echo "$ID $VERSION_CODENAME")
+if ! is_available llvm-22 && [ "$distribution" = debian ]; then
+  # Debian 12 has LLVM 22 among its security updates, which a minimal system leaves out.
+  # shellcheck disable=SC2016
+  mirrors=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian')
+  if [[ -n $mirrors && $mirrors != *security* ]]; then
+    echo "Adding Debian's security updates, for LLVM 22."
+    mirror=${mirrors%%$'\n'*}
+    echo "deb ${mirror%/}-security $codename-security main" | as_root tee /etc/apt/sources.list.d/security.list >/dev/null
+    as_root apt-get update -qq
+  fi
+fi
 if ! is_available llvm-22; then
   echo "This distribution has no LLVM 22: adding the LLVM project's own apt repository."
   install ca-certificates curl
-  codename=$(. /etc/os-release && echo "$VERSION_CODENAME")
   curl -fsSL https://apt.llvm.org/llvm-snapshot.gpg.key | as_root tee /usr/share/keyrings/llvm.asc >/dev/null
   echo "deb [signed-by=/usr/share/keyrings/llvm.asc] https://apt.llvm.org/$codename/ llvm-toolchain-$codename-22 main" |
     as_root tee /etc/apt/sources.list.d/llvm-22.list >/dev/null

@@ -1,14 +1,14 @@
 //! Runs a program under a time limit and a cap on its output, and leaves nothing running.
 
 use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
+
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal};
+use crate::ProcessGroup;
 
 /// The most bytes read from each of a program's two outputs.
 pub(crate) const OUTPUT_CAP: u64 = 256 << 20;
@@ -23,44 +23,6 @@ enum Event {
     Exited(ExitStatus),
     /// All of standard output (0) or of standard error (1).
     Wrote(usize, Vec<u8>),
-}
-
-/// A process group, which holds a program and the children of a wrapper script alike.
-///
-/// The terminal's Ctrl-C does not reach it, and no handler of ours runs on `kill -9`. So its
-/// leader waits for the end of a pipe that only we hold, and then clears up and kills the group.
-struct Group {
-    leader: Child,
-}
-
-impl Group {
-    fn new(folder: &Path) -> io::Result<Self> {
-        let leader = Command::new("/bin/sh")
-            .args(["-c", r#"read line; rmdir "$0"; kill -s KILL 0"#])
-            .arg(folder)
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        Ok(Group { leader })
-    }
-
-    /// The leader is reaped last, so until then the number cannot be another group's.
-    fn id(&self) -> Pid {
-        Pid::from_child(&self.leader)
-    }
-
-    fn kill(&self) {
-        let _ = rustix::process::kill_process_group(self.id(), Signal::KILL);
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.kill();
-        let _ = self.leader.wait();
-    }
 }
 
 /// Nothing joins the thread: a process that has left the group may hold a pipe open for ever.
@@ -87,10 +49,10 @@ pub(crate) fn run(
     timeout: Duration,
 ) -> io::Result<Outcome> {
     let start = Instant::now();
-    let group = Group::new(folder)?;
-    let mut child = command
+    let group = ProcessGroup::new(Some(folder))?;
+    let mut child = group
+        .enrol(&mut command)
         .current_dir(folder)
-        .process_group(group.id().as_raw_nonzero().get())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

@@ -42,7 +42,9 @@ const FAMILIES: [(&str, &[&str]); 11] = [
 ];
 
 /// Words of a compiler's message that come from the function, and not from the failure.
-const INCIDENTAL: [&str; 15] = [
+const INCIDENTAL: [&str; 17] = [
+    "sgpr",
+    "vgpr",
     "nnan",
     "ninf",
     "nsz",
@@ -78,9 +80,8 @@ const WITH_CONSTANT: &str = " with a constant";
 /// What both selectors say, before the opcode that they have no pattern for.
 const NO_PATTERN: &str = "annot select";
 
-/// Words that show a crash to lie in a pass that works on single operations. A later pass trips
-/// over registers, whichever operations they came from.
-const EARLY_PASSES: [&str; 5] = ["Select", "Legalize", "Combiner", "IR", "Expand"];
+/// Passes with so many jobs that a crash in one says little without the operations.
+const BROAD_PASSES: [&str; 3] = ["Instruction Selection", "InstructionSelect", "Legalizer"];
 
 impl Cause {
     /// The cause of wrong code.
@@ -104,18 +105,20 @@ impl Cause {
     /// The cause of a compiler's failure with this message.
     pub(super) fn of_message(message: &str, reduced: &Function) -> Cause {
         let pass = gist(message);
-        let is_late =
-            pass.contains("Running pass") && !EARLY_PASSES.iter().any(|word| pass.contains(word));
-        let operations = if is_late || pass.contains(NO_PATTERN) {
+        let is_vague = BROAD_PASSES.iter().any(|name| pass.contains(name));
+        // SelectionDAG's opcodes do not name their types.
+        let operations = if pass.contains("Cannot select") {
             let types = reduced.operands().map(|it| reduced.operand_type(it));
             let types = types.filter(Type::is_float);
             types.map(|ty| ty.scalar().to_string()).collect()
-        } else {
+        } else if is_vague {
             let plain = |it: String| it.replace(WITH_CONSTANT, "");
             essential_operations(reduced)
                 .into_iter()
                 .map(plain)
                 .collect()
+        } else {
+            BTreeSet::new()
         };
         Cause {
             pass,
@@ -151,11 +154,9 @@ impl fmt::Display for Cause {
             Some(Mismatch::Memory) => "wrong store",
             None => "failure",
         };
-        let operations = match self.operations.is_empty() {
-            true => "no operation".to_owned(),
-            false => Vec::from_iter(self.operations.iter().map(String::as_str)).join(", "),
-        };
-        write!(f, "{kind} from {operations} ({})", self.pass)
+        let operations = Vec::from_iter(self.operations.iter().map(String::as_str)).join(", ");
+        let from = if operations.is_empty() { "" } else { " from " };
+        write!(f, "{kind}{from}{operations} ({})", self.pass)
     }
 }
 
@@ -249,16 +250,69 @@ pub(super) fn gist(message: &str) -> String {
         }
         previous = word;
     }
-    // The operands of what cannot be selected vary, and so does a register's bank.
+    // The operands of what cannot be selected vary.
     if let Some(at) = kept
         .windows(2)
         .position(|pair| pair.join(" ").ends_with(NO_PATTERN))
     {
         let rest = kept.split_off(at + 2);
-        kept.extend(
-            rest.into_iter()
-                .find(|word| !word.contains("gpr") && !word.contains("reg_")),
-        );
+        kept.extend(rest.into_iter().find(|word| !word.contains("reg_")));
     }
     kept.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use negzero_check::{Compiler, Flags};
+
+    use super::*;
+
+    fn function(signature: &str, body: &str) -> Function {
+        let text = format!("define {signature} {{\n{}\n}}", body.replace("; ", "\n"));
+        let module = negzero_ir::parse_module(&text).unwrap();
+        module.functions[0].function.clone().unwrap()
+    }
+
+    fn of_halves(cpu: &str, first: &str, kind: Mismatch) -> Cause {
+        let setup = Setup {
+            compiler: Compiler::BuiltIn(None),
+            cpu: cpu.to_owned(),
+            flags: Flags::default(),
+        };
+        let body = format!("%x = {first}; %y = fmul half %x, %b; ret half %y");
+        Cause::of_code(
+            &setup,
+            "isel".to_owned(),
+            &function("half @f(half %a, half %b)", &body),
+            kind,
+        )
+    }
+
+    #[test]
+    fn operations_tell_causes_apart_unless_a_circumstance_explains_them() {
+        let [sum, quotient] = ["fadd half %a, %b", "fdiv half %a, %b"];
+        let late = of_halves("tahiti", sum, Mismatch::Rounding);
+        assert_eq!(late, of_halves("hawaii", quotient, Mismatch::Nan));
+        assert_ne!(
+            late,
+            of_halves("tahiti", "fneg half %a", Mismatch::Rounding)
+        );
+        assert_ne!(
+            of_halves("fiji", sum, Mismatch::Rounding),
+            of_halves("fiji", quotient, Mismatch::Rounding)
+        );
+    }
+
+    #[test]
+    fn a_failure_to_select_is_known_by_its_opcode_and_not_by_its_operands() {
+        let cause = |node: &str| {
+            let message = format!("LLVM ERROR: Cannot select: t9: bf16 = {node}");
+            Cause::of_message(&message, &function("bfloat @f(bfloat %a)", "ret bfloat %a"))
+        };
+        assert_eq!(
+            cause("fmaxnum_ieee nnan t2, ConstantFP:bf16<APFloat(17152)>"),
+            cause("fmaxnum_ieee t2, t4")
+        );
+        assert_ne!(cause("fmaxnum_ieee t2, t4"), cause("fp_to_sint t2"));
+    }
 }

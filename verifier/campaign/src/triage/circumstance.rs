@@ -4,7 +4,8 @@
 //! cause better than the operations do, which would make a new finding of each.
 
 use negzero_ir::{
-    CallingConv, CastOp, Function, FunctionAttrs, Instruction, InstructionKind, Operand, Type,
+    CallingConv, CastOp, Constant, Function, FunctionAttrs, Instruction, InstructionKind, Operand,
+    Type,
 };
 use negzero_isa::{Feature, Selector, Target};
 use negzero_prove::Mismatch;
@@ -24,7 +25,8 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
 
     let global_isel = setup.flags.selector() != Selector::SelectionDag;
     let promotes_half = Target::new(&setup.cpu).is_ok_and(|target| !target.has(Feature::Insts16));
-    let is_inexact = matches!(kind, Mismatch::Rounding | Mismatch::Value);
+    let has_mode = modes.into_iter().any(|mode| function.attrs.has(mode));
+    let has = |wanted: &dyn Fn(&Instruction) -> bool| function.instructions().any(wanted);
     let extremes = function.instructions().filter(|it| family(it) == "min/max");
     let others = [
         (
@@ -37,9 +39,21 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
         ),
         (
             "a half that is computed as a float",
-            !global_isel && promotes_half && is_inexact && chains_halves(function),
+            !global_isel && promotes_half && kind != Mismatch::ZeroSign && chains_halves(function),
         ),
         ("a median of minima and maxima", extremes.count() >= 4),
+        (
+            "a sum with zero",
+            !global_isel && kind == Mismatch::ZeroSign && has(&adds_zero),
+        ),
+        (
+            "a comparison and selection under a denormal mode",
+            has_mode && has(&|it| family(it) == "fcmp") && has(&|it| family(it) == "select"),
+        ),
+        (
+            "a conversion to a vector of integers",
+            has(&|it| family(it) == "fptosi/fptoui" && function.result_type(it).is_vector()),
+        ),
     ];
     let others = others
         .into_iter()
@@ -55,7 +69,7 @@ fn is_sign_operation(instruction: &Instruction) -> bool {
     matches!(family(instruction), "fneg" | "fabs")
 }
 
-/// The instruction that computed a value, which may have been moved since.
+/// The instructions that computed an instruction's operands, which may have been moved since.
 fn producers<'f>(function: &'f Function, user: &'f Instruction) -> Vec<&'f Instruction> {
     let defined = |it: &Operand| function.definition(it.as_value()?);
     let mut pending: Vec<_> = user
@@ -84,17 +98,29 @@ fn takes_uniform_halves(function: &Function) -> bool {
     })
 }
 
+/// `copysign` and `round` become integer code.
 fn reads_sign_as_integer(function: &Function) -> bool {
     function.instructions().any(|it| {
-        matches!(
+        let is_bitcast = matches!(
             it.kind,
             InstructionKind::Cast {
                 op: CastOp::Bitcast,
                 ..
             }
-        ) && function.result_type(it).is_int()
+        );
+        (is_bitcast && function.result_type(it).is_int()
+            || matches!(family(it), "copysign" | "round"))
             && producers(function, it).into_iter().any(is_sign_operation)
     })
+}
+
+fn adds_zero(instruction: &Instruction) -> bool {
+    let is_zero = |operand: &Operand| {
+        let mut lanes = operand.as_constant().into_iter().flat_map(Constant::leaves);
+        lanes.any(|lane| lane.to_f64() == Some(0.0))
+    };
+    matches!(family(instruction), "fadd" | "fsub" | "fma" | "fmuladd")
+        && instruction.kind.operands().into_iter().any(is_zero)
 }
 
 /// Whether a half that had to be rounded goes into another operation.

@@ -65,6 +65,20 @@ fn a_signal_to_negzero_ends_the_compiler_too() {
 }
 
 #[test]
+fn killing_negzero_ends_a_solver_and_its_children() {
+    let folder = example();
+    folder.script("solver", &format!("{GRANDCHILD}\nwait"));
+    folder.tool("mkfifo", "alive");
+    let mut command = folder.command(NEGZERO, "check a.ll --mcpu gfx900 --solver ./solver");
+    let mut negzero = command.spawn().unwrap();
+    let mut alive = BufReader::new(File::open(folder.path("alive")).unwrap()).lines();
+    assert!(alive.next().is_some());
+    negzero.kill().unwrap();
+    negzero.wait().unwrap();
+    assert_eq!(alive.count(), 0);
+}
+
+#[test]
 fn a_crash_is_the_error_of_its_own_function() {
     let body = r#"ir=$(cat)
         case $ir in *@g*) kill -s SEGV $$ ;; esac

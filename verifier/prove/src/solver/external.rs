@@ -21,7 +21,7 @@ pub fn solve(words: &[String], query: &Query, budget: &Budget, memory_mib: Optio
     // After `unsat`, a solver complains about being asked for values.
     command.args(&words[1..]).arg(file.path());
     command.stderr(Stdio::null());
-    die_with_this_thread(&mut command);
+
     let process = Process::start(&mut command, memory_mib)?;
 
     // An error is printed ahead of the answer, so only the first line can be trusted as one.
@@ -83,15 +83,4 @@ pub fn try_out(words: &[String]) -> Result<(), Reason> {
         }
     }
     Ok(())
-}
-
-/// The calling thread waits for the solver, so it ends first only if this program is killed.
-fn die_with_this_thread(command: &mut Command) {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::process::{Signal, set_parent_process_death_signal};
-        use std::os::unix::process::CommandExt;
-        // SAFETY: the closure makes one system call, and neither allocates nor locks.
-        unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
-    }
 }

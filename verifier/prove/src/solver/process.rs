@@ -6,7 +6,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal};
+use negzero_llvm::ProcessGroup;
+use rustix::process::{Resource, Rlimit};
 
 use super::{Budget, Reason};
 
@@ -16,7 +17,7 @@ const LONGEST_LINE: u64 = 1 << 24;
 #[derive(Debug)]
 pub struct Process {
     child: Child,
-    group: Option<Pid>,
+    group: ProcessGroup,
     /// Threads serve both pipes, so that a stuck process cannot block the caller.
     input: Sender<Vec<u8>>,
     lines: Receiver<String>,
@@ -36,7 +37,8 @@ impl Process {
             unsafe { command.pre_exec(cap) };
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.process_group(0).spawn().map_err(|error| {
+        let group = ProcessGroup::new(None)?;
+        let mut child = group.enrol(command).spawn().map_err(|error| {
             let program = command.get_program().display();
             Reason::Failed(format!("cannot run {program}: {error}"))
         })?;
@@ -58,7 +60,7 @@ impl Process {
             {}
         });
         Ok(Process {
-            group: Some(Pid::from_child(&child)),
+            group,
             child,
             input,
             lines,
@@ -91,10 +93,7 @@ impl Process {
 
     /// Kills the whole group, because a solver may be a script with children of its own.
     fn end(&mut self) -> io::Result<ExitStatus> {
-        // Only once: after the wait, the number may be another process's.
-        if let Some(group) = self.group.take() {
-            let _ = rustix::process::kill_process_group(group, Signal::KILL);
-        }
+        self.group.kill();
         self.child.wait()
     }
 }

@@ -20,6 +20,8 @@ use super::setup::Code;
 
 /// What comes after the last pass that prints its output.
 const PRINTER: &str = "asm-printer";
+const KERNEL_ARGUMENTS: &str = "amdgpu-lower-kernel-arguments";
+const SELECTORS: [&str; 2] = ["amdgpu-isel", "instruction-select"];
 
 /// Where a bug has been shown to be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +65,16 @@ impl Blame {
 
     /// The part of a cause. How far a range reaches depends on the target, so only its start counts.
     pub(super) fn key(&self) -> String {
-        let first = self.passes().first();
+        // The IR cannot be judged once a kernel's arguments are loads, which is no sign against
+        // the pass that makes them so.
+        let passes = self.passes();
+        let selector = passes
+            .iter()
+            .find(|pass| SELECTORS.contains(&pass.as_str()));
+        let first = match passes.first() {
+            Some(first) if first == KERNEL_ARGUMENTS => selector.or(Some(first)),
+            first => first,
+        };
         first.map_or("unknown pass".to_owned(), |pass| {
             format!("right until {pass}")
         })
