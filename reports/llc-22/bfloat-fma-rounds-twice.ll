@@ -1,4 +1,4 @@
-; negzero check reports/llc-22/bfloat-fma-rounds-twice.ll --mcpu gfx1100 --llc llc-22 -- '-mattr=+real-true16'
+; negzero check reports/llc-22/bfloat-fma-rounds-twice.ll --mcpu gfx1100 --llc llc-22
 ; miscompile with llc 22.1.8
 ;   %a0 = 0x4040 (3.0)
 ;   %a1 = 0x8001 (-9e-41)

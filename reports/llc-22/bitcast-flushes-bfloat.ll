@@ -2,8 +2,8 @@
 ; miscompile with llc 22.1.8
 ;   %a0 = 0x0040 (5.9e-39)
 ;   the result has another value:
-;     expected 0x40 (64)
-;     actual   0x0 (0)
+;     expected 0x0040 (64)
+;     actual   0x0000 (0)
 define i16 @f(bfloat %a0) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
   %v0 = bitcast bfloat %a0 to i16
   ret i16 %v0

@@ -3,7 +3,7 @@
 ;   %a0 = 0xb810000000000000 (-1.1754943508222875e-38)
 ;   the result has another value:
 ;     expected 0xbff0000000000000 (-1.0)
-;     actual   0x0 (0.0)
+;     actual   0x0000000000000000 (0.0)
 define double @f(double %a0) {
   %v0 = call double @llvm.floor.f64(double %a0)
   ret double %v0

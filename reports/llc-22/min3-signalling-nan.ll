@@ -1,4 +1,4 @@
-; negzero check reports/llc-22/min3-signalling-nan.ll --mcpu gfx1100 --llc llc-22 -- '-mattr=+real-true16'
+; negzero check reports/llc-22/min3-signalling-nan.ll --mcpu gfx1100 --llc llc-22
 ; miscompile with llc 22.1.8
 ;   %a0 = 0xff800000 (-inf)
 ;   %a1 = 0xffbfffff (-NaN (signalling))

@@ -3,7 +3,7 @@
 ;   %a0 = 0x0000000000000000 (0)
 ;   the result has another value:
 ;     expected 0xffffffff7fffffff (-2147483649)
-;     actual   0x7fffffff (2147483647)
+;     actual   0x000000007fffffff (2147483647)
 define i64 @f(i64 %a0) {
   %v0 = or i64 %a0, -2147483649
   ret i64 %v0

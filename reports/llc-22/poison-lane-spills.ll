@@ -3,7 +3,7 @@
 ;   %a0 = 0x0000000000100000 (1048576)
 ;   %a1 = 0x007fffffc37f0000 (-255.0, 1.1754942e-38)
 ;   memory at 0x100001 has another value:
-;     expected 0x0 (0)
+;     expected 0x00 (0)
 ;     actual   0xff (-1)
 define void @f(ptr addrspace(1) %a0, <2 x float> %a1) {
   %v0 = fptoui <2 x float> %a1 to <2 x i8>

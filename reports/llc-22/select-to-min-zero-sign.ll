@@ -1,0 +1,12 @@
+; negzero check reports/llc-22/select-to-min-zero-sign.ll --mcpu gfx906 --llc llc-22
+; miscompile with llc 22.1.8
+;   %a0 = 0x80000000 (-0.0)
+;   %a1 = 0x00000000 (0.0)
+;   the result is a zero of the wrong sign:
+;     expected 0x00000000 (0.0)
+;     actual   0x80000000 (-0.0)
+define float @f(float %a0, float %a1) {
+  %v0 = fcmp nnan olt float %a0, %a1
+  %v1 = select i1 %v0, float %a0, float %a1
+  ret float %v1
+}
