@@ -21,9 +21,10 @@ pub(crate) fn workgroup(g: &Graph, axis: usize) -> Term {
     g.variable(&format!("{ID_PREFIX}group.{}", AXES[axis]), Kind::Input, 32)
 }
 
-/// The two denormal bits of MODE that govern `format`, where the caller sets them.
+/// The two denormal bits of MODE that govern `format`, where the caller sets them. The hardware
+/// computes bfloat as f32.
 pub(crate) fn dynamic_denormals(g: &Graph, format: Format) -> Term {
-    let field = if format == Format::F32 {
+    let field = if matches!(format, Format::F32 | Format::BF16) {
         "f32"
     } else {
         "f16 and f64"

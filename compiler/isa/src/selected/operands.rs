@@ -166,7 +166,10 @@ impl<'a> Lowering<'a> {
             self.widen_constant(&name, source)?;
         }
         if name.contains("mac_") {
-            let accumulator = sources.pop().filter(|_| bits[2] == 0).ok_or_else(misfit)?;
+            let accumulator = sources
+                .pop()
+                .filter(|_| bits.get(2) == Some(&0))
+                .ok_or_else(misfit)?;
             self.tie(&instruction, &accumulator)?;
             bits.pop();
         }

@@ -390,3 +390,13 @@ fn a_denormal_quotient_is_no_input_to_be_flushed() {
     let ir = "%r = fdiv float 0x3810000000000000, 2.0;; ret float %r";
     expect_on("gfx900", Proved, signature, ir, fixup);
 }
+
+#[test]
+fn a_dynamic_mode_flushes_bfloat_where_it_flushes_f32() {
+    let signature = |mode| format!(r#"i1 @f(bfloat %a) "denormal-fp-math"="{mode}""#);
+    let ir = "%r = fcmp oeq bfloat %a, 0.0;; ret i1 %r";
+    let code = "v_lshlrev_b32 v0, 16, v0;; v_cmp_eq_f32 vcc, 0, v0;; v_cndmask_b32 v0, 0, 1, vcc";
+    expect_on("gfx900", Proved, &signature("dynamic,dynamic"), ir, code);
+    let leaking = signature("ieee,ieee") + r#" "denormal-fp-math-f32"="dynamic,dynamic""#;
+    expect_on("gfx900", Miscompile, &leaking, ir, code);
+}

@@ -221,6 +221,7 @@ impl<'a> Entry<'a> {
         let (g, mode) = (self.g, self.mode());
         let fields = [
             (FloatKind::Single, Format::F32, 4),
+            (FloatKind::BFloat, Format::BF16, 4),
             (FloatKind::Double, Format::F64, 6),
         ];
         g.any(fields.into_iter().flat_map(|(kind, format, low)| {
