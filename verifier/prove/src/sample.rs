@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 use crate::replay::decisive_terms;
 use crate::witness::unknown_of;
 
+/// Inputs that only one rare kind of bug needs come after this many lanes.
+const COMMON_LANES: u64 = 1024;
+
 /// What an input stands for.
 #[derive(Clone, Copy)]
 enum Role {
@@ -70,6 +73,21 @@ impl Dice {
         };
         let nudge = self.pick(&[0, 1, -1]) << (self.below(dropped) * self.below(2)).min(62);
         (top << dropped | 1 << (dropped - 1)).wrapping_add_signed(nudge) & mask(width)
+    }
+
+    /// Two halves whose product is near a tie, and an addend that all but closes the gap. Rounded
+    /// to f32 first, the sum is the tie, which neither a fused nor an unfused operation sees.
+    fn just_short_of_a_tie(&mut self) -> [u64; 3] {
+        let half = |value: f64| Format::F16.from_f64(value);
+        loop {
+            let [a, b] = [(); 2].map(|()| 1024 + self.below(1024));
+            let unit = 1 << ((a * b).ilog2() - 10);
+            let gap = (a * b % unit).abs_diff(unit / 2);
+            if (1..=16).contains(&gap) {
+                let [a, b] = [a, b].map(|factor| half(f64::from(factor) / 16.0));
+                return [a, b, half(f64::from(gap) / 256.0) - 1];
+            }
+        }
     }
 }
 
@@ -206,6 +224,9 @@ impl<'g> Sampler<'g> {
     fn float(&self, format: Format, lane: u64, dice: &mut Dice) -> u64 {
         let fraction = format.fraction_bits();
         let sign = dice.bits() & format.sign_bit();
+        if format == Format::F16 && lane >= COMMON_LANES && lane % 32 == 30 {
+            return sign | dice.pick(&Dice::new(&[lane]).just_short_of_a_tie());
+        }
         let around_one = |dice: &mut Dice, spread: u32| {
             let spread = spread.min(format.bias() as u32);
             u64::from(format.bias() as u32 + dice.below(2 * spread + 1) - spread) << fraction

@@ -98,7 +98,7 @@ impl Constrainer<'_> {
                     } else if opcode.takes_sign(index) && inline(bits ^ ty.sign_bit()) {
                         // -0 and -1/2π are not inline, but a modifier makes them from what is.
                         inst.srcs[index].place = Place::Const(bits ^ ty.sign_bit());
-                        inst.srcs[index].sign.neg = true;
+                        inst.srcs[index].sign.neg ^= !source.sign.abs;
                         continue;
                     } else {
                         false
@@ -133,8 +133,8 @@ impl Constrainer<'_> {
         let (low, high) = (bits & 0x7fff, bits >> 16 & 0x7fff);
         if low == high && constants::is_inline(self.context.target, F16, low) {
             source.place = Place::Const(low);
-            source.sign.neg = bits & 0x8000 != 0;
-            source.neg_high = bits >> 31 != 0;
+            source.sign.neg ^= bits & 0x8000 != 0;
+            source.neg_high ^= bits >> 31 != 0;
             source.select_high = false;
         }
     }

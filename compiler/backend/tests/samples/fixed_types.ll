@@ -165,3 +165,18 @@ define amdgpu_kernel void @kernel_pointers(ptr addrspace(1) %out, ptr addrspace(
   store i32 %all, ptr addrspace(1) %out
   ret void
 }
+
+; The upper lanes turn out to be constant only once their negation is a modifier.
+define <4 x half> @negated_late_constant(<4 x half> %a, i64 %b) {
+  %masked = and i64 %b, 4294901760
+  %lanes = bitcast i64 %masked to <4 x half>
+  %r = fsub <4 x half> %a, %lanes
+  ret <4 x half> %r
+}
+
+; Flushing is off for the division, and so for the intrinsic too.
+define float @intrinsic_beside_division(float %a, float %b) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %sine = call float @llvm.amdgcn.sin.f32(float %a)
+  %r = fdiv float %b, %sine
+  ret float %r
+}

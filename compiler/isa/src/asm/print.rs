@@ -95,7 +95,8 @@ impl Display for Instruction {
         if !self.modifiers.is_empty() {
             f.write_str(" ")?;
         }
-        let separator = if self.mnemonic == "s_delay_alu" {
+        let is_call = |modifier: &Modifier| matches!(modifier.value, ModifierValue::Call(_));
+        let separator = if self.mnemonic == "s_delay_alu" && self.modifiers.iter().all(is_call) {
             " | "
         } else {
             " "

@@ -18,6 +18,9 @@ use crate::generate::Case;
 use crate::reproducer::reproducer;
 use crate::store::Configuration;
 
+/// The inputs for each target, which gets its own. Instrumented code samples slowly.
+const SAMPLES: usize = 256;
+
 /// A case that failed. It prints as a `.ll` file, whose first line is the command that fails
 /// on it if it is saved as `failure.ll`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,8 +83,9 @@ fn on_each_target(case: &Case, fault: Option<Fault>, prover: Prover) -> Result<(
         configurations(&Compiler::BuiltIn(None), &[], &Flags::default())
             .expect("the default processors are known")
     });
-    let (compiler, settings) = (Compiler::BuiltIn(fault), settings(prover));
-    for configuration in TARGETS.iter() {
+    let (compiler, mut settings) = (Compiler::BuiltIn(fault), settings(prover));
+    for (configuration, first) in TARGETS.iter().zip((0..).step_by(SAMPLES)) {
+        settings.samples = first..first + SAMPLES as u64;
         let checks = configuration.compile(&compiler, std::slice::from_ref(&case.function));
         let check = &checks.expect("the default processors are known")[0];
         let record = check.decide(&settings);

@@ -142,3 +142,18 @@ fn a_product_with_a_step_of_one_may_be_rounded_once_but_keeps_the_sign_of_zero()
     assert_eq!(verdict("contract ninf"), Miscompile);
     assert_eq!(verdict("contract nsz"), Miscompile);
 }
+
+#[test]
+fn a_half_multiply_add_through_f32_is_neither_fused_nor_unfused() {
+    let ir = "%r = call half @llvm.fmuladd.f16(half %a, half %b, half %c);; ret half %r";
+    let code = "v_cvt_f32_f16 v0, v0;; v_cvt_f32_f16 v1, v1;; v_cvt_f32_f16 v2, v2;; \
+                v_fma_f32 v0, v0, v1, v2;; v_cvt_f16_f32 v0, v0";
+    let record = expect_on(
+        "gfx900",
+        Miscompile,
+        "half @f(half %a, half %b, half %c)",
+        ir,
+        code,
+    );
+    assert_eq!(record.method, Some(negzero_prove::Method::Sample));
+}

@@ -204,7 +204,7 @@ impl Interpreter<'_> {
         let g = self.g;
         let result = self.arithmetic((format, format), &[lane], |this, x| {
             let operand = this.free_zero(format, x[0]);
-            let number = this.instruction(function, format, operand);
+            let number = this.whatever_the_mode(function, format, operand);
             if g.value(lane.bits).is_some() {
                 // LLVM folds a constant operand exactly.
                 let exact = g.convert(

@@ -40,8 +40,7 @@ pub(super) fn instruction_bound(function: Function, format: Format) -> Bound {
         .map_or("no documented bound".to_owned(), |ulps| {
             format!("within {ulps} ulp")
         });
-    let flushed = format == Format::F32 && function.ulps(format).is_some();
-    let domain = if flushed {
+    let domain = if always_flushes(function, format) {
         "normal operands and results; denormals are flushed"
     } else {
         "all inputs"
@@ -60,6 +59,10 @@ fn times(g: &Graph, format: Format, a: Term, b: Term) -> Term {
 fn close(g: &Graph, value: Term, ideal: Term, tolerance: Term) -> Term {
     let error = g.fabs(g.nearest(FloatOp::Add, DOUBLE, &[value, g.fneg(ideal)]));
     g.fcompare(DOUBLE, 5, error, tolerance)
+}
+
+fn always_flushes(function: Function, format: Format) -> bool {
+    format == Format::F32 && function.ulps(format).is_some()
 }
 
 impl Interpreter<'_> {
@@ -91,19 +94,24 @@ impl Interpreter<'_> {
     }
 
     /// What an approximate instruction gives for `x`.
-    pub(super) fn instruction(&self, function: Function, format: Format, x: Term) -> Term {
+    fn instruction(&self, function: Function, format: Format, x: Term) -> Term {
+        let apply = |x: &[Term]| self.whatever_the_mode(function, format, x[0]);
+        if always_flushes(function, format) {
+            apply(&[x])
+        } else {
+            self.in_mode(format, &[x], apply)
+        }
+    }
+
+    /// The same without MODE's flushing, which the IR allows and does not require.
+    pub(super) fn whatever_the_mode(&self, function: Function, format: Format, x: Term) -> Term {
         let g = self.g;
-        let apply = |x| approximate::instruction(g, function, format, x);
+        let flushed = |x| g.flushed(format, x, g.bool(always_flushes(function, format)));
         match function {
-            Function::Sin | Function::Cos => self.in_mode(format, &[x], |x| {
-                hardware::trigonometric(g, function, format, self.dialect.limited_angles, x[0])
-            }),
-            _ if format == Format::F32 => g.flushed(
-                format,
-                apply(g.flushed(format, x, g.bool(true))),
-                g.bool(true),
-            ),
-            _ => self.in_mode(format, &[x], |x| apply(x[0])),
+            Function::Sin | Function::Cos => {
+                hardware::trigonometric(g, function, format, self.dialect.limited_angles, x)
+            }
+            _ => flushed(approximate::instruction(g, function, format, flushed(x))),
         }
     }
 
