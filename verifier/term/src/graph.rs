@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Op, mask, scalar};
 
@@ -96,7 +96,17 @@ struct Store {
 
 impl Graph {
     pub fn new() -> Graph {
-        Graph::default()
+        // Growing to the size of a small function's graph is a large part of building it.
+        const TERMS: usize = 800;
+        let store = Store {
+            nodes: Vec::with_capacity(TERMS),
+            terms: FxHashMap::with_capacity_and_hasher(TERMS, FxBuildHasher),
+            slices: FxHashMap::with_capacity_and_hasher(TERMS / 4, FxBuildHasher),
+            ..Store::default()
+        };
+        Graph {
+            store: store.into(),
+        }
     }
 
     /// How many nodes there are: one more than the highest [`Term::index`].
@@ -177,16 +187,25 @@ impl Graph {
     /// Every term that `roots` depend on, themselves included, operands first.
     pub fn cone(&self, roots: &[Term]) -> Vec<Term> {
         let store = self.store.borrow();
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut cone = Vec::new();
-        let mut pending = roots.to_vec();
-        while let Some(term) = pending.pop() {
-            if seen.insert(term) {
+        let words = roots.iter().max().map_or(0, |last| last.index() / 64 + 1);
+        let mut pending = vec![0u64; words];
+        let mark = |pending: &mut [u64], terms: &[Term]| {
+            for term in terms {
+                pending[term.index() / 64] |= 1 << (term.index() % 64);
+            }
+        };
+        mark(&mut pending, roots);
+        // Operands have lower numbers than their users, so one pass downward meets them all.
+        let mut cone = Vec::with_capacity(words.min(8) * 32);
+        for word in (0..words).rev() {
+            while let Some(bit) = pending[word].checked_ilog2() {
+                pending[word] ^= 1 << bit;
+                let term = Term(word as u32 * 64 + bit);
                 cone.push(term);
-                pending.extend(store.nodes[term.index()].operands());
+                mark(&mut pending, store.nodes[term.index()].operands());
             }
         }
-        cone.sort_unstable();
+        cone.reverse();
         cone
     }
 
@@ -197,8 +216,9 @@ impl Graph {
         roots: &[Term],
         mut replace: impl FnMut(Term, &[Term]) -> Option<Term>,
     ) -> Vec<Term> {
-        let mut rebuilt: FxHashMap<Term, Term> = FxHashMap::default();
-        for term in self.cone(roots) {
+        let cone = self.cone(roots);
+        let mut rebuilt = FxHashMap::with_capacity_and_hasher(cone.len(), FxBuildHasher);
+        for term in cone {
             let node = self.node(term);
             let mut changed = node;
             for operand in &mut changed.operands[..usize::from(node.arity)] {

@@ -1,6 +1,6 @@
 //! What each operation computes, one value at a time. Every other evaluator is held against this.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{
     Class, Elementary, FloatOp, Format, Graph, Node, Op, Rounding, Term, UnknownId, mask, signed,
@@ -14,8 +14,9 @@ pub fn evaluate(
     roots: &[Term],
     mut unknown: impl FnMut(UnknownId, &[u64]) -> u64,
 ) -> FxHashMap<Term, u64> {
-    let mut values = FxHashMap::default();
-    for term in graph.cone(roots) {
+    let cone = graph.cone(roots);
+    let mut values = FxHashMap::with_capacity_and_hasher(cone.len(), FxBuildHasher);
+    for term in cone {
         let node = graph.node(term);
         let mut operands = [0; Node::MAX_OPERANDS];
         for (slot, operand) in operands.iter_mut().zip(node.operands()) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use negzero_check::{Error, Input, Prover};
+use negzero_check::{Compiler, Error, Input, Prover};
 use negzero_ir::Function;
 
 use super::Options;
@@ -22,6 +22,10 @@ const MOST_REMEMBERED: usize = 4096;
 /// Cases take turns at this many runs of sampled inputs, so that a witness which one run lacks is
 /// met in a later case. It is prime, to be out of step with the configurations.
 const SAMPLE_RUNS: u64 = 31;
+
+/// A case of the built-in compiler gets this fraction of the inputs. It is so cheap to make that
+/// more cases find more than more inputs do.
+const CHEAP_CASE_SHARE: u64 = 4;
 
 /// What came of a batch.
 #[derive(Default)]
@@ -105,7 +109,10 @@ impl<'a> Jobs<'a> {
         let mut failures = Vec::new();
         for ((case, check), number) in cases.into_iter().zip(checks).zip(batch.cases) {
             let mut settings = self.options.settings.clone();
-            let length = settings.samples.end;
+            let length = match self.options.compiler {
+                Compiler::BuiltIn(_) => settings.samples.end / CHEAP_CASE_SHARE,
+                _ => settings.samples.end,
+            };
             let start = number % SAMPLE_RUNS * length;
             settings.samples = start..start + length;
             let record = check.decide(&settings);
