@@ -11,7 +11,8 @@ use super::circumstance::circumstances;
 use super::{Failure, Setup, Symptom, mismatch};
 
 /// Operations that LLVM handles side by side, with one name for them all.
-const FAMILIES: [(&str, &[&str]); 11] = [
+const FAMILIES: [(&str, &[&str]); 12] = [
+    ("fma", &["fma", "fmuladd"]),
     (
         "min/max",
         &[
@@ -112,11 +113,9 @@ impl Cause {
             let types = types.filter(Type::is_float);
             types.map(|ty| ty.scalar().to_string()).collect()
         } else if is_vague {
-            let plain = |it: String| it.replace(WITH_CONSTANT, "");
-            essential_operations(reduced)
-                .into_iter()
-                .map(plain)
-                .collect()
+            // What comes before the last operation mostly serves to give it its operands.
+            let last = reduced.instructions().filter(|it| !only_moves(it)).last();
+            last.map(|it| family(it).to_owned()).into_iter().collect()
         } else {
             BTreeSet::new()
         };
@@ -213,7 +212,9 @@ fn operations(function: &Function, counts: impl Fn(&Instruction) -> bool) -> BTr
         } else {
             " "
         };
+        // A bound that is constant only spares a minimum its quieting.
         let has_constant = !only_moves(instruction)
+            && family(instruction) != "min/max"
             && operands.iter().any(|it| matches!(it, Operand::Constant(_)));
         let text = format!("{} {}", family(instruction), names.join(joint));
         format!(
@@ -229,7 +230,8 @@ fn operations(function: &Function, counts: impl Fn(&Instruction) -> bool) -> BTr
         .collect()
 }
 
-/// A compiler's message without the names, numbers and types that vary from case to case.
+/// A compiler's message without the names, numbers and types that vary from case to case, and with
+/// minima for maxima.
 pub(super) fn gist(message: &str) -> String {
     // What follows `::` in MIR describes a memory access.
     let message = message.split(" :: ").next().unwrap_or(message);
@@ -259,6 +261,8 @@ pub(super) fn gist(message: &str) -> String {
         kept.extend(rest.into_iter().find(|word| !word.contains("reg_")));
     }
     kept.join(" ")
+        .replace("fmax", "fmin")
+        .replace("FMAX", "FMIN")
 }
 
 #[cfg(test)]

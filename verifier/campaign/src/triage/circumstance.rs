@@ -4,8 +4,8 @@
 //! cause better than the operations do, which would make a new finding of each.
 
 use negzero_ir::{
-    CallingConv, CastOp, Constant, Function, FunctionAttrs, Instruction, InstructionKind, Operand,
-    Type,
+    CallingConv, Constant, FloatPredicate, Function, FunctionAttrs, Instruction, InstructionKind,
+    Operand, Type,
 };
 use negzero_isa::{Feature, Selector, Target};
 use negzero_prove::Mismatch;
@@ -15,53 +15,51 @@ use super::cause::{family, only_moves};
 
 /// The names of those that a function is in, if its code is wrong in this way.
 pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) -> Vec<String> {
-    let has_bfloat =
-        (function.operands()).any(|it| *function.operand_type(it).scalar() == Type::BF16);
+    let mut types = function
+        .operands()
+        .flat_map(|it| function.operand_type(it).leaves());
+    let has_bfloat = types.any(|ty| ty == Type::BF16);
     let modes = [FunctionAttrs::DENORMAL, FunctionAttrs::DENORMAL_F32];
+    let modes: Vec<_> = modes
+        .into_iter()
+        .filter(|mode| function.attrs.has(mode))
+        .collect();
     // bfloat is computed as float, whose mode leaks into it.
     let leaking = modes
-        .into_iter()
-        .filter(|mode| has_bfloat && function.attrs.has(mode));
+        .iter()
+        .filter(|_| has_bfloat)
+        .map(|mode| format!("bfloat under {mode}"));
 
-    let global_isel = setup.flags.selector() != Selector::SelectionDag;
+    let gisel = setup.flags.selector() != Selector::SelectionDag;
     let promotes_half = Target::new(&setup.cpu).is_ok_and(|target| !target.has(Feature::Insts16));
-    let has_mode = modes.into_iter().any(|mode| function.attrs.has(mode));
-    let has = |wanted: &dyn Fn(&Instruction) -> bool| function.instructions().any(wanted);
-    let extremes = function.instructions().filter(|it| family(it) == "min/max");
+    let count = |name| {
+        function
+            .instructions()
+            .filter(|it| family(it) == name)
+            .count()
+    };
+    let has_all = |names: &[&'static str]| names.iter().all(|&name| count(name) > 0);
+    let has = |wanted: fn(&Function, &Instruction) -> bool| {
+        function.instructions().any(|it| wanted(function, it))
+    };
+    let (of_zero, of_nan) = (kind == Mismatch::ZeroSign, kind == Mismatch::Nan);
+    #[rustfmt::skip]
     let others = [
-        (
-            "a uniform vector of 16-bit lanes",
-            global_isel && takes_uniform_halves(function),
-        ),
-        (
-            "a sign operation read as an integer",
-            global_isel && reads_sign_as_integer(function),
-        ),
-        (
-            "a half that is computed as a float",
-            !global_isel && promotes_half && kind != Mismatch::ZeroSign && chains_halves(function),
-        ),
-        ("a median of minima and maxima", extremes.count() >= 4),
-        (
-            "a sum with zero",
-            !global_isel && kind == Mismatch::ZeroSign && has(&adds_zero),
-        ),
-        (
-            "a comparison and selection under a denormal mode",
-            has_mode && has(&|it| family(it) == "fcmp") && has(&|it| family(it) == "select"),
-        ),
-        (
-            "a conversion to a vector of integers",
-            has(&|it| family(it) == "fptosi/fptoui" && function.result_type(it).is_vector()),
-        ),
+        ("bfloat in GlobalISel", gisel && has_bfloat),
+        ("a uniform vector of 16-bit lanes", gisel && takes_uniform_halves(function)),
+        ("a sign operation read as an integer", gisel && has(reads_sign_as_integer)),
+        ("a half that is computed as a float", !gisel && promotes_half && !of_zero && has(reads_rounded_half)),
+        ("a median of minima and maxima", count("min/max") >= 4),
+        ("the fract idiom", of_nan && has_all(&["floor", "fsub", "min/max"])),
+        ("a sum with zero", !gisel && (of_zero || of_nan) && has(adds_zero)),
+        ("a comparison and selection under a denormal mode", !modes.is_empty() && has_all(&["fcmp", "select"])),
+        ("a selection by equality", has(tests_equality) && has_all(&["select"])),
+        ("canonicalize between conversions", has_all(&["fpext", "canonicalize", "fptrunc"])),
+        ("a conversion to a vector of integers", has(converts_to_integers)),
     ];
-    let others = others
-        .into_iter()
-        .filter(|(_, holds)| *holds)
-        .map(|(name, _)| name.to_owned());
+    let others = others.into_iter().filter(|(_, holds)| *holds);
     leaking
-        .map(|mode| format!("bfloat under {mode}"))
-        .chain(others)
+        .chain(others.map(|(name, _)| name.to_owned()))
         .collect()
 }
 
@@ -99,37 +97,46 @@ fn takes_uniform_halves(function: &Function) -> bool {
 }
 
 /// `copysign` and `round` become integer code.
-fn reads_sign_as_integer(function: &Function) -> bool {
-    function.instructions().any(|it| {
-        let is_bitcast = matches!(
-            it.kind,
-            InstructionKind::Cast {
-                op: CastOp::Bitcast,
-                ..
-            }
-        );
-        (is_bitcast && function.result_type(it).is_int()
-            || matches!(family(it), "copysign" | "round"))
-            && producers(function, it).into_iter().any(is_sign_operation)
-    })
-}
-
-fn adds_zero(instruction: &Instruction) -> bool {
-    let is_zero = |operand: &Operand| {
-        let mut lanes = operand.as_constant().into_iter().flat_map(Constant::leaves);
-        lanes.any(|lane| lane.to_f64() == Some(0.0))
+fn reads_sign_as_integer(function: &Function, instruction: &Instruction) -> bool {
+    let is_integer = match family(instruction) {
+        "bitcast" => function.result_type(instruction).is_int(),
+        name => matches!(name, "copysign" | "round"),
     };
-    matches!(family(instruction), "fadd" | "fsub" | "fma" | "fmuladd")
-        && instruction.kind.operands().into_iter().any(is_zero)
+    is_integer
+        && producers(function, instruction)
+            .into_iter()
+            .any(is_sign_operation)
 }
 
-/// Whether a half that had to be rounded goes into another operation.
-fn chains_halves(function: &Function) -> bool {
+fn reads_rounded_half(function: &Function, instruction: &Instruction) -> bool {
     let rounds = |it: &Instruction| {
         *function.result_type(it).scalar() == Type::F16
             && !is_sign_operation(it)
             && !matches!(family(it), "select" | "copysign" | "min/max")
     };
-    let mut users = function.instructions().filter(|it| !only_moves(it));
-    users.any(|it| producers(function, it).into_iter().any(rounds))
+    !only_moves(instruction) && producers(function, instruction).into_iter().any(rounds)
+}
+
+fn adds_zero(_: &Function, instruction: &Instruction) -> bool {
+    let is_zero = |operand: &Operand| {
+        let mut lanes = operand.as_constant().into_iter().flat_map(Constant::leaves);
+        lanes.any(|lane| lane.to_f64() == Some(0.0))
+    };
+    matches!(family(instruction), "fadd" | "fsub" | "fma")
+        && instruction.kind.operands().into_iter().any(is_zero)
+}
+
+fn tests_equality(_: &Function, instruction: &Instruction) -> bool {
+    use FloatPredicate::{Oeq, One, Ueq, Une};
+    matches!(
+        instruction.kind,
+        InstructionKind::FCmp {
+            predicate: Oeq | One | Ueq | Une,
+            ..
+        }
+    )
+}
+
+fn converts_to_integers(function: &Function, instruction: &Instruction) -> bool {
+    family(instruction) == "fptosi/fptoui" && function.result_type(instruction).is_vector()
 }

@@ -320,14 +320,14 @@ impl<'p> Ladder<'p> {
             &self.search.sampler,
             &mut progress.group,
         );
-        progress.rounds += 1;
+        let screens = self.search.settings.prover == Prover::Screen;
+        progress.rounds += if screens { MOST_ROUNDS / 8 } else { 1 };
         if let Some(reading) = group.mend(sampler, input) {
             group.adopt(sampler, reading, input);
             return Ok(());
         }
         // From here on a round costs solver calls, and counts for more.
-        let screens = self.search.settings.prover == Prover::Screen;
-        progress.rounds += if screens { MOST_ROUNDS / 3 } else { 2 };
+        progress.rounds += if screens { MOST_ROUNDS / 2 } else { 2 };
         let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
         let (reading, rules) = match judge(self.problem, &group.members, &inputs, &self.search) {
             Judgement::Forbidden { culprit } => {
