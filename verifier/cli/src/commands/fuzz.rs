@@ -229,12 +229,11 @@ fn summary(statistics: &Statistics, findings: usize, new: usize, known: &[KnownB
         Vec::from_iter(counts).join(", ")
     ));
     lines.push(format!(
-        "{} IR operations reached {} opcodes and {} opcodes with a modifier; {} cases are all poison",
+        "{} IR operations reached {} opcodes and {} opcodes with a modifier; all poison: {}",
         statistics.generated.operations.len(),
         statistics.opcodes.len(),
         statistics.modifiers.len(),
         statistics.all_poison,
-
     ));
     let listed = if known.is_empty() {
         String::new()

@@ -35,11 +35,8 @@ impl Browser {
                 "sh",
             ])
             .args(FLAGS.split(' '))
-            .args(
-                rustix::process::geteuid()
-                    .is_root()
-                    .then_some("--no-sandbox"),
-            )
+            // Its sandbox cannot start for root or in a chroot, and the page is our own.
+            .arg("--no-sandbox")
             .arg(format!("--user-data-dir={}", profile.path().display()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
