@@ -18,7 +18,7 @@ build:
 	cargo build --release --locked
 
 test:
-	scripts/install-packages.sh llvm-22-tools clang-22 clang-tools-22 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
+	scripts/install-packages.sh llvm-22-tools clang-22 clang-tools-22 z3 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
 	cargo test --workspace --locked
 
 test-install:
