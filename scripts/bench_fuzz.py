@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +47,15 @@ def faults(binary: str, folder: Path) -> None:
     print(f"{len(names)} faults: the first finding after a median of {statistics.median(seconds.values()):.2f} s; slowest: {slowest}")
 
 
-def rates(binary: str, folder: Path, cases: int) -> None:
+def rates(binary: str, folder: Path, seconds: int) -> None:
     log, llc = folder / "llc.log", folder / "llc"
     llc.write_text(TIMED_LLC.format(log=shlex.quote(str(log)), llc=LLC))
     llc.chmod(0o755)
     # The limit on time lets familiar failures go unreduced, and they are no part of these figures.
-    theirs = finished(fuzz(binary, folder, "--llc", llc, "--jobs", 1, "--time", 60))
-    ours = finished(fuzz(binary, folder, "--jobs", 1, "--cases", cases))
+    commands = [fuzz(binary, folder, *compiler, "--jobs", 1, "--time", seconds) for compiler in (["--llc", llc], [])]
+    # Side by side, so that whatever slows the machine slows both.
+    with ThreadPoolExecutor() as pool:
+        theirs, ours = pool.map(finished, commands)
     lines = (line.split() for line in log.read_text().splitlines())
     inside = sum(float(words[0]) + float(words[1]) for words in lines if len(words) == 2)
     slow, fast = (run["generated"]["total"]["cases"] / run["checking_seconds"] for run in (theirs, ours))
@@ -82,7 +85,7 @@ def main() -> None:
             memory(args.binary, Path(name), args.memory)
         else:
             faults(args.binary, Path(name))
-            rates(args.binary, Path(name), 20_000)
+            rates(args.binary, Path(name), 90)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,16 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// The number of the first input that is sampled.
+    pub(crate) fn first_sample(&self) -> u64 {
+        match self.prover {
+            Prover::Sample | Prover::Screen => self.samples.start,
+            Prover::Auto | Prover::Z3 | Prover::Quick => 0,
+        }
+    }
+}
+
 /// Which steps of the ladder are used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

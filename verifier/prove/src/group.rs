@@ -41,6 +41,9 @@ pub(crate) fn connected(
     roots: &[Term],
     links: impl Fn(Kind) -> bool,
 ) -> Vec<Vec<usize>> {
+    if roots.len() == 1 {
+        return vec![vec![0]];
+    }
     let mut parent: FxHashMap<Term, Term> = FxHashMap::default();
     fn root(parent: &mut FxHashMap<Term, Term>, mut term: Term) -> Option<Term> {
         while let above = *parent.get(&term)?
@@ -78,7 +81,7 @@ impl<'p> Group<'p> {
         problem: &'p Problem,
         members: Vec<usize>,
         guessed: &[Term],
-        first_sample: u64,
+
         seeks_proof: bool,
     ) -> Self {
         let g = &problem.graph;
@@ -94,7 +97,7 @@ impl<'p> Group<'p> {
             readings: vec![Assignment::default()],
             hard: Vec::new(),
             obstacle: None,
-            sampled: first_sample,
+            sampled: 0,
             seeks_proof,
         }
     }

@@ -33,4 +33,5 @@ pub use negzero_semantics::{Bound, Lowered, Rule, Subject};
 pub use replay::{
     Allowed, Difference, Mismatch, Named, Replay, ReplayError, Scalar, emulate, replay,
 };
+pub use sample::FIRST_ORDINARY_SAMPLE;
 pub use witness::Witness;

@@ -3,7 +3,11 @@
 //!
 //! A value depends only on the unknown, its arguments, the batch and the lane.
 
+use std::cell::RefCell;
+use std::sync::LazyLock;
+
 use negzero_semantics::{GLOBAL, ID_PREFIX, PRIVATE, Problem, format_of};
+use negzero_term::batch::LANES;
 use negzero_term::{Format, Graph, Kind, UnknownId, mask};
 use rustc_hash::FxHashMap;
 
@@ -12,6 +16,15 @@ use crate::witness::unknown_of;
 
 /// Inputs that only one rare kind of bug needs come after this many lanes.
 const COMMON_LANES: u64 = 1024;
+
+/// The first sampled input whose floats are all ordinary numbers. So is every sixteenth after it.
+pub const FIRST_ORDINARY_SAMPLE: u64 = 2;
+
+/// The most columns of the first batch that are kept.
+const MOST_KEPT: usize = 256;
+
+/// For each of [`Format::ALL`], the magnitudes that always deserve a try.
+static SPECIALS: LazyLock<[Vec<u64>; 4]> = LazyLock::new(|| Format::ALL.map(specials));
 
 /// What an input stands for.
 #[derive(Clone, Copy)]
@@ -32,9 +45,14 @@ pub(crate) struct Sampler<'g> {
     /// The formats that integers and memory may hold.
     formats: Vec<Format>,
     constants: Vec<(u32, u64)>,
-    /// For each of [`Format::ALL`], the magnitudes that always deserve a try.
-    specials: [Vec<u64>; 4],
+    /// The number of the input in lane 0.
+    origin: u64,
+    /// Each reading of the IR is tried on the first batch, so its values are drawn only once.
+    first_batch: RefCell<FxHashMap<Column, Vec<u64>>>,
 }
+
+/// An unknown, and what its value depends on in each lane.
+type Column = (UnknownId, Vec<u64>);
 
 /// A stream of random numbers that any key can start (SplitMix64).
 struct Dice(u64);
@@ -133,7 +151,7 @@ fn specials(format: Format) -> Vec<u64> {
 }
 
 impl<'g> Sampler<'g> {
-    pub fn new(problem: &'g Problem) -> Self {
+    pub fn new(problem: &'g Problem, origin: u64) -> Self {
         let g = &problem.graph;
         let mut roles = FxHashMap::default();
         let leaves = problem
@@ -164,7 +182,8 @@ impl<'g> Sampler<'g> {
             roles,
             formats,
             constants,
-            specials: Format::ALL.map(specials),
+            origin,
+            first_batch: RefCell::default(),
         }
     }
 
@@ -181,28 +200,53 @@ impl<'g> Sampler<'g> {
                 name if name.starts_with("source") || name.starts_with(ID_PREFIX) => Role::Integer,
                 _ => Role::Garbage,
             });
-        for (at, out) in out.iter_mut().enumerate() {
-            let lane = first + at as u64;
-            let key = arguments.iter().fold(id.index() as u64, |key, column| {
+        let key = |at: usize| match role {
+            Role::Memory => arguments[0][at] / 8,
+            _ => (arguments.iter()).fold(id.index() as u64, |key, column| {
                 key.rotate_left(23) ^ column[at]
-            });
-            let mut dice = Dice::new(&[lane, key]);
-            *out = match role {
-                Role::Float(format) => self.float(format, lane, &mut dice),
-                Role::Integer => self.integer(unknown.width, lane, &mut dice),
-                // One lane in eight has every pointer alike.
-                Role::Pointer(position) => {
-                    (if lane % 8 == 7 { 1 } else { position })
-                        << if unknown.width > 32 { 20 } else { 12 }
-                }
-                Role::Memory => {
-                    let address = arguments[0][at];
-                    self.integer(64, lane, &mut Dice::new(&[lane, address / 8]))
-                        >> (address % 8 * 8)
-                }
-                Role::Garbage => dice.bits(),
-                Role::Hardware => dice.bits() * (lane % 2),
-            };
+            }),
+        };
+        let draw = |out: &mut [u64]| {
+            for (at, out) in out.iter_mut().enumerate() {
+                *out = self.draw(
+                    role,
+                    unknown.width,
+                    self.origin + first + at as u64,
+                    key(at),
+                );
+            }
+        };
+        let mut kept = self.first_batch.borrow_mut();
+        if first == 0 && out.len() == LANES && kept.len() < MOST_KEPT {
+            let keys = (0..LANES * arguments.len().min(1)).map(key).collect();
+            out.copy_from_slice(kept.entry((id, keys)).or_insert_with(|| {
+                let mut values = vec![0; LANES];
+                draw(&mut values);
+                values
+            }));
+        } else {
+            draw(out);
+        }
+        if let Role::Memory = role {
+            for (word, address) in out.iter_mut().zip(arguments[0]) {
+                *word >>= address % 8 * 8;
+            }
+        }
+    }
+
+    /// One value; for memory, the whole word that holds it.
+    fn draw(&self, role: Role, width: u32, lane: u64, key: u64) -> u64 {
+        let mut dice = Dice::new(&[lane, key]);
+        match role {
+            Role::Float(format) => self.float(format, lane, &mut dice),
+            Role::Integer => self.integer(width, lane, &mut dice),
+            // One lane in eight has every pointer alike.
+            Role::Pointer(position) => {
+                (if lane % 8 == 7 { 1 } else { position }) << if width > 32 { 20 } else { 12 }
+            }
+            Role::Memory => self.integer(64, lane, &mut dice),
+            Role::Garbage => dice.bits(),
+            Role::Hardware => dice.bits() * (lane % 2),
         }
     }
 
@@ -239,7 +283,7 @@ impl<'g> Sampler<'g> {
             _ => dice.below(16),
         };
         let magnitude = match way {
-            0..=3 => dice.pick(&self.specials[format as usize]),
+            0..=3 => dice.pick(&SPECIALS[format as usize]),
             4 | 5 => {
                 let (width, bits) = dice.pick(&self.constants);
                 let own = Format::ALL

@@ -30,6 +30,7 @@ const FULL_CONFLICTS: u64 = 40_000;
 /// All that [`Prover::Screen`] spends on one question.
 const GLANCING_SWEEP: u64 = 1 << 17;
 const GLANCING_CONFLICTS: u64 = 100;
+const GLANCING_OPERATIONS: usize = 8;
 /// Z3's work for one query.
 const SOLVER_WORK: u32 = 2_000_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
@@ -42,13 +43,14 @@ const MERGE_FIRST_ABOVE: usize = 12;
 const TOO_MUCH_ARITHMETIC: &str =
     "the proof needs the exact bits of more arithmetic than a solver can take";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Effort {
     /// Only what takes milliseconds.
     Quick,
     Full,
 }
 
+#[derive(Clone)]
 pub(crate) enum Found {
     Nothing(Method),
     /// It has been replayed on the goal.
@@ -64,6 +66,8 @@ pub(crate) struct Search<'p> {
     normaliser: RefCell<Normaliser<'p>>,
     /// The goals that cannot be set, so that the lanes of a vector share one proof.
     refuted: RefCell<FxHashMap<Shape, Method>>,
+    /// What came of each search so far. Judging an input often asks one question in several ways.
+    answered: RefCell<FxHashMap<(Term, Effort), Found>>,
 }
 
 impl<'p> Search<'p> {
@@ -71,13 +75,14 @@ impl<'p> Search<'p> {
         Search {
             g: &problem.graph,
             settings,
-            sampler: Sampler::new(problem),
+            sampler: Sampler::new(problem, settings.first_sample()),
             deadline: Instant::now()
                 + settings
                     .timeout
                     .min(std::time::Duration::from_secs(1 << 30)),
             normaliser: RefCell::new(Normaliser::new(&problem.graph)),
             refuted: RefCell::default(),
+            answered: RefCell::default(),
         }
     }
 
@@ -93,6 +98,21 @@ impl<'p> Search<'p> {
     }
 
     pub fn satisfy(&self, goal: Term, effort: Effort) -> Found {
+        let effort = match self.settings.prover {
+            Prover::Auto | Prover::Z3 => effort,
+            Prover::Quick | Prover::Sample | Prover::Screen => Effort::Quick,
+        };
+        let known = self.answered.borrow().get(&(goal, effort)).cloned();
+        known.unwrap_or_else(|| {
+            let found = self.answer(goal, effort);
+            self.answered
+                .borrow_mut()
+                .insert((goal, effort), found.clone());
+            found
+        })
+    }
+
+    fn answer(&self, goal: Term, effort: Effort) -> Found {
         let g = self.g;
         let found = match g.value(goal) {
             Some(0) => Found::Nothing(Method::Lift),
@@ -131,9 +151,7 @@ impl<'p> Search<'p> {
         if self.settings.prover == Prover::Screen {
             return self.glance(goal);
         }
-        let is_costly = |term: &Term| matches!(g.node(*term).op, Op::Float(..));
-        let cone = g.cone(&[goal]);
-        let costly = cone.iter().filter(|term| is_costly(term)).count();
+        let (cone, costly) = (g.cone(&[goal]), float_operations(g, goal));
         // A division sequence or a remainder matches as a whole, or on every input, or not at all.
         if cone.iter().any(|&term| {
             matches!(
@@ -178,8 +196,7 @@ impl<'p> Search<'p> {
         if let Some(found) = self.refine(&mut abstraction, conflicts, Circuits::Unary) {
             return found;
         }
-        if effort == Effort::Quick || matches!(self.settings.prover, Prover::Quick | Prover::Sample)
-        {
+        if effort == Effort::Quick {
             return Found::Unknown("the quick steps found no proof".to_owned());
         }
         if size > MOST_PARTIAL_PRODUCTS {
@@ -200,9 +217,15 @@ impl<'p> Search<'p> {
 
     /// Only what takes a fraction of a millisecond.
     fn glance(&self, goal: Term) -> Found {
-        let abstraction = || Abstraction::new(self.g, goal);
+        let refine = || {
+            self.refine(
+                &mut Abstraction::new(self.g, goal),
+                GLANCING_CONFLICTS,
+                Circuits::None,
+            )
+        };
         (self.sweep_if(goal, |sweep| sweep.cost() <= GLANCING_SWEEP))
-            .or_else(|| self.refine(&mut abstraction(), GLANCING_CONFLICTS, Circuits::None))
+            .or_else(|| (float_operations(self.g, goal) <= GLANCING_OPERATIONS).then(refine)?)
             .unwrap_or(Found::Unknown(
                 "that takes too long for a fuzzer".to_owned(),
             ))
@@ -307,6 +330,11 @@ impl<'p> Search<'p> {
             Answer::Unknown(reason) => Found::Unknown(reason.to_string()),
         }
     }
+}
+
+fn float_operations(g: &Graph, goal: Term) -> usize {
+    let is_one = |term: &Term| matches!(g.node(*term).op, Op::Float(..));
+    g.cone(&[goal]).into_iter().filter(is_one).count()
 }
 
 /// The size of the multipliers and dividers that bit-blasting `goal` would build.

@@ -1,7 +1,9 @@
 //! The hash-consed store of terms.
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 
+use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Op, mask, scalar};
@@ -63,6 +65,7 @@ pub struct Node {
 impl Node {
     pub const MAX_OPERANDS: usize = 4;
 
+    #[inline]
     pub fn operands(&self) -> &[Term] {
         &self.operands[..usize::from(self.arity)]
     }
@@ -88,7 +91,8 @@ pub struct Graph {
 #[derive(Clone, Debug, Default)]
 struct Store {
     nodes: Vec<Node>,
-    terms: FxHashMap<Node, Term>,
+    /// Finds a node among `nodes`. Without copies of them it stays in the processor's cache.
+    terms: HashTable<Term>,
     slices: FxHashMap<(Term, u32, u32), Term>,
     unknowns: Vec<Unknown>,
     names: FxHashMap<String, UnknownId>,
@@ -100,7 +104,7 @@ impl Graph {
         const TERMS: usize = 800;
         let store = Store {
             nodes: Vec::with_capacity(TERMS),
-            terms: FxHashMap::with_capacity_and_hasher(TERMS, FxBuildHasher),
+            terms: HashTable::with_capacity(TERMS),
             slices: FxHashMap::with_capacity_and_hasher(TERMS / 4, FxBuildHasher),
             ..Store::default()
         };
@@ -114,15 +118,18 @@ impl Graph {
         self.store.borrow().nodes.len()
     }
 
+    #[inline]
     pub fn node(&self, term: Term) -> Node {
         self.store.borrow().nodes[term.index()]
     }
 
+    #[inline]
     pub fn width(&self, term: Term) -> u32 {
         self.store.borrow().nodes[term.index()].width
     }
 
     /// The term's value, if it is a constant.
+    #[inline]
     pub fn value(&self, term: Term) -> Option<u64> {
         match self.store.borrow().nodes[term.index()].op {
             Op::Const(value) => Some(value),
@@ -180,6 +187,7 @@ impl Graph {
         self.store.borrow().unknowns[id.index()].clone()
     }
 
+    #[inline]
     pub fn kind(&self, id: UnknownId) -> Kind {
         self.store.borrow().unknowns[id.index()].kind
     }
@@ -247,8 +255,7 @@ impl Graph {
             let first_width = self.width(operands[0]);
             return self.constant(width, scalar::apply(op, width, first_width, &values));
         }
-        let mut ordered = [Term(0); Node::MAX_OPERANDS];
-        ordered[..operands.len()].copy_from_slice(operands);
+        let mut ordered = padded(operands);
         if op.commutes() {
             (ordered[0], ordered[1]) = self.ordered(operands[0], operands[1]);
         }
@@ -262,18 +269,29 @@ impl Graph {
 
     pub(crate) fn intern(&self, op: Op, width: u32, operands: &[Term]) -> Term {
         assert!((1..=64).contains(&width), "a term of {width} bits");
-        let mut node = Node {
+        let padded = padded(operands);
+        let Store { nodes, terms, .. } = &mut *self.store.borrow_mut();
+        let key = hash(op, width, padded);
+        let is_same = |term: &Term| {
+            let node = &nodes[term.index()];
+            (node.width, node.operands, usize::from(node.arity), node.op)
+                == (width, padded, operands.len(), op)
+        };
+        if let Some(&known) = terms.find(key, is_same) {
+            return known;
+        }
+        let term = Term(nodes.len() as u32);
+        nodes.push(Node {
             op,
             width,
             arity: operands.len() as u8,
-            operands: [Term(0); 4],
-        };
-        node.operands[..operands.len()].copy_from_slice(operands);
-        let store = &mut *self.store.borrow_mut();
-        *store.terms.entry(node).or_insert_with(|| {
-            store.nodes.push(node);
-            Term(store.nodes.len() as u32 - 1)
-        })
+            operands: padded,
+        });
+        terms.insert_unique(key, term, |term| {
+            let node = &nodes[term.index()];
+            hash(node.op, node.width, node.operands)
+        });
+        term
     }
 
     /// Slices are pushed into shared operands, which takes exponential time without a memo.
@@ -290,4 +308,26 @@ impl Graph {
         self.store.borrow_mut().slices.insert(key, slice);
         slice
     }
+}
+
+fn padded(operands: &[Term]) -> [Term; Node::MAX_OPERANDS] {
+    assert!(operands.len() <= Node::MAX_OPERANDS, "too many operands");
+    std::array::from_fn(|at| operands.get(at).copied().unwrap_or(Term(0)))
+}
+
+/// Building a graph is mostly hashing, and a derived hash would take a step for each field.
+#[inline]
+fn hash(op: Op, width: u32, operands: [Term; Node::MAX_OPERANDS]) -> u64 {
+    let [a, b, c, _] = operands.map(|term| u64::from(term.0));
+    let detail = match op {
+        Op::Const(value) => value,
+        Op::Unknown(id) => id.0.into(),
+        Op::Extract { low } => low.into(),
+        _ => c,
+    };
+    FxBuildHasher.hash_one((
+        std::mem::discriminant(&op),
+        detail,
+        a << 36 ^ b << 8 ^ u64::from(width),
+    ))
 }

@@ -15,7 +15,7 @@ pub struct Statistics {
     pub generated: generate::Statistics,
     /// How many cases had each verdict.
     pub verdicts: BTreeMap<String, u64>,
-    /// How many were poison or undefined on every input.
+    /// How many were poison or undefined on every input that was tried.
     pub all_poison: u64,
     /// How many failed in their batch, but not on their own.
     pub unconfirmed: u64,

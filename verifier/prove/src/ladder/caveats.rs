@@ -42,7 +42,16 @@ impl Ladder<'_> {
             .or_else(|| self.is_vacuous().then(|| VACUOUS.to_owned()))
     }
 
-    pub(super) fn is_vacuous(&self) -> bool {
+    fn is_vacuous(&self) -> bool {
+        self.seems_vacuous()
+            && matches!(
+                self.search.satisfy(self.meaningful(), Effort::Quick),
+                Found::Nothing(_)
+            )
+    }
+
+    /// Where the function is defined, and something that it gives is not poison.
+    fn meaningful(&self) -> Term {
         let (problem, g) = (self.problem, &self.problem.graph);
         let seen = problem
             .observations
@@ -52,22 +61,23 @@ impl Ladder<'_> {
             g.bool(seen.clone().next().is_some()),
             g.all(seen.map(|seen| seen.poison)),
         );
-        let meaningful = g.not(g.or(problem.undefined, all_poison));
+        g.not(g.or(problem.undefined, all_poison))
+    }
+
+    /// Whether the function is poison or undefined on the whole first batch of inputs.
+    pub(super) fn seems_vacuous(&self) -> bool {
+        let (g, meaningful) = (&self.problem.graph, self.meaningful());
         if let Some(value) = g.value(meaningful) {
             return value == 0;
         }
         let program = Program::compile(g, &[meaningful]);
-        let mut evaluator = Evaluator::with_lanes(&program, 64);
+        let mut evaluator = Evaluator::new(&program);
         evaluator.run(
             &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
                 self.search.sampler.fill(id, arguments, 0, out)
             },
         );
         evaluator.maximum(0) == 0
-            && matches!(
-                self.search.satisfy(meaningful, Effort::Quick),
-                Found::Nothing(_)
-            )
     }
 
     /// The approximations that a finished proof rests on.

@@ -4,12 +4,12 @@
 //! matches. Whenever sampling or a solver finds an input that none matches, either a new reading
 //! is found for it, or all readings are ruled out there and it is a counterexample.
 
+mod budget;
 mod caveats;
 
 use std::collections::BTreeSet;
 
 use negzero_semantics::{Problem, Rule, Subject};
-use negzero_term::batch::LANES;
 use negzero_term::{Kind, Term, UnknownId};
 
 use crate::group::{Group, connected};
@@ -18,15 +18,10 @@ use crate::replay::decisive_terms;
 use crate::search::{Effort, Found, Search};
 use crate::witness::{Assignment, unknown_of};
 use crate::{Decision, Method, Prover, Replay, Settings, Verdict, steer};
-
-/// Lanes sampled before any proof is tried, when the quick steps fail, and before the costly steps.
-const FIRST_SAMPLES: u64 = LANES as u64;
-const MORE_SAMPLES: u64 = 4 * LANES as u64;
-const DEEP_SAMPLES: u64 = 128 * LANES as u64;
-/// How many inputs of one group may call for a new reading, or be left open.
-const MOST_ROUNDS: u32 = 40;
+use budget::{Budget, MORE_SAMPLES, MOST_ROUNDS};
 
 const VACUOUS: &str = "the function is poison or undefined on every input";
+const SEEMS_VACUOUS: &str = "the function is poison or undefined on every input that was tried";
 const NO_PROOF: &str = "no proof was asked for";
 
 /// Decides whether the IR allows all that the other side of `subject` computes.
@@ -44,6 +39,7 @@ pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
     let ladder = Ladder {
         problem: &problem,
         search: Search::new(&problem, settings),
+        budget: Budget::of(settings),
     };
     let decided = ladder.climb().unwrap_or_else(|refuted| {
         let replay = Replay::new(
@@ -92,6 +88,7 @@ struct Progress<'p> {
 struct Ladder<'p> {
     problem: &'p Problem,
     search: Search<'p>,
+    budget: Budget,
 }
 
 impl<'p> Ladder<'p> {
@@ -108,19 +105,8 @@ impl<'p> Ladder<'p> {
             .map(|seen| g.and(counts, g.not(seen.allowed(g))))
             .collect();
         let guessed = steer::guess(problem, &wrong, &self.search.sampler);
-        let first_sample = if matches!(prover, Prover::Sample | Prover::Screen) {
-            self.search.settings.samples.start
-        } else {
-            0
-        };
         let start = |members| Progress {
-            group: Group::new(
-                problem,
-                members,
-                &guessed,
-                first_sample,
-                prover != Prover::Screen,
-            ),
+            group: Group::new(problem, members, &guessed, self.budget.is_thorough),
             rounds: 0,
             exhausted: Err(NO_PROOF.to_owned()),
         };
@@ -130,22 +116,7 @@ impl<'p> Ladder<'p> {
             .collect();
 
         // Every group gets the cheap steps before any gets a costly one.
-        let stages: &[(u64, Option<Effort>)] = match prover {
-            Prover::Sample | Prover::Screen => &[(self.search.settings.samples.end, None)],
-            Prover::Z3 => &[(0, Some(Effort::Full))],
-            Prover::Quick => &[
-                (FIRST_SAMPLES, None),
-                (0, Some(Effort::Quick)),
-                (MORE_SAMPLES, None),
-            ],
-            Prover::Auto => &[
-                (FIRST_SAMPLES, None),
-                (0, Some(Effort::Quick)),
-                (DEEP_SAMPLES, None),
-                (0, Some(Effort::Full)),
-            ],
-        };
-        for &(samples, effort) in stages {
+        for &(samples, effort) in &self.budget.stages {
             let hopeless = groups.iter().any(|each| each.group.obstacle.is_some());
             if hopeless && effort == Some(Effort::Full) && prover == Prover::Auto {
                 break;
@@ -180,8 +151,12 @@ impl<'p> Ladder<'p> {
                 }
             }
             Err(reason) => {
-                let is_vacuous = prover == Prover::Screen && self.is_vacuous();
-                let reason = if is_vacuous { VACUOUS } else { &reason };
+                let seems_vacuous = !self.budget.is_thorough && self.seems_vacuous();
+                let reason = if seems_vacuous {
+                    SEEMS_VACUOUS
+                } else {
+                    &reason
+                };
                 let open = groups
                     .iter()
                     .filter(|each| each.exhausted.is_err() || each.group.obstacle.is_some());
@@ -189,10 +164,7 @@ impl<'p> Ladder<'p> {
                     .map(|each| each.group.sampled)
                     .min()
                     .or(groups.first().map(|each| each.group.sampled));
-                let reason = format!(
-                    "{reason}; {} inputs were tried",
-                    tried.map_or(0, |end| end - first_sample)
-                );
+                let reason = format!("{reason}; {} inputs were tried", tried.unwrap_or(0));
                 Decision {
                     reason: Some(reason),
                     ..decision(Verdict::Tested, Method::Sample)
@@ -320,14 +292,12 @@ impl<'p> Ladder<'p> {
             &self.search.sampler,
             &mut progress.group,
         );
-        let screens = self.search.settings.prover == Prover::Screen;
-        progress.rounds += if screens { MOST_ROUNDS / 8 } else { 1 };
+        progress.rounds += self.budget.mending_rounds;
         if let Some(reading) = group.mend(sampler, input) {
             group.adopt(sampler, reading, input);
             return Ok(());
         }
-        // From here on a round costs solver calls, and counts for more.
-        progress.rounds += if screens { MOST_ROUNDS / 2 } else { 2 };
+        progress.rounds += self.budget.judging_rounds;
         let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
         let (reading, rules) = match judge(self.problem, &group.members, &inputs, &self.search) {
             Judgement::Forbidden { culprit } => {
@@ -349,7 +319,7 @@ impl<'p> Ladder<'p> {
                 return Ok(());
             }
         };
-        if screens {
+        if !self.budget.is_thorough {
             group.obstacle.get_or_insert_with(|| NO_PROOF.to_owned());
         }
         if group.obstacle.is_none() {

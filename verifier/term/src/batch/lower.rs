@@ -4,6 +4,9 @@ use super::integer::{Field, IntegerKernel};
 use super::step::{Kernel, Size, Slot, Step};
 use crate::{Class, Format, Graph, Node, Op, Term, mask};
 
+/// Room for the program of a small function, which is compiled to be run only a few times.
+const USUAL_STEPS: usize = 256;
+
 /// Steps in the order they run, whose slots are numbered from zero.
 #[derive(Default)]
 pub(super) struct Lowered {
@@ -36,7 +39,10 @@ pub(super) fn lower(graph: &Graph, roots: &[Term], inputs: &[Term]) -> Lowered {
     let last = roots.iter().chain(inputs).max();
     let mut lowering = Lowering {
         graph,
-        lowered: Lowered::default(),
+        lowered: Lowered {
+            steps: Vec::with_capacity(USUAL_STEPS),
+            ..Lowered::default()
+        },
         numbers: vec![0; last.map_or(0, |term| term.index() + 1)],
         pieces: Vec::new(),
         widened: Vec::new(),
