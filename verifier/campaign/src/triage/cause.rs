@@ -3,44 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use negzero_ir::{CastOp, Function, Instruction, InstructionKind, Operand, Type};
+use negzero_ir::{Function, Type};
 use negzero_prove::Mismatch;
 use serde::{Deserialize, Serialize};
 
 use super::circumstance::circumstances;
-use super::{Failure, Setup, Symptom, mismatch};
-
-/// Operations that LLVM handles side by side, with one name for them all.
-const FAMILIES: [(&str, &[&str]); 12] = [
-    ("fma", &["fma", "fmuladd"]),
-    (
-        "min/max",
-        &[
-            "minnum",
-            "maxnum",
-            "minimum",
-            "maximum",
-            "minimumnum",
-            "maximumnum",
-        ],
-    ),
-    (
-        "reduce.fmin/fmax",
-        &["vector.reduce.fmin", "vector.reduce.fmax"],
-    ),
-    (
-        "reduce.fminimum/fmaximum",
-        &["vector.reduce.fminimum", "vector.reduce.fmaximum"],
-    ),
-    ("sin/cos", &["sin", "cos"]),
-    ("amdgcn.sin/cos", &["amdgcn.sin", "amdgcn.cos"]),
-    ("rint", &["rint", "nearbyint", "roundeven"]),
-    ("lrint", &["lrint", "llrint"]),
-    ("lround", &["lround", "llround"]),
-    ("fptosi/fptoui", &["fptosi", "fptoui"]),
-    ("fptosi.sat/fptoui.sat", &["fptosi.sat", "fptoui.sat"]),
-    ("sitofp/uitofp", &["sitofp", "uitofp"]),
-];
+use super::operations::{self, family, only_moves};
+use super::{Blame, Failure, Setup, Symptom, mismatch};
 
 /// Words of a compiler's message that come from the function, and not from the failure.
 const INCIDENTAL: [&str; 17] = [
@@ -76,8 +45,6 @@ pub struct Cause {
     pub kind: Option<Mismatch>,
 }
 
-const WITH_CONSTANT: &str = " with a constant";
-
 /// What both selectors say, before the opcode that they have no pattern for.
 const NO_PATTERN: &str = "annot select";
 
@@ -88,13 +55,15 @@ impl Cause {
     /// The cause of wrong code.
     pub(super) fn of_code(
         setup: &Setup,
-        pass: String,
+        blame: &Blame,
         reduced: &Function,
         kind: Mismatch,
     ) -> Cause {
-        let (operations, kind) = match circumstances(setup, reduced, kind).into_iter().next() {
+        let circumstance = circumstances(setup, reduced, kind).into_iter().next();
+        let pass = blame.key(circumstance.is_some());
+        let (operations, kind) = match circumstance {
             Some(circumstance) => (BTreeSet::from([circumstance]), Mismatch::Value),
-            None => (essential_operations(reduced), kind),
+            None => (operations::essential(reduced), kind),
         };
         Cause {
             pass,
@@ -133,13 +102,10 @@ impl Cause {
             Symptom::Error(message) => return self.pass == gist(message),
             Symptom::Wrong(replay) => mismatch(replay),
         };
-        let present = operations(&failure.function, |_| true);
-        let is_present = |wanted: &String| {
-            present.contains(wanted) || present.contains(&format!("{wanted}{WITH_CONSTANT}"))
-        };
+        let present = operations::possible(&failure.function);
         let circumstances = circumstances(setup, &failure.function, kind);
         circumstances.iter().any(|it| self.operations.contains(it))
-            || self.kind == Some(kind) && self.operations.iter().all(is_present)
+            || self.kind == Some(kind) && self.operations.is_subset(&present)
     }
 }
 
@@ -157,77 +123,6 @@ impl fmt::Display for Cause {
         let from = if operations.is_empty() { "" } else { " from " };
         write!(f, "{kind}{from}{operations} ({})", self.pass)
     }
-}
-
-/// Whether an instruction only carries bits to or from the operations that matter.
-pub(super) fn only_moves(instruction: &Instruction) -> bool {
-    use InstructionKind::*;
-    matches!(
-        instruction.kind,
-        Cast {
-            op: CastOp::Bitcast,
-            ..
-        } | ExtractElement { .. }
-            | InsertElement { .. }
-            | ShuffleVector { .. }
-            | ExtractValue { .. }
-            | InsertValue { .. }
-            | Load { .. }
-            | Store { .. }
-            | GetElementPtr { .. }
-    )
-}
-
-/// An instruction's name, or that of its family.
-pub(super) fn family(instruction: &Instruction) -> &str {
-    let opcode = instruction.kind.opcode();
-    let name = opcode.strip_prefix("llvm.").unwrap_or(opcode);
-    let family = FAMILIES.iter().find(|(_, members)| members.contains(&name));
-    family.map_or(name, |family| family.0)
-}
-
-/// The operations that compute, or all if none does.
-fn essential_operations(function: &Function) -> BTreeSet<String> {
-    let all_move = function.instructions().all(only_moves);
-    operations(function, |instruction| all_move || !only_moves(instruction))
-}
-
-fn operations(function: &Function, counts: impl Fn(&Instruction) -> bool) -> BTreeSet<String> {
-    let describe = |instruction: &Instruction| {
-        let operands = instruction.kind.operands();
-        let result = function.result_type(instruction).clone();
-        let types = operands
-            .iter()
-            .map(|operand| function.operand_type(operand))
-            .chain([result]);
-        let mut names = Vec::new();
-        for ty in types
-            .flat_map(|ty| ty.leaves())
-            .filter(|ty| *ty != Type::I1)
-        {
-            names.extend(Some(ty.to_string()).filter(|name| !names.contains(name)));
-        }
-        let joint = if matches!(instruction.kind, InstructionKind::Cast { .. }) {
-            " to "
-        } else {
-            " "
-        };
-        // A bound that is constant only spares a minimum its quieting.
-        let has_constant = !only_moves(instruction)
-            && family(instruction) != "min/max"
-            && operands.iter().any(|it| matches!(it, Operand::Constant(_)));
-        let text = format!("{} {}", family(instruction), names.join(joint));
-        format!(
-            "{}{}",
-            text.trim_end(),
-            if has_constant { WITH_CONSTANT } else { "" }
-        )
-    };
-    function
-        .instructions()
-        .filter(|it| counts(it))
-        .map(describe)
-        .collect()
 }
 
 /// A compiler's message without the names, numbers and types that vary from case to case, and with
@@ -286,7 +181,7 @@ mod tests {
         let body = format!("%x = {first}; %y = fmul half %x, %b; ret half %y");
         Cause::of_code(
             &setup,
-            "isel".to_owned(),
+            &Blame::Unknown(String::new()),
             &function("half @f(half %a, half %b)", &body),
             kind,
         )

@@ -4,14 +4,15 @@
 //! cause better than the operations do, which would make a new finding of each.
 
 use negzero_ir::{
-    CallingConv, Constant, FloatPredicate, Function, FunctionAttrs, Instruction, InstructionKind,
-    Operand, Type,
+    CallingConv, Constant, Denormal, FloatKind, FloatPredicate, Function, Instruction,
+    InstructionKind, Operand, Type,
 };
 use negzero_isa::{Feature, Selector, Target};
 use negzero_prove::Mismatch;
 
 use super::Setup;
-use super::cause::{family, only_moves};
+use super::manner::denormal_modes;
+use super::operations::{family, only_moves};
 
 /// The names of those that a function is in, if its code is wrong in this way.
 pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) -> Vec<String> {
@@ -19,19 +20,22 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
         .operands()
         .flat_map(|it| function.operand_type(it).leaves());
     let has_bfloat = types.any(|ty| ty == Type::BF16);
-    let modes = [FunctionAttrs::DENORMAL, FunctionAttrs::DENORMAL_F32];
-    let modes: Vec<_> = modes
-        .into_iter()
-        .filter(|mode| function.attrs.has(mode))
-        .collect();
+    let modes: Vec<_> = denormal_modes(function).collect();
     // bfloat is computed as float, whose mode leaks into it.
     let leaking = modes
         .iter()
         .filter(|_| has_bfloat)
         .map(|mode| format!("bfloat under {mode}"));
 
+    let is_split = [FloatKind::Half, FloatKind::Single]
+        .into_iter()
+        .any(|kind| {
+            let mode = function.attrs.denormal_mode(kind);
+            mode.input != mode.output || mode.input == Denormal::Dynamic
+        });
     let gisel = setup.flags.selector() != Selector::SelectionDag;
-    let promotes_half = Target::new(&setup.cpu).is_ok_and(|target| !target.has(Feature::Insts16));
+    // gfx6 and gfx7 hold 16-bit floats as floats, and have minima and maxima that are selections.
+    let is_old = Target::new(&setup.cpu).is_ok_and(|target| !target.has(Feature::Insts16));
     let count = |name| {
         function
             .instructions()
@@ -42,18 +46,27 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
     let has = |wanted: fn(&Function, &Instruction) -> bool| {
         function.instructions().any(|it| wanted(function, it))
     };
+    let selects = has_all(&["fcmp", "select"]);
     let (of_zero, of_nan) = (kind == Mismatch::ZeroSign, kind == Mismatch::Nan);
     #[rustfmt::skip]
     let others = [
         ("bfloat in GlobalISel", gisel && has_bfloat),
-        ("a uniform vector of 16-bit lanes", gisel && takes_uniform_halves(function)),
+        ("a uniform vector of 16-bit lanes", gisel && has_pairs(function) && takes_uniform_data(function)),
         ("a sign operation read as an integer", gisel && has(reads_sign_as_integer)),
-        ("a half that is computed as a float", !gisel && promotes_half && !of_zero && has(reads_rounded_half)),
+        ("a half that is computed as a float", !gisel && is_old && !of_zero && has(reads_rounded_half)),
+        ("a bfloat that is computed as a float", !gisel && is_old && has_bfloat && !of_zero && !of_nan),
+        ("a bfloat NaN that is held as a float", !gisel && is_old && has_bfloat && of_nan),
+        ("a double that is rounded to an i64", gisel && has(rounds_double_to_i64)),
+        ("a pair of halves under a split denormal mode", is_split && has_pairs(function)),
+        ("a division under a split denormal mode", is_split && has_all(&["fdiv"])),
+        ("a constant zero in a pair of 16-bit lanes", of_zero && has_pairs(function) && has(inserts_beside_constant)),
         ("a median of minima and maxima", count("min/max") >= 4),
         ("the fract idiom", of_nan && has_all(&["floor", "fsub", "min/max"])),
         ("a sum with zero", !gisel && (of_zero || of_nan) && has(adds_zero)),
-        ("a comparison and selection under a denormal mode", !modes.is_empty() && has_all(&["fcmp", "select"])),
-        ("a selection by equality", has(tests_equality) && has_all(&["select"])),
+        ("a comparison and selection under a denormal mode", !modes.is_empty() && selects),
+        ("a selection by equality", selects && has(tests_equality)),
+        ("a negation in a legacy minimum", selects && is_old && (kind == Mismatch::Value || has_all(&["fneg"]))),
+        ("a legacy minimum of zeros", selects && is_old && of_zero),
         ("canonicalize between conversions", has_all(&["fpext", "canonicalize", "fptrunc"])),
         ("a conversion to a vector of integers", has(converts_to_integers)),
     ];
@@ -88,19 +101,31 @@ fn producers<'f>(function: &'f Function, user: &'f Instruction) -> Vec<&'f Instr
     found
 }
 
-fn takes_uniform_halves(function: &Function) -> bool {
+fn has_pairs(function: &Function) -> bool {
+    let operands = function.operands().map(|it| function.operand_type(it));
+    operands
+        .into_iter()
+        .any(|ty| ty.is_vector() && ty.scalar().bits() == 16)
+}
+
+fn takes_uniform_data(function: &Function) -> bool {
     function.params.iter().any(|param| {
         let ty = function.value_type(param.value);
         let is_uniform = param.attrs.inreg || function.calling_conv == CallingConv::Kernel;
-        is_uniform && ty.is_vector() && ty.scalar().bits() == 16
+        is_uniform && !ty.is_ptr()
     })
 }
 
-/// `copysign` and `round` become integer code.
+/// `copysign`, `round` and `frem` become integer code.
 fn reads_sign_as_integer(function: &Function, instruction: &Instruction) -> bool {
+    // A negation of what `round` gives is moved to its operand.
+    let is_round = |it: &Instruction| family(it) == "round";
+    if family(instruction) == "fneg" {
+        return producers(function, instruction).into_iter().any(is_round);
+    }
     let is_integer = match family(instruction) {
         "bitcast" => function.result_type(instruction).is_int(),
-        name => matches!(name, "copysign" | "round"),
+        name => matches!(name, "copysign" | "round" | "frem"),
     };
     is_integer
         && producers(function, instruction)
@@ -114,7 +139,12 @@ fn reads_rounded_half(function: &Function, instruction: &Instruction) -> bool {
             && !is_sign_operation(it)
             && !matches!(family(it), "select" | "copysign" | "min/max")
     };
-    !only_moves(instruction) && producers(function, instruction).into_iter().any(rounds)
+    let is_chain = matches!(
+        family(instruction),
+        "vector.reduce.fadd" | "vector.reduce.fmul"
+    );
+    is_chain && rounds(instruction)
+        || !only_moves(instruction) && producers(function, instruction).into_iter().any(rounds)
 }
 
 fn adds_zero(_: &Function, instruction: &Instruction) -> bool {
@@ -124,6 +154,26 @@ fn adds_zero(_: &Function, instruction: &Instruction) -> bool {
     };
     matches!(family(instruction), "fadd" | "fsub" | "fma")
         && instruction.kind.operands().into_iter().any(is_zero)
+}
+
+fn inserts_beside_constant(_: &Function, instruction: &Instruction) -> bool {
+    let mut lanes = instruction
+        .kind
+        .operands()
+        .into_iter()
+        .take(2)
+        .filter_map(Operand::as_constant)
+        .flat_map(Constant::leaves);
+    family(instruction) == "insertelement" && lanes.any(|lane| lane.to_f64() == Some(0.0))
+}
+
+fn rounds_double_to_i64(function: &Function, instruction: &Instruction) -> bool {
+    let is_double = |it: &&Operand| *function.operand_type(it).scalar() == Type::F64;
+    matches!(
+        family(instruction),
+        "fptosi/fptoui" | "fptosi.sat/fptoui.sat" | "lround" | "lrint"
+    ) && *function.result_type(instruction).scalar() == Type::I64
+        && instruction.kind.operands().iter().any(is_double)
 }
 
 fn tests_equality(_: &Function, instruction: &Instruction) -> bool {

@@ -6,7 +6,9 @@ mod circumstance;
 mod confirm;
 mod explain;
 pub mod known;
+mod manner;
 mod number;
+mod operations;
 mod reduce;
 mod setup;
 mod slice;
@@ -99,10 +101,9 @@ pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
     };
     let code = setup.compile_one(function).ok();
     let blame = blame::blame(setup, function, code.as_ref(), &replay.witness);
-    // One bug may show in several ways, so the key takes the way that the prover meets first.
-    let usual = code.and_then(|code| code.search());
-    let kind = mismatch(usual.as_ref().unwrap_or(replay));
-    let cause = Cause::of_code(setup, blame.key(), function, kind);
+    let shown = |code| manner::usual(&code).unwrap_or_else(|| manner::shown_by(&code, replay));
+    let kind = code.map_or(mismatch(replay), |code| shown(code).manner);
+    let cause = Cause::of_code(setup, &blame, function, kind);
     Diagnosis { blame, cause }
 }
 

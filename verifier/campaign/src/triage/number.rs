@@ -135,6 +135,11 @@ pub(super) fn join(ty: &Type, scalars: impl IntoIterator<Item = u64>) -> Bits {
 
 /// The constant with these bits, unless the type holds a pointer.
 pub(super) fn constant_of(ty: &Type, bits: &Bits) -> Option<Constant> {
+    constant_from(ty, &bits.split(ty.leaves().iter().map(Type::bits))?)
+}
+
+/// The same from the bits of each scalar.
+pub(super) fn constant_from(ty: &Type, scalars: &[u64]) -> Option<Constant> {
     fn build(ty: &Type, scalars: &mut dyn Iterator<Item = u64>) -> Option<Constant> {
         match ty {
             Type::Void | Type::Ptr(_) => None,
@@ -149,8 +154,5 @@ pub(super) fn constant_of(ty: &Type, bits: &Bits) -> Option<Constant> {
             }
         }
     }
-    build(
-        ty,
-        &mut bits.split(ty.leaves().iter().map(Type::bits))?.into_iter(),
-    )
+    build(ty, &mut scalars.iter().copied())
 }

@@ -6,7 +6,9 @@ use negzero_check::{Check, Compiler, Error, Flags, Lowering, Record, Sides, Verd
 use negzero_ir::Function;
 use negzero_isa::target::DEFAULT_TRIPLE;
 use negzero_llvm::Tool;
-use negzero_prove::{Allowed, Prover, Replay, ReplayError, Settings, Witness};
+use negzero_prove::{
+    Allowed, FIRST_ORDINARY_SAMPLE, Prover, Replay, ReplayError, Settings, Witness,
+};
 
 use super::Failure;
 
@@ -179,9 +181,12 @@ impl Code {
             .filter(|replay| replay.allowed == Allowed::No)
     }
 
-    /// An input on which the code is wrong, if sampling finds one.
-    pub fn search(&self) -> Option<Replay> {
-        negzero_prove::decide(&self.0.subject(), &SAMPLING).counterexample
+    /// An input on which the code is wrong, if this run of sampled inputs has one.
+    pub fn search(&self, run: u64) -> Option<Replay> {
+        let mut settings = SAMPLING.clone();
+        let start = run * settings.samples.end + FIRST_ORDINARY_SAMPLE;
+        settings.samples = start..start + settings.samples.end;
+        negzero_prove::decide(&self.0.subject(), &settings).counterexample
     }
 
     /// The same code, held against another function of the same signature.

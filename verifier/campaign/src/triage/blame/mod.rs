@@ -64,7 +64,8 @@ impl Blame {
     }
 
     /// The part of a cause. How far a range reaches depends on the target, so only its start counts.
-    pub(super) fn key(&self) -> String {
+    /// Where it starts depends on the operations, so a bug that any of them meets gets the selector.
+    pub(super) fn key(&self, spoils_any_operation: bool) -> String {
         // The IR cannot be judged once a kernel's arguments are loads, which is no sign against
         // the pass that makes them so.
         let passes = self.passes();
@@ -72,7 +73,9 @@ impl Blame {
             .iter()
             .find(|pass| SELECTORS.contains(&pass.as_str()));
         let first = match passes.first() {
-            Some(first) if first == KERNEL_ARGUMENTS => selector.or(Some(first)),
+            Some(first) if spoils_any_operation || first == KERNEL_ARGUMENTS => {
+                selector.or(Some(first))
+            }
             first => first,
         };
         first.map_or("unknown pass".to_owned(), |pass| {

@@ -7,6 +7,7 @@ use negzero_ir::{
 
 use super::flow;
 use super::specimen::Specimen;
+use crate::triage::number::constant_from;
 
 /// Where a kernel stores a value that it is made to show: far from what sampling favours.
 const RESULT_ADDRESS: u64 = 0x7a00_0000_0000;
@@ -22,6 +23,8 @@ pub(super) enum Edit {
     ShowExcess(ValueId),
     /// These results become arguments.
     Cut(Vec<ValueId>),
+    /// This result becomes the constant that it is on the failing input.
+    Fold(ValueId),
     /// These instructions without results go.
     Erase(Vec<InstructionKind>),
     /// The branch on this condition goes to one successor only.
@@ -126,6 +129,10 @@ impl Specimen {
                     });
                     function.params.extend(params);
                 }
+            }
+            Edit::Fold(id) => {
+                let constant = constant_from(function.value_type(*id), self.values.get(id)?)?;
+                function.replace_uses(*id, &constant.into());
             }
             Edit::Erase(kinds) => {
                 for block in &mut function.blocks {

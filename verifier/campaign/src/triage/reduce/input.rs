@@ -2,6 +2,7 @@
 
 use negzero_prove::{Bits, Replay, Scalar};
 
+use crate::triage::manner::{is_denormal, is_nan};
 use crate::triage::mismatch;
 use crate::triage::setup::Code;
 
@@ -44,22 +45,46 @@ fn plainer(scalar: Scalar) -> Vec<u64> {
 
 /// An input with plainer arguments, on which `code` is wrong in the same way as on `start`.
 pub(super) fn simplify(code: &Code, start: &Replay) -> Replay {
-    let mut best = code
-        .wrong_at(&start.witness)
-        .unwrap_or_else(|| start.clone());
-    let places = start.arguments.iter().enumerate();
+    let again = code.wrong_at(&start.witness);
+    let is_alike = |replay: &Replay| mismatch(replay) == mismatch(start);
+    replace(
+        code,
+        again.unwrap_or_else(|| start.clone()),
+        plainer,
+        is_alike,
+    )
+}
+
+/// An input on which `code` is wrong, without those NaNs and denormals of `start` that it does not need.
+pub(in crate::triage) fn ordinary(code: &Code, start: &Replay) -> Replay {
+    let numbers = |scalar: Scalar| match scalar.format {
+        Some(format) if is_nan(&scalar) || is_denormal(&scalar) => {
+            [1.5, -0.75, 0.0].map(|it| format.from_f64(it)).to_vec()
+        }
+        _ => Vec::new(),
+    };
+    replace(code, start.clone(), numbers, |_| true)
+}
+
+/// Gives each scalar in turn the first of its `others` on which `code` is wrong in a wanted way.
+fn replace(
+    code: &Code,
+    mut best: Replay,
+    others: impl Fn(Scalar) -> Vec<u64>,
+    is_wanted: impl Fn(&Replay) -> bool,
+) -> Replay {
+    let places = best.arguments.iter().enumerate();
     let places = places
         .flat_map(|(argument, named)| (0..named.scalars.len()).map(move |lane| (argument, lane)));
-    for (argument, lane) in places.take(MOST_SCALARS) {
+    for (argument, lane) in Vec::from_iter(places.take(MOST_SCALARS)) {
         let mut scalars = best.arguments[argument].scalars.clone();
-        let simpler = plainer(scalars[lane]).into_iter().find_map(|bits| {
+        let other = others(scalars[lane]).into_iter().find_map(|bits| {
             let mut witness = best.witness.clone();
             scalars[lane].bits = bits;
             witness.args[argument] = Bits::join(scalars.iter().map(|it| (it.width, it.bits)));
-            code.wrong_at(&witness)
-                .filter(|replay| mismatch(replay) == mismatch(start))
+            code.wrong_at(&witness).filter(&is_wanted)
         });
-        best = simpler.unwrap_or(best);
+        best = other.unwrap_or(best);
     }
     best
 }

@@ -16,12 +16,13 @@ use negzero_ir::{Function, Type, ValueId};
 use negzero_prove::{Allowed, Mismatch, Replay};
 use rustc_hash::FxHashSet;
 
+pub(super) use input::ordinary;
 pub use specimen::size;
 
 use super::cause::gist;
 use super::number::constant_of;
 use super::setup::{Code, NoCode};
-use super::{Failure, Setup, Symptom, mismatch};
+use super::{Failure, Setup, Symptom, manner, mismatch};
 use edit::Edit;
 use specimen::Specimen;
 
@@ -80,7 +81,7 @@ struct Candidate {
 pub(super) struct Reducer<'a> {
     setup: &'a Setup,
     best: Confirmed,
-    /// The kinds of mismatch that a new input may show. None is looked for while this is empty.
+    /// The manners of failing that a new input may show. None is looked for while this is empty.
     wanted: Vec<Mismatch>,
     /// Edits that did not keep the failure, here or on a larger function.
     refuted: FxHashSet<Edit>,
@@ -123,8 +124,10 @@ impl<'a> Reducer<'a> {
         while let (Symptom::Wrong(replay), Some(code)) = (&self.best.symptom, &self.best.code)
             && cost.replace(self.best.specimen.cost()) != cost
         {
-            let usual = code.search().map(|found| mismatch(&found));
-            let wanted: Vec<_> = usual.into_iter().chain([mismatch(replay)]).collect();
+            let shown = manner::usual(code)
+                .into_iter()
+                .chain([manner::shown_by(code, replay)]);
+            let wanted: Vec<_> = shown.map(|it| it.manner).collect();
             if wanted.iter().all(|kind| self.wanted.contains(kind)) {
                 break;
             }
@@ -199,7 +202,8 @@ impl<'a> Reducer<'a> {
         let is_spent = |edit: &Edit| self.refuted.contains(edit) || best.edited(edit).is_none();
         if grain == 1 && (size(&best.function) <= TINY || edits.iter().all(is_spent)) {
             // Each format is rounded by code of its own, so another format would be another bug.
-            let rounds = matches!(&self.best.symptom, Symptom::Wrong(replay) if mismatch(replay) == Mismatch::Rounding);
+            let rounds = matches!(&self.best.symptom, Symptom::Wrong(replay) if mismatch(replay) == Mismatch::Rounding)
+                && manner::denormal_modes(&best.function).next().is_none();
             edits.extend(propose::simplifications(&best.function, !rounds));
         }
         if has_combinations {
@@ -280,12 +284,14 @@ impl<'a> Reducer<'a> {
         let is_same = |replay: &Replay| match edits[0].shown().filter(|_| returns) {
             Some(_) if matches!(edits[0], Edit::ShowExcess(_)) => !self.wanted.is_empty(),
             Some(id) => self.accounts_for(id, replay, before),
+            // Where stores overlap, the mismatch is told in the type of the one that came first.
+            None if matches!(edits[0], Edit::Erase(_)) => true,
             None => mismatch(replay) == mismatch(before) || mismatch(before) == Mismatch::Memory,
         };
         let may_search = !self.wanted.is_empty() && edits.iter().any(Edit::changes_values);
         let search = || {
-            code.search()
-                .filter(|found| self.wanted.contains(&mismatch(found)))
+            let usual = manner::usual(&code).filter(|it| self.wanted.contains(&it.manner));
+            usual.map(|it| it.replay)
         };
         let replay = code.wrong_at(&specimen.witness()).filter(is_same);
         let replay = replay.or_else(|| may_search.then(search)?)?;

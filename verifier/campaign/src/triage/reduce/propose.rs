@@ -105,6 +105,11 @@ fn for_instruction(function: &Function, instruction: &Instruction, edits: &mut V
         earlier.filter(|it| it.as_value().is_some() && function.operand_type(it) == *ty);
     edits.extend(stand_ins.map(|operand| Edit::Bypass(id, operand.clone())));
 
+    // What is computed from constants alone is known to the compiler, but not as an argument.
+    if !operands.is_empty() && operands.iter().all(|it| it.as_constant().is_some()) {
+        edits.push(Edit::Fold(id));
+    }
+
     if ty.is_float() {
         edits.extend(STAND_INS.map(|op| Edit::ShowThrough(id, op)));
         edits.extend((ty.scalar().bits() == 16).then_some(Edit::ShowExcess(id)));
