@@ -80,6 +80,40 @@ fn a_product_stays_one_through_what_changes_nothing() {
 }
 
 #[test]
+fn a_sign_operation_that_a_compiler_can_drop_does_not_stop_fusing() {
+    let fabs = "%q = call float @llvm.fabs.f32(float %p)";
+    let square = |flag| through(flag, fabs).replace("%a, %b", "%a, %a");
+    expect(Proved, &square("nnan contract"), "v_fma_f32 v0, v0, v0, v2");
+    expect(Miscompile, &square("nnan"), "v_fma_f32 v0, v0, v0, v2");
+    expect(
+        Proved,
+        &through("contract", fabs),
+        "v_fma_f32 v0, |v0|, |v1|, v2",
+    );
+    expect(Miscompile, &through("contract", fabs), FUSED);
+
+    let step = |first: &str| {
+        format!(
+            "%x = {first};; %p = fadd contract float %x, 1.0;; {fabs};; %r = fmul contract nsz ninf float %q, %b"
+        )
+    };
+    let positive = step("call float @llvm.fabs.f32(float %a)");
+    let fused = decide(
+        FLOATS,
+        &format!("{positive};; ret float %r"),
+        "gfx900",
+        "v_fma_f32 v0, |v0|, v1, v1",
+        Prover::Sample,
+    );
+    assert_eq!(fused.verdict, Tested);
+    expect(
+        Miscompile,
+        &step("fneg float %a"),
+        "v_fma_f32 v0, -v0, v1, v1",
+    );
+}
+
+#[test]
 fn a_product_is_none_after_what_may_change_it() {
     for steps in [
         "%q = fadd float %p, 0.0",

@@ -86,6 +86,17 @@ fn a_zero_changes_sign_only_under_nsz() {
 }
 
 #[test]
+fn the_flags_of_readfirstlane_count() {
+    let ir = |flag| {
+        format!(
+            "%x = call {flag} float @llvm.amdgcn.readfirstlane.f32(float %a);; %n = fcmp uno float %x, 0.0;; %r = select i1 %n, float %b, float %c"
+        )
+    };
+    expect(Proved, &ir("nnan"), "v_mov_b32 v0, v2");
+    expect(Miscompile, &ir(""), "v_mov_b32 v0, v2");
+}
+
+#[test]
 fn an_arithmetic_nan_is_free_and_a_moved_one_is_not() {
     expect(
         Proved,

@@ -30,7 +30,13 @@ impl Interpreter<'_> {
             Intrinsic::WorkgroupIdX => id(inputs::workgroup(g, 0)),
             Intrinsic::WorkgroupIdY => id(inputs::workgroup(g, 1)),
             Intrinsic::WorkgroupIdZ => id(inputs::workgroup(g, 2)),
-            Intrinsic::ReadFirstLane => Some(x),
+            Intrinsic::ReadFirstLane => Some(match format {
+                Some(format) => x
+                    .into_iter()
+                    .map(|lane| self.flagged(format, lane))
+                    .collect(),
+                None => x,
+            }),
             Intrinsic::AmdCvtPkrtz => Some(
                 x.iter()
                     .map(|&lane| {
@@ -232,7 +238,7 @@ impl Interpreter<'_> {
             .push((result.bits, instruction_bound(function, format)));
         let root = Origin::Root {
             radicand: lane.bits,
-            negated: false,
+            negated: g.bool(false),
         };
         if function == Function::Sqrt {
             Lane {

@@ -70,7 +70,7 @@ impl Interpreter<'_> {
         let (g, Origin::Step { term, down }, true) = (self.g, lane.origin, self.contracts()) else {
             return product;
         };
-        let addend = if down { g.fneg(factor) } else { factor };
+        let addend = g.with_sign(factor, g.xor(g.sign(factor), down));
         let fused = g.nearest(FloatOp::Fma, format, &[term, factor, addend]);
         // Dropping a rounding neither changes the sign of a zero nor makes a NaN, as this `fma` may.
         let signed = g.ite(
@@ -88,7 +88,7 @@ impl Interpreter<'_> {
             let bits = self.g.value(unit.bits)?;
             (format.magnitude(bits) == format.one()).then_some(Origin::Step {
                 term: term.bits,
-                down: bits != format.one(),
+                down: self.g.bool(bits != format.one()),
             })
         })
     }

@@ -57,28 +57,21 @@ impl Interpreter<'_> {
     /// `magnitude` with the sign of `sign`, or without one.
     pub(super) fn copysign(&mut self, format: Format, magnitude: Lane, sign: Option<Lane>) -> Lane {
         let g = self.g;
-        let origin = if sign.is_some_and(|sign| sign.bits == magnitude.bits) {
-            magnitude.origin
-        } else if magnitude.is_computed() {
-            Origin::Arithmetic
-        } else {
-            Origin::Plain
-        };
-        let lane = Lane {
-            origin,
-            signalling: Some(magnitude.may_signal(g, format)),
-            ..magnitude
-        };
+        let is_own = sign.is_some_and(|sign| sign.bits == magnitude.bits);
         let sign = sign.map_or(Lane::defined(g, g.constant(format.width(), 0)), |sign| {
             self.flagged(format, sign)
         });
-        self.flagged(
-            format,
-            Lane {
-                bits: g.with_sign(lane.bits, g.sign(sign.bits)),
-                ..lane.poisoned_if(g, sign.poison)
+        let lane = Lane {
+            bits: g.with_sign(magnitude.bits, g.sign(sign.bits)),
+            signalling: Some(magnitude.may_signal(g, format)),
+            origin: if is_own {
+                magnitude.origin
+            } else {
+                magnitude.origin_with_sign(g, g.sign(sign.bits))
             },
-        )
+            ..magnitude.poisoned_if(g, sign.poison)
+        };
+        self.flagged(format, lane)
     }
 
     pub(super) fn canonicalize(&mut self, format: Format, lane: Lane) -> Lane {

@@ -27,12 +27,12 @@ pub(crate) enum Origin {
     /// `term + 1`, or `term - 1`, which a `contract` multiplication may leave unrounded.
     Step {
         term: Term,
-        down: bool,
+        down: Term,
     },
     /// The square root of a value, negated if so marked, which a division may absorb.
     Root {
         radicand: Term,
-        negated: bool,
+        negated: Term,
     },
     /// A pointer based on the parameter at this position.
     Parameter(usize),
@@ -137,11 +137,11 @@ impl Lane {
             }),
             Origin::Root { radicand, negated } => Origin::Root {
                 radicand,
-                negated: !negated,
+                negated: g.not(negated),
             },
             Origin::Step { term, down } => Origin::Step {
                 term: g.fneg(term),
-                down: !down,
+                down: g.not(down),
             },
             other => other,
         };
@@ -150,6 +150,31 @@ impl Lane {
             signalling: Some(self.may_signal(g, format)),
             origin,
             ..self
+        }
+    }
+
+    /// The origin of this value once it is given `sign`. A compiler that knows the sign to be right
+    /// already drops the operation, and may then absorb what is behind it.
+    pub fn origin_with_sign(self, g: &Graph, sign: Term) -> Origin {
+        let flips = g.xor(sign, g.sign(self.bits));
+        match self.origin {
+            Origin::Product(product) => {
+                let [a, b] = product.factors;
+                Origin::Product(Product {
+                    factors: [g.with_sign(a, sign), g.fabs(b)],
+                    ..product
+                })
+            }
+            Origin::Root { radicand, negated } => Origin::Root {
+                radicand,
+                negated: g.xor(negated, flips),
+            },
+            Origin::Step { term, down } => Origin::Step {
+                term: g.with_sign(term, g.xor(g.sign(term), flips)),
+                down: g.xor(down, flips),
+            },
+            Origin::Arithmetic => Origin::Arithmetic,
+            _ => Origin::Plain,
         }
     }
 
@@ -210,23 +235,23 @@ impl Lane {
                 Origin::Root { radicand, negated },
                 Origin::Root {
                     radicand: theirs,
-                    negated: alike,
+                    negated: their_sign,
                 },
                 _,
-            ) if negated == alike => Origin::Root {
+            ) => Origin::Root {
                 radicand: pick(radicand, theirs),
-                negated,
+                negated: pick(negated, their_sign),
             },
             (
                 Origin::Step { term, down },
                 Origin::Step {
                     term: theirs,
-                    down: alike,
+                    down: their_sign,
                 },
                 _,
-            ) if down == alike => Origin::Step {
+            ) => Origin::Step {
                 term: pick(term, theirs),
-                down,
+                down: pick(down, their_sign),
             },
             _ if self.is_computed() || other.is_computed() => Origin::Arithmetic,
             (Origin::Parameter(ours), Origin::Parameter(theirs), _) if ours == theirs => {

@@ -116,7 +116,7 @@ impl Interpreter<'_> {
                 && (this.approximates() || this.flags.contains(FastMath::CONTRACT))
             {
                 let describe = |working| instruction_bound(Function::Rsq, working);
-                let a = if negated { g.fneg(a) } else { a };
+                let a = g.with_sign(a, g.xor(g.sign(a), negated));
                 if bare {
                     number = this.with_formula(
                         (format, number),
@@ -218,7 +218,7 @@ impl Interpreter<'_> {
             Lane {
                 origin: Origin::Root {
                     radicand,
-                    negated: false,
+                    negated: self.g.bool(false),
                 },
                 ..root
             }
