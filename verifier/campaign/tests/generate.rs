@@ -4,7 +4,7 @@ use std::process::{Command, Output};
 
 use arbitrary::{Arbitrary, Unstructured};
 use negzero_campaign::generate::{Case, Generator, Profile, Statistics, Weights};
-use negzero_ir::{Constant, Function, Operand, Type, parse_module, print_module};
+use negzero_ir::{Constant, Function, Intrinsic, Operand, Type, parse_module, print_module};
 
 fn cases(generator: &Generator, count: u64) -> Vec<Case> {
     (0..count).map(|number| generator.case(1, number)).collect()
@@ -70,6 +70,24 @@ fn every_row_is_drawn_and_functions_are_small() {
         .iter()
         .filter(|case| (1..=12).contains(&case.function.instructions().count()));
     assert!(small.count() * 100 >= cases.len() * 80);
+}
+
+#[test]
+fn every_intrinsic_is_generated_but_those_that_the_manual_names() {
+    let mut statistics = Statistics::default();
+    for case in cases(&everything(), 40_000) {
+        statistics.record(&case, false);
+    }
+    let names = Intrinsic::ALL.iter().map(|it| it.name());
+    let absent: Vec<_> = names
+        .filter(|name| !statistics.operations.contains_key(*name))
+        .collect();
+    let is_named = |name: &&str| {
+        ["interp.", ".ptr", "powi", "rcp.legacy", "rsq.legacy"]
+            .iter()
+            .any(|part| name.contains(part))
+    };
+    assert!(absent.iter().all(is_named), "{absent:?}");
 }
 
 /// The function on one input, with every float `float` and every integer `integer`.
@@ -266,4 +284,9 @@ fn mutants_of_a_function_are_valid_and_varied() {
     };
     let distinct: std::collections::BTreeSet<_> = mutants.iter().map(renamed).collect();
     assert!(distinct.len() > 200, "{}", distinct.len());
+    assert!(
+        mutants
+            .iter()
+            .any(|case| case.rows.contains(&"idiom.clamp"))
+    );
 }

@@ -78,9 +78,19 @@ impl Draft<'_, '_, '_> {
         if !self.dice.percent(40) {
             return pointer.into();
         }
-        let id = self
-            .code
-            .call(Intrinsic::WorkitemIdX, Type::I32, Vec::new());
+        let ids = [
+            Intrinsic::WorkitemIdY,
+            Intrinsic::WorkitemIdZ,
+            Intrinsic::WorkgroupIdX,
+            Intrinsic::WorkgroupIdY,
+            Intrinsic::WorkgroupIdZ,
+        ];
+        let id = if self.dice.percent(10) {
+            self.dice.pick(&ids)
+        } else {
+            Intrinsic::WorkitemIdX
+        };
+        let id = self.code.call(id, Type::I32, Vec::new());
         self.code.element_pointer(ty.clone(), pointer, id)
     }
 
@@ -106,6 +116,8 @@ impl Draft<'_, '_, '_> {
     pub fn operand(&mut self, ty: &Type) -> Operand {
         if self.dice.percent(35) {
             constants::any(self.dice, ty).into()
+        } else if self.dice.percent(1) {
+            Constant::Undef(ty.clone()).into()
         } else {
             self.variable(ty)
         }
@@ -243,7 +255,8 @@ impl Draft<'_, '_, '_> {
     }
 }
 
-/// A predicate that is neither always true nor always false.
+/// A predicate, seldom one that is always true or always false.
 pub(super) fn float_predicate(dice: &mut Dice) -> FloatPredicate {
-    dice.pick(&FloatPredicate::ALL[1..FloatPredicate::ALL.len() - 1])
+    let constant = usize::from(!dice.percent(5));
+    dice.pick(&FloatPredicate::ALL[constant..FloatPredicate::ALL.len() - constant])
 }

@@ -1,8 +1,8 @@
 //! A whole function: its convention, attributes, steps, results and flags.
 
 use negzero_ir::{
-    CallingConv, CastOp, FastMath, Function, FunctionBuilder, InstructionKind, IntFlags, Operand,
-    Param, Type,
+    CallingConv, CastOp, FastMath, Function, FunctionBuilder, Instruction, InstructionKind,
+    IntRange, Operand, Param, Type, ValueAttrs,
 };
 
 use super::dice::Dice;
@@ -13,6 +13,9 @@ use super::table::{FlagStyle, What};
 /// Past this many instructions, no further step is taken.
 const LARGE: usize = 10;
 
+/// A shader has no stack for its arguments and results, and is sure of this many registers.
+const SHADER_REGISTERS: u32 = 32;
+
 pub(super) fn function(dice: &mut Dice) -> Function {
     let mut code = FunctionBuilder::new("");
     let profile = dice.profile;
@@ -21,7 +24,9 @@ pub(super) fn function(dice: &mut Dice) -> Function {
         _ => None,
     });
     code.function.calling_conv = convention.unwrap_or(CallingConv::Default);
-    draw_attributes(dice, &mut code.function);
+    for _ in 0..=usize::from(dice.percent(20)) {
+        draw_attributes(dice, &mut code.function);
+    }
 
     let mut draft = Draft {
         dice,
@@ -36,6 +41,7 @@ pub(super) fn function(dice: &mut Dice) -> Function {
         .params
         .retain(|param| uses[param.value.index()] > 0);
     draw_passing(dice, &mut function);
+    draw_promises(dice, &mut function);
     draw_flags(dice, &mut function);
     function
 }
@@ -145,10 +151,20 @@ fn draw_passing(dice: &mut Dice, function: &mut Function) {
             .contains(function.value_type(param.value).scalar())
     };
     let results = function.return_type.leaves();
-    let suits_a_shader = function.params.iter().all(passes)
+    let params = function
+        .params
+        .iter()
+        .flat_map(|param| function.value_type(param.value).leaves());
+    let registers: u32 = params
+        .chain(results.clone())
+        .map(|ty| ty.bits().div_ceil(32))
+        .sum();
+    let suits_a_shader = registers <= SHADER_REGISTERS
+        && function.params.iter().all(passes)
         && results.iter().all(|ty| dice.profile.shader_returns(ty));
     if function.calling_conv.is_shader() && !suits_a_shader {
         function.calling_conv = CallingConv::Default;
+        dice.rows.retain(|row| !row.starts_with("convention."));
     }
     if function.calling_conv == CallingConv::Ps {
         // Otherwise an argument that the compiler finds unused would move the later ones.
@@ -161,10 +177,36 @@ fn draw_passing(dice: &mut Dice, function: &mut Function) {
     for param in &mut function.params {
         let ty = &function.values[param.value.index()].ty;
         param.attrs.inreg = ty.scalar().bits() >= 16 && dice.percent(share);
+        draw_extension(dice, ty, &mut param.attrs);
     }
-    if matches!(function.return_type, Type::Int(..=16)) && dice.percent(25) {
-        function.return_attrs.signext = dice.percent(50);
-        function.return_attrs.zeroext = !function.return_attrs.signext;
+    draw_extension(dice, &function.return_type, &mut function.return_attrs);
+}
+
+fn draw_extension(dice: &mut Dice, ty: &Type, attrs: &mut ValueAttrs) {
+    if matches!(ty, Type::Int(..=16)) && dice.percent(25) {
+        attrs.signext = dice.percent(50);
+        attrs.zeroext = !attrs.signext;
+    }
+}
+
+/// What the compiler is told of the parameters, and of memory.
+fn draw_promises(dice: &mut Dice, function: &mut Function) {
+    for param in &mut function.params {
+        param.attrs.noundef = dice.percent(5);
+        if let Type::Int(16..) = function.values[param.value.index()].ty
+            && dice.profile.has_integer_facts()
+            && dice.percent(10)
+        {
+            let end = dice.pick(&[2, 0x100, 0x800, 0x8000]);
+            param.attrs.ranges = vec![IntRange { start: 0, end }];
+        }
+    }
+    for instruction in function.instructions_mut() {
+        if let InstructionKind::Load { volatile, .. } | InstructionKind::Store { volatile, .. } =
+            &mut instruction.kind
+        {
+            *volatile = dice.percent(5);
+        }
     }
 }
 
@@ -181,19 +223,34 @@ fn draw_flags(dice: &mut Dice, function: &mut Function) {
     };
     let allowed: Vec<_> = function
         .instructions()
-        .map(|i| dice.profile.allows_flags(function, i))
+        .map(|i| {
+            (
+                dice.profile.allows_flags(function, i),
+                takes_error_bound(function, i),
+            )
+        })
         .collect();
     let uniform = mutate::flags(dice);
-    for (instruction, allowed) in function.instructions_mut().zip(allowed) {
+    for (instruction, (allowed, takes_bound)) in function.instructions_mut().zip(allowed) {
         instruction.fast_math |= match style {
             FlagStyle::Uniform if allowed && !dice.percent(10) => uniform,
             FlagStyle::Mixed if allowed && dice.percent(50) => mutate::flags(dice),
             _ => FastMath::empty(),
         };
-        let is_cast = matches!(instruction.kind, InstructionKind::Cast { .. });
-        if is_cast && dice.profile.has_nneg() && dice.percent(10) {
-            instruction.int_flags = instruction.kind.allowed_int_flags() & IntFlags::NNEG;
+        if dice.profile.has_integer_facts() && dice.percent(10) {
+            instruction.int_flags = dice
+                .pick_any(instruction.kind.allowed_int_flags())
+                .unwrap_or_default();
+        }
+        if takes_bound && dice.percent(40) {
+            instruction.fpmath = Some(dice.pick(&[2.5, 2.5, 1.0, 2.0, 3.0]));
         }
     }
     mutate::avoid_certain_poison(function);
+}
+
+/// Whether `!fpmath` lets LLVM choose another lowering.
+fn takes_error_bound(function: &Function, instruction: &Instruction) -> bool {
+    matches!(instruction.kind.opcode(), "fdiv" | "llvm.sqrt")
+        && *function.result_type(instruction).scalar() == Type::F32
 }

@@ -8,6 +8,7 @@
 mod constants;
 mod dice;
 mod draft;
+mod flow;
 mod frame;
 mod idioms;
 mod mutate;
@@ -81,9 +82,9 @@ impl Generator {
     }
 
     /// Makes a share of the cases, `start.mutant` in the weights, mutants of these functions.
-    /// Those of a calling convention that the profile lacks are left out.
+    /// Those that the profile lacks something for are left out.
     pub fn with_originals(self, mut originals: Vec<Function>) -> Self {
-        originals.retain(|function| self.profile.has_convention(function.calling_conv));
+        originals.retain(|function| self.profile.takes(function));
         Self { originals, ..self }
     }
 

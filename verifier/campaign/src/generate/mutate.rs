@@ -1,11 +1,12 @@
 //! Small changes that keep a function well typed, and the drawing of flags.
 
 use negzero_ir::{
-    BinaryOp, CastOp, Constant, FastMath, Function, Instruction, InstructionKind, IntFlags,
-    IntPredicate, Intrinsic, Operand, ValueId,
+    BinaryOp, BlockId, CastOp, Constant, FastMath, Function, FunctionBuilder, Instruction,
+    InstructionKind, IntFlags, IntPredicate, Intrinsic, Operand, ValueId,
 };
 
 use super::dice::Dice;
+use super::draft::Draft;
 use super::{constants, draft, frame};
 
 /// Operations that can stand in for each other.
@@ -40,10 +41,10 @@ pub(super) fn mutant(dice: &mut Dice, original: &Function) -> Function {
     let mut function = original.clone();
     for _ in 0..=dice.below(3) {
         let before = function.clone();
-        if dice.percent(10) {
-            frame::draw_attributes(dice, &mut function);
-        } else {
-            one_instruction(dice, &mut function, |_| true);
+        match dice.below(10) {
+            0 => frame::draw_attributes(dice, &mut function),
+            1..=3 => function = grafted(dice, &function).unwrap_or(function),
+            _ => one_instruction(dice, &mut function, |_| true),
         }
         if dice.profile.refusals(&function) > dice.profile.refusals(&before) {
             function = before;
@@ -52,6 +53,47 @@ pub(super) fn mutant(dice: &mut Dice, original: &Function) -> Function {
     avoid_certain_poison(&mut function);
     function.remove_dead_code();
     function
+}
+
+/// The function with a row of the table between a float and its users, if the row gives a float of
+/// the same type and does not branch.
+fn grafted(dice: &mut Dice, function: &Function) -> Option<Function> {
+    let places = (0..).zip(&function.blocks).flat_map(|(block, contents)| {
+        let results = contents.instructions.iter().enumerate();
+        results.filter_map(move |(position, it)| Some((BlockId(block), position, it.result?)))
+    });
+    let is_phi = |id| {
+        function
+            .definition(id)
+            .is_some_and(|it| matches!(it.kind, InstructionKind::Phi(_)))
+    };
+    let floats = places.filter(|&(.., id)| function.value_type(id).is_float() && !is_phi(id));
+    let (block, position, old) = dice.pick_any(floats)?;
+
+    // The instruction gets a new name, and its users get the row's result in the end.
+    let mut code = FunctionBuilder::new("");
+    (code.function, code.block) = (function.clone(), block);
+    let ty = function.value_type(old);
+    let renamed = code.function.add_value(ty.clone(), "");
+    let instructions = &mut code.function.blocks[block.index()].instructions;
+    instructions[position].result = Some(renamed);
+    let rest = instructions.split_off(position + 1);
+    let mut draft = Draft {
+        dice,
+        code,
+        values: vec![renamed.into()],
+    };
+    let result = draft.step(&renamed.into())?;
+    let mut grown = draft.code.function;
+    grown.blocks[block.index()].instructions.extend(rest);
+    grown.replace_uses(old, &result);
+    // A shader takes arguments of only a few types.
+    let keeps_convention =
+        !function.calling_conv.is_shader() || grown.params.len() == function.params.len();
+    (keeps_convention
+        && grown.operand_type(&result) == *ty
+        && grown.blocks.len() == function.blocks.len())
+    .then_some(grown)
 }
 
 /// Changes one of the arithmetic instructions whose results `eligible` picks.
@@ -194,6 +236,9 @@ fn change_operand(
 
 /// Fast-math flags. Those that leave little to check are rare.
 pub(super) fn flags(dice: &mut Dice) -> FastMath {
+    if dice.percent(3) {
+        return FastMath::all();
+    }
     let chances = [
         (FastMath::NSZ, 45),
         (FastMath::NNAN, 35),

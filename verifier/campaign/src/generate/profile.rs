@@ -1,14 +1,13 @@
 //! What each compiler can take.
 
 use negzero_ir::{
-    BinaryOp, CallingConv, CastOp, FloatKind, Function, Instruction, InstructionKind, Intrinsic,
-    Type,
+    BinaryOp, CallingConv, CastOp, Denormal, FloatKind, Function, Instruction, InstructionKind,
+    Intrinsic, Type,
 };
-use serde::{Deserialize, Serialize};
+use negzero_isa::Generation::{self, Gfx6, Gfx8, Gfx9, Gfx11, Gfx12};
 
 /// A compiler that cases are made for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compiler {
     /// The built-in compiler: straight-line code, in functions and kernels.
     BuiltIn,
@@ -18,12 +17,14 @@ pub enum Compiler {
 
 /// The part of the table that is generated. It leaves out the operations and types that the
 /// compiler is known to refuse or crash on, and never what it is known to get wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Profile {
     /// The compiler.
     pub compiler: Compiler,
-    /// Whether every target is gfx9 or later, and so has the amdgcn intrinsics on `half`.
-    pub gfx9_or_later: bool,
+    /// No target is older than this, so none lacks what came with it.
+    pub oldest: Generation,
+    /// No target is newer than this, so none lacks what went after it.
+    pub newest: Generation,
     /// Whether `llc` runs with `-global-isel`.
     pub global_isel: bool,
     /// Whether the triple takes the graphics calling conventions, as amdhsa does not.
@@ -31,10 +32,11 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// The whole table.
+    /// The whole table, which no one target takes.
     pub const EVERYTHING: Self = Self {
         compiler: Compiler::Llvm(u32::MAX),
-        gfx9_or_later: true,
+        oldest: Gfx12,
+        newest: Gfx6,
         global_isel: false,
         graphics: true,
     };
@@ -42,7 +44,8 @@ impl Profile {
     /// What the built-in compiler takes on every target.
     pub const BUILT_IN: Self = Self {
         compiler: Compiler::BuiltIn,
-        gfx9_or_later: false,
+        oldest: Gfx6,
+        newest: Gfx12,
         global_isel: false,
         graphics: false,
     };
@@ -51,7 +54,8 @@ impl Profile {
     pub fn llvm(version: u32) -> Self {
         Self {
             compiler: Compiler::Llvm(version),
-            gfx9_or_later: false,
+            oldest: Gfx6,
+            newest: Gfx12,
             global_isel: false,
             graphics: false,
         }
@@ -69,8 +73,14 @@ impl Profile {
         self.since(17)
     }
 
-    pub(super) fn has_nneg(self) -> bool {
-        self.since(19)
+    /// Whether all of the flags on integer instructions, and `range`, can be read.
+    pub(super) fn has_integer_facts(self) -> bool {
+        self.since(20)
+    }
+
+    /// Whether it has, or upgrades, an intrinsic that later versions lack.
+    fn until(self, version: u32) -> bool {
+        matches!(self.compiler, Compiler::Llvm(own) if own <= version || own == u32::MAX)
     }
 
     pub(super) fn has_attribute_value(self, value: &str) -> bool {
@@ -97,6 +107,11 @@ impl Profile {
         function.allows_fast_math(instruction) && (!is_cast || self.since(20))
     }
 
+    /// Whether it has a function's convention and all of its instructions.
+    pub(crate) fn takes(self, function: &Function) -> bool {
+        self.has_convention(function.calling_conv) && self.refusals(function) == 0
+    }
+
     /// How many of a function's instructions are outside the profile.
     pub(super) fn refusals(self, function: &Function) -> usize {
         function
@@ -106,6 +121,7 @@ impl Profile {
     }
 
     fn admits(self, function: &Function, instruction: &Instruction) -> bool {
+        use BinaryOp::{FRem, SDiv, SRem, UDiv, URem};
         let result = function.result_type(instruction);
         let operand = instruction
             .kind
@@ -121,13 +137,28 @@ impl Profile {
             _ if has_bfloat && !self.has_format(FloatKind::BFloat) => false,
             InstructionKind::Cast { .. } if has_bfloat && self.global_isel => false,
             InstructionKind::Phi(_)
-            | InstructionKind::Binary {
-                op: BinaryOp::FRem, ..
-            } => !built_in,
+            | InstructionKind::Alloca { .. }
+            | InstructionKind::Binary { op: FRem, .. } => !built_in,
+            // A wider division is a loop.
+            InstructionKind::Binary {
+                op: UDiv | SDiv | URem | SRem,
+                ..
+            } => !built_in && result.scalar().bits() <= 32,
             InstructionKind::Cast {
                 op: CastOp::SiToFp | CastOp::UiToFp,
                 ..
             } if has_bfloat => self.since(18),
+            InstructionKind::Call {
+                intrinsic: Intrinsic::Canonicalize,
+                ..
+            } if built_in => {
+                let mode = result
+                    .float_kind()
+                    .map(|kind| function.attrs.denormal_mode(kind));
+                mode.is_none_or(|it| {
+                    it.input != Denormal::Dynamic && it.output != Denormal::Dynamic
+                })
+            }
             InstructionKind::Call {
                 intrinsic, args, ..
             } => {
@@ -148,7 +179,7 @@ impl Profile {
         let llvm = self.compiler != Compiler::BuiltIn;
         let (is_double, is_bfloat) = (*first.scalar() == Type::F64, *first.scalar() == Type::BF16);
         // The hardware's own operations take scalars of the formats that it has.
-        let native = *first == Type::F32 || *first == Type::F16 && self.gfx9_or_later;
+        let native = *first == Type::F32 || *first == Type::F16 && self.oldest >= Gfx9;
         let native_or_double = native || *first == Type::F64;
         let in_format = !is_bfloat || self.since(18) || intrinsic == Fabs;
         in_format
@@ -169,8 +200,29 @@ impl Profile {
                 Sin | Cos | Exp2 | Log2 => !is_double,
                 Exp | Log | Log10 => llvm && !is_double,
                 Exp10 => llvm && !is_double && self.since(18),
+                Pow => llvm && (*first == Type::F32 || *first == Type::F16),
                 LRound | LRint => self.since(20) && result.scalar().bits() >= 32 && !is_bfloat,
-                FpTruncRound(_) => llvm && self.since(20) && self.gfx9_or_later && native,
+                LlRound | LlRint => {
+                    llvm && self.since(20) && result.scalar().bits() == 64 && !is_bfloat
+                }
+                ConvertToFp16 => self.until(22) && !self.global_isel && *first == Type::F32,
+                ConvertFromFp16 => self.until(22) && !self.global_isel,
+                Bswap => llvm && first.scalar().bits() >= 16,
+                Ctlz | Cttz | Ctpop | BitReverse | Fshl | Fshr | SAddSat | UAddSat | SSubSat
+                | USubSat | Assume => llvm,
+                ReadFirstLane => llvm && self.since(19) && [Type::F32, Type::I32].contains(first),
+                AmdUbfe | AmdSbfe => llvm && *first == Type::I32,
+                AmdPerm => llvm && self.oldest >= Gfx8,
+                // Before gfx8 it is an instruction that the emulator lacks.
+                AmdRsqClamp => {
+                    llvm && self.oldest >= Gfx8 && [Type::F32, Type::F64].contains(first)
+                }
+                AmdDivScale | AmdDivFmas => llvm && [Type::F32, Type::F64].contains(first),
+                AmdDivFixup => llvm && native_or_double,
+                AmdLdexp => self.until(18) && native_or_double,
+                AmdFmaLegacy => llvm && self.oldest >= Gfx11,
+                AmdFmadFtz => llvm && self.newest <= Gfx8 && *first == Type::F32,
+                FpTruncRound(_) => llvm && self.since(20) && self.oldest >= Gfx9 && native,
                 ReduceFAdd | ReduceFMul | ReduceFMin | ReduceFMax => llvm,
                 ReduceFMinimum | ReduceFMaximum => llvm && self.since(19),
                 AmdFract | AmdRcp | AmdRsq | AmdSqrt | AmdClass | AmdFrexpMant => native_or_double,

@@ -1,8 +1,7 @@
 //! The rows of the table that are one operation.
 
 use negzero_ir::{
-    BinaryOp, CastOp, Constant, FloatKind, InstructionKind, Intrinsic, Operand, Rounding,
-    Terminator, Type,
+    BinaryOp, CastOp, Constant, FloatKind, InstructionKind, Intrinsic, Operand, Rounding, Type,
 };
 
 use super::constants;
@@ -11,8 +10,24 @@ use super::draft::Draft;
 pub(super) fn binary(draft: &mut Draft, op: BinaryOp, x: Operand) -> Operand {
     let ty = draft.ty(&x);
     if matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) {
-        let amount = constants::shift_amount(draft.dice, &ty);
+        let amount = if draft.dice.percent(8) {
+            let (any, last) = (
+                draft.variable(&ty),
+                Constant::splat_bits(&ty, u64::from(ty.scalar().bits() - 1)),
+            );
+            draft.code.binary(BinaryOp::And, any, last)
+        } else {
+            constants::shift_amount(draft.dice, &ty).into()
+        };
         return draft.code.binary(op, x, amount);
+    }
+    if matches!(
+        op,
+        BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem
+    ) {
+        // A constant divisor could be zero, which would leave nothing to check.
+        let divisor = draft.input(ty);
+        return draft.code.binary(op, x, divisor);
     }
     let other = if ty.is_int() && draft.dice.percent(50) {
         constants::any(draft.dice, &ty).into()
@@ -31,17 +46,20 @@ pub(super) fn call(draft: &mut Draft, intrinsic: Intrinsic, x: Operand) -> Optio
         Intrinsic::FpToSiSat | Intrinsic::FpToUiSat | Intrinsic::LRound | Intrinsic::LRint => {
             draft.integers_like(&own)
         }
+        Intrinsic::LlRound | Intrinsic::LlRint => own.with_scalar(Type::I64),
+
         _ if *own.scalar() == Type::F16 && draft.dice.percent(30) => own.with_scalar(Type::I16),
         _ => own.with_scalar(Type::I32),
     };
     let scalar = |word: &str| match word.trim_start_matches('#') {
-        "F" => own.clone(),
+        "F" | "T" => own.clone(),
         "I" => integers.clone(),
         "E" => own.scalar().clone(),
         "B" => own.with_scalar(Type::I1),
         "v2f16" => Type::vector(2, Type::F16),
         "float" => Type::F32,
         "i1" => Type::I1,
+        "i16" => Type::I16,
         _ => Type::I32,
     };
     let (result, params) = intrinsic.signature().split_once(' ')?;
@@ -62,8 +80,11 @@ pub(super) fn call(draft: &mut Draft, intrinsic: Intrinsic, x: Operand) -> Optio
         .pick_any((0..types.len()).filter(|&index| types[index] == own))?;
     let argument = |(index, ty): (usize, &Type)| match intrinsic {
         _ if index == place => x.clone(),
+        Intrinsic::AmdClass if draft.dice.percent(15) => draft.variable(ty),
         Intrinsic::IsFpClass | Intrinsic::AmdClass => class_mask(draft).into(),
-        _ if intrinsic.needs_constant(index) => Constant::zero(ty).into(),
+        _ if intrinsic.needs_constant(index) => {
+            Constant::splat_bits(ty, draft.dice.percent(30).into()).into()
+        }
         _ => draft.operand(ty),
     };
     let args = types.iter().enumerate().map(argument).collect();
@@ -117,6 +138,15 @@ pub(super) fn directed_truncation(draft: &mut Draft, x: Operand) -> Option<Opera
         draft
             .code
             .call(Intrinsic::FpTruncRound(rounding), ty, vec![x])
+    })
+}
+
+pub(super) fn from_half_bits(draft: &mut Draft, x: Operand) -> Option<Operand> {
+    (!draft.ty(&x).is_vector()).then(|| {
+        let bits = resize_to(draft, x, Type::I16);
+        draft
+            .code
+            .call(Intrinsic::ConvertFromFp16, Type::F32, vec![bits])
     })
 }
 
@@ -246,37 +276,7 @@ pub(super) fn shuffle(draft: &mut Draft, x: Operand) -> Option<Operand> {
     };
     let lanes = draft.dice.pick(&[ty.lanes(), ty.lanes(), 2, 4]);
     let mask = (0..lanes)
-        .map(|_| Some(draft.dice.below(sources as usize) as u32))
+        .map(|_| Some(draft.dice.below(sources as usize) as u32).filter(|_| !draft.dice.percent(4)))
         .collect();
     Some(draft.code.shuffle(x, other, mask))
-}
-
-/// A `phi` of `x` under a sign operation, and of arithmetic on `x` that runs on one path.
-pub(super) fn branch(draft: &mut Draft, x: Operand) -> Option<Operand> {
-    let (condition, other) = (draft.condition(&x), draft.partner(&x));
-    if draft.ty(&condition) != Type::I1 {
-        return None;
-    }
-    let skipped = draft.with_sign_operation(x.clone());
-    let (head, arm, join) = (
-        draft.code.block,
-        draft.code.add_block(),
-        draft.code.add_block(),
-    );
-    draft.code.terminate(Terminator::CondBr {
-        condition,
-        if_true: arm,
-        if_false: join,
-    });
-    draft.code.block = arm;
-    let op = draft
-        .dice
-        .pick(&[BinaryOp::FAdd, BinaryOp::FMul, BinaryOp::FSub]);
-    let taken = draft.code.binary(op, &x, other);
-    draft.code.terminate(Terminator::Br(join));
-    draft.code.block = join;
-    Some(draft.code.push(
-        draft.ty(&x),
-        InstructionKind::Phi(vec![(skipped, head), (taken, arm)]),
-    ))
 }

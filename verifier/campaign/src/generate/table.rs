@@ -5,7 +5,7 @@ use negzero_ir::Intrinsic::*;
 use negzero_ir::{BinaryOp, CallingConv, FloatKind, FunctionAttrs, Intrinsic, Operand};
 
 use super::draft::Draft;
-use super::{constants, idioms, steps};
+use super::{constants, flow, idioms, steps};
 
 /// Appends instructions that use a value, and gives their result; `None` if its type does
 /// not suit.
@@ -99,6 +99,11 @@ pub(super) static ROWS: &[Row] = rows! {
     "convention.gfx" 30 Convention(CallingConv::Gfx);
     "convention.ps" 60 Convention(CallingConv::Ps);
     "convention.cs" 60 Convention(CallingConv::Cs);
+    "convention.vs" 4 Convention(CallingConv::Vs);
+    "convention.gs" 4 Convention(CallingConv::Gs);
+    "convention.hs" 4 Convention(CallingConv::Hs);
+    "convention.ls" 4 Convention(CallingConv::Ls);
+    "convention.es" 4 Convention(CallingConv::Es);
 
     "type.float" 360 Format(FloatKind::Single);
     "type.half" 320 Format(FloatKind::Half);
@@ -109,6 +114,7 @@ pub(super) static ROWS: &[Row] = rows! {
     "lanes.2" 240 Lanes(2);
     "lanes.3" 25 Lanes(3);
     "lanes.4" 35 Lanes(4);
+    "lanes.8" 3 Lanes(8);
 
     "steps.1" 260 Size(1);
     "steps.2" 340 Size(2);
@@ -122,9 +128,12 @@ pub(super) static ROWS: &[Row] = rows! {
     "attributes.flush-outputs" 10 Attributes(&[(FunctionAttrs::DENORMAL, "preserve-sign,ieee")]);
     "attributes.flush-inputs" 10 Attributes(&[(FunctionAttrs::DENORMAL, "ieee,preserve-sign")]);
     "attributes.dynamic" 10 Attributes(&[(FunctionAttrs::DENORMAL, "dynamic,dynamic")]);
+    "attributes.dynamic-f32" 5 Attributes(&[(FunctionAttrs::DENORMAL_F32, "dynamic,dynamic")]);
     "attributes.nsz" 50 Attributes(&[(FunctionAttrs::NO_SIGNED_ZEROS, "true")]);
     "attributes.nnan" 25 Attributes(&[(FunctionAttrs::NO_NANS, "true")]);
     "attributes.ninf" 10 Attributes(&[(FunctionAttrs::NO_INFS, "true")]);
+    "attributes.unsafe" 10 Attributes(&[(FunctionAttrs::UNSAFE, "true")]);
+    "attributes.approximate" 5 Attributes(&[(FunctionAttrs::APPROX_FUNC, "true")]);
     "attributes.no-ieee" 25 Attributes(&[(FunctionAttrs::IEEE, "false")]);
     "attributes.no-dx10-clamp" 25 Attributes(&[(FunctionAttrs::DX10_CLAMP, "false")]);
     "attributes.omod" 25 Attributes(&[(FunctionAttrs::IEEE, "false"), (FunctionAttrs::DENORMAL, FLUSH)]);
@@ -181,11 +190,15 @@ pub(super) static ROWS: &[Row] = rows! {
     "op.log" 8 call(Float, Log);
     "op.log2" 12 call(Float, Log2);
     "op.log10" 8 call(Float, Log10);
+    "op.pow" 6 call(Float, Pow);
     "op.is-fpclass" 70 call(Float, IsFpClass);
     "op.fptosi-sat" 35 call(Float, FpToSiSat);
     "op.fptoui-sat" 35 call(Float, FpToUiSat);
     "op.lround" 10 call(Float, LRound);
     "op.lrint" 10 call(Float, LRint);
+    "op.llround" 4 call(Float, LlRound);
+    "op.llrint" 4 call(Float, LlRint);
+    "op.convert-to-fp16" 2 call(Float, ConvertToFp16);
     "op.reduce-fadd" 15 call(Float, ReduceFAdd);
     "op.reduce-fmul" 10 call(Float, ReduceFMul);
     "op.reduce-fmin" 10 call(Float, ReduceFMin);
@@ -206,11 +219,20 @@ pub(super) static ROWS: &[Row] = rows! {
     "op.amdgcn-frexp-exp" 10 call(Float, AmdFrexpExp);
     "op.amdgcn-cvt-pkrtz" 30 call(Float, AmdCvtPkrtz);
     "op.amdgcn-fmul-legacy" 50 call(Float, AmdFmulLegacy);
+    "op.amdgcn-fma-legacy" 20 call(Float, AmdFmaLegacy);
+    "op.amdgcn-fmad-ftz" 20 call(Float, AmdFmadFtz);
+    "op.amdgcn-rsq-clamp" 8 call(Float, AmdRsqClamp);
+    "op.amdgcn-ldexp" 15 call(Float, AmdLdexp);
+    "op.amdgcn-div-scale" 6 call(Float, AmdDivScale);
+    "op.amdgcn-div-fmas" 6 call(Float, AmdDivFmas);
+    "op.amdgcn-div-fixup" 8 call(Float, AmdDivFixup);
     "op.fcmp" 140 plain(Float, |draft, x| Some(draft.compare(x)));
     "op.fpext-fptrunc" 420 plain(Float, steps::change_format);
     "op.fptrunc-round" 15 plain(Float, steps::directed_truncation);
     "op.fptoi" 200 plain(Float, steps::to_integer);
-    "op.branch" 30 plain(Float, steps::branch);
+    "op.branch" 30 plain(Float, flow::branch);
+    "op.switch" 8 plain(Float, flow::switch);
+    "op.assume" 15 plain(Float, flow::assume);
 
     "op.select" 260 plain(Number, steps::select);
     "op.bitcast" 260 plain(Number, steps::bitcast);
@@ -218,6 +240,8 @@ pub(super) static ROWS: &[Row] = rows! {
     "op.insertelement" 150 plain(Number, steps::insert);
     "op.shufflevector" 170 plain(Number, steps::shuffle);
     "op.freeze" 25 plain(Number, |draft, x| Some(draft.code.freeze(x)));
+    "op.through-stack" 15 plain(Number, flow::through_stack);
+    "op.amdgcn-readfirstlane" 15 call(Number, ReadFirstLane);
 
     "op.itofp" 900 plain(Int, steps::to_float);
     "op.resize" 350 plain(Int, steps::resize);
@@ -230,11 +254,31 @@ pub(super) static ROWS: &[Row] = rows! {
     "op.ashr" 90 binary(Int, AShr);
     "op.add" 50 binary(Int, Add);
     "op.sub" 40 binary(Int, Sub);
+    "op.mul" 25 binary(Int, Mul);
+    "op.udiv" 4 binary(Int, UDiv);
+    "op.sdiv" 4 binary(Int, SDiv);
+    "op.urem" 3 binary(Int, URem);
+    "op.srem" 3 binary(Int, SRem);
     "op.smin" 20 call(Int, SMin);
     "op.smax" 20 call(Int, SMax);
     "op.umin" 20 call(Int, UMin);
     "op.umax" 10 call(Int, UMax);
     "op.abs" 15 call(Int, Abs);
+    "op.ctlz" 6 call(Int, Ctlz);
+    "op.cttz" 4 call(Int, Cttz);
+    "op.ctpop" 4 call(Int, Ctpop);
+    "op.bswap" 10 call(Int, Bswap);
+    "op.bitreverse" 4 call(Int, BitReverse);
+    "op.fshl" 10 call(Int, Fshl);
+    "op.fshr" 10 call(Int, Fshr);
+    "op.sadd-sat" 4 call(Int, SAddSat);
+    "op.uadd-sat" 4 call(Int, UAddSat);
+    "op.ssub-sat" 4 call(Int, SSubSat);
+    "op.usub-sat" 4 call(Int, USubSat);
+    "op.amdgcn-perm" 12 call(Int, AmdPerm);
+    "op.amdgcn-ubfe" 10 call(Int, AmdUbfe);
+    "op.amdgcn-sbfe" 10 call(Int, AmdSbfe);
+    "op.convert-from-fp16" 20 plain(Int, steps::from_half_bits);
 
     "op.select-on" 600 plain(Bool, steps::select_on);
     "op.bool-to-float" 100 plain(Bool, steps::to_float);
