@@ -52,6 +52,7 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
     let others = [
         ("bfloat in GlobalISel", gisel && has_bfloat),
         ("a uniform vector of 16-bit lanes", gisel && has_pairs(function) && takes_uniform_data(function)),
+        ("a phi of uniform values", gisel && has(joins_uniform_values)),
         ("a sign operation read as an integer", gisel && has(reads_sign_as_integer)),
         ("a half that is computed as a float", !gisel && is_old && !of_zero && has(reads_rounded_half)),
         ("a bfloat that is computed as a float", !gisel && is_old && has_bfloat && !of_zero && !of_nan),
@@ -60,6 +61,9 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
         ("a pair of halves under a split denormal mode", is_split && has_pairs(function)),
         ("a division under a split denormal mode", is_split && has_all(&["fdiv"])),
         ("a constant zero in a pair of 16-bit lanes", of_zero && has_pairs(function) && has(inserts_beside_constant)),
+        ("moves of 16-bit lanes", has_pairs(function) && function.instructions().all(only_moves)),
+        ("an operation after a directed rounding", has(reads_directed_result)),
+        ("a sign extension read as a float", has(reads_extension_as_float)),
         ("a median of minima and maxima", count("min/max") >= 4),
         ("the fract idiom", of_nan && has_all(&["floor", "fsub", "min/max"])),
         ("a sum with zero", !gisel && (of_zero || of_nan) && has(adds_zero)),
@@ -116,7 +120,7 @@ fn takes_uniform_data(function: &Function) -> bool {
     })
 }
 
-/// `copysign`, `round` and `frem` become integer code.
+/// `copysign`, `round`, `lround` and `frem` become integer code.
 fn reads_sign_as_integer(function: &Function, instruction: &Instruction) -> bool {
     // A negation of what `round` gives is moved to its operand.
     let is_round = |it: &Instruction| family(it) == "round";
@@ -125,12 +129,42 @@ fn reads_sign_as_integer(function: &Function, instruction: &Instruction) -> bool
     }
     let is_integer = match family(instruction) {
         "bitcast" => function.result_type(instruction).is_int(),
-        name => matches!(name, "copysign" | "round" | "frem"),
+        name => matches!(name, "copysign" | "round" | "lround" | "frem"),
     };
     is_integer
         && producers(function, instruction)
             .into_iter()
             .any(is_sign_operation)
+}
+
+fn reads_extension_as_float(function: &Function, instruction: &Instruction) -> bool {
+    let extends = |it: &Instruction| matches!(family(it), "sext" | "ashr");
+    let takes_float = family(instruction) == "convert.from.fp16"
+        || instruction
+            .kind
+            .operands()
+            .into_iter()
+            .any(|it| function.operand_type(it).is_float());
+    takes_float
+        && !only_moves(instruction)
+        && producers(function, instruction).into_iter().any(extends)
+}
+
+fn reads_directed_result(function: &Function, instruction: &Instruction) -> bool {
+    let is_directed = |it: &Instruction| family(it) == "fptrunc.round";
+    !only_moves(instruction)
+        && producers(function, instruction)
+            .into_iter()
+            .any(is_directed)
+}
+
+fn joins_uniform_values(function: &Function, instruction: &Instruction) -> bool {
+    let has_constant = instruction
+        .kind
+        .operands()
+        .iter()
+        .any(|it| it.as_constant().is_some());
+    family(instruction) == "phi" && (has_constant || takes_uniform_data(function))
 }
 
 fn reads_rounded_half(function: &Function, instruction: &Instruction) -> bool {
@@ -164,7 +198,8 @@ fn inserts_beside_constant(_: &Function, instruction: &Instruction) -> bool {
         .take(2)
         .filter_map(Operand::as_constant)
         .flat_map(Constant::leaves);
-    family(instruction) == "insertelement" && lanes.any(|lane| lane.to_f64() == Some(0.0))
+    matches!(family(instruction), "insertelement" | "shufflevector")
+        && lanes.any(|lane| lane.to_f64() == Some(0.0))
 }
 
 fn rounds_double_to_i64(function: &Function, instruction: &Instruction) -> bool {

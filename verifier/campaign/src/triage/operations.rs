@@ -7,7 +7,7 @@ use negzero_ir::{
 };
 
 /// Operations that LLVM handles side by side, with one name for them all.
-const FAMILIES: [(&str, &[&str]); 10] = [
+const FAMILIES: [(&str, &[&str]); 11] = [
     ("fma", &["fma", "fmuladd"]),
     (
         "min/max",
@@ -26,6 +26,7 @@ const FAMILIES: [(&str, &[&str]); 10] = [
     ),
     ("sin/cos", &["sin", "cos"]),
     ("amdgcn.sin/cos", &["amdgcn.sin", "amdgcn.cos"]),
+    ("amdgcn.sbfe/ubfe", &["amdgcn.sbfe", "amdgcn.ubfe"]),
     ("rint", &["rint", "nearbyint", "roundeven"]),
     ("lrint", &["lrint", "llrint"]),
     ("lround", &["lround", "llround"]),

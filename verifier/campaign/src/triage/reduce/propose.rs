@@ -105,10 +105,8 @@ fn for_instruction(function: &Function, instruction: &Instruction, edits: &mut V
         earlier.filter(|it| it.as_value().is_some() && function.operand_type(it) == *ty);
     edits.extend(stand_ins.map(|operand| Edit::Bypass(id, operand.clone())));
 
-    // What is computed from constants alone is known to the compiler, but not as an argument.
-    if !operands.is_empty() && operands.iter().all(|it| it.as_constant().is_some()) {
-        edits.push(Edit::Fold(id));
-    }
+    // The compiler may know a value that it would not know as an argument.
+    edits.push(Edit::Fold(id));
 
     if ty.is_float() {
         edits.extend(STAND_INS.map(|op| Edit::ShowThrough(id, op)));

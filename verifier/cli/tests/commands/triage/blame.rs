@@ -124,6 +124,62 @@ fn one_bug_has_one_cause_in_any_dress() {
 }
 
 #[test]
+fn a_cause_depends_on_neither_the_spelling_nor_the_witness() {
+    let cause = |options: &str, params: &str, body: &str| {
+        let ir = format!(
+            "define float @f({params}) {{\n{}\nret float %r\n}}",
+            body.replace("; ", "\n")
+        );
+        let outcome = Folder::with(&ir).triage(&format!("--llc llc-22 --mcpu gfx900 {options}"));
+        outcome.ends_with(1).record()["cause"].to_string()
+    };
+    let three = "float %x, float %y, float %z";
+    let negated = [
+        "%r = fneg float %m",
+        "%r = fsub float -0.0, %m",
+        "%r = fmul float %m, -1.0",
+        "%i = bitcast float %m to i32; %j = xor i32 %i, -2147483648; %r = bitcast i32 %j to float",
+    ]
+    .map(|negation| {
+        cause(
+            "",
+            three,
+            &format!(
+                "%m = call float @llvm.amdgcn.fmed3.f32(float %x, float %y, float %z); {negation}"
+            ),
+        )
+    });
+    assert!(negated.iter().all(|it| *it == negated[0]), "{negated:#?}");
+
+    // With the signalling NaN in one place the code gives another number, and in the other a NaN.
+    let minima = [
+        "%x, float %y); %r = MIN %m, float %z)",
+        "%x, float %z); %r = MIN %m, float %y)",
+    ]
+    .map(|rest| {
+        cause(
+            "",
+            three,
+            &format!("%m = MIN {rest}").replace("MIN", "call float @llvm.minimumnum.f32(float"),
+        )
+    });
+    assert_eq!(minima[0], minima[1]);
+    assert_ne!(minima[0], negated[0]);
+
+    let from_zero = ["%z = fadd float 0.0, 0.0", "%z = fsub nnan float %y, %y"].map(|zero| {
+        cause(
+            "",
+            "float %x, float %y",
+            &format!("{zero}; %n = fsub float %z, %x; %r = fmul float %n, %y"),
+        )
+    });
+    assert!(
+        from_zero.iter().all(|it| it.contains("a sum with zero")),
+        "{from_zero:#?}"
+    );
+}
+
+#[test]
 fn a_half_that_is_left_unrounded_has_one_cause_whatever_reads_it() {
     let causes = [
         ("half", "%r = fsub half %s, %y"),
