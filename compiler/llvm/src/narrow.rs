@@ -64,7 +64,8 @@ impl Toolchain {
     }
 
     /// Compiles the named functions of a module. Where that fails, the module is split again and
-    /// again, until each function has either code or a failure of its own.
+    /// again, until each function has either code or a failure of its own. A crash that none of them
+    /// has alone goes to a function of the smallest module that had it.
     pub fn compile(
         &self,
         stages: &[Stage],
@@ -98,18 +99,51 @@ impl Toolchain {
             }
             _ => false,
         };
-        let mut pending = match &output {
-            Err(error) if is_local(error) => split(&functions, names, error),
-            _ => return vec![Compiled { functions, output }],
+        let mut smallest = match output {
+            Err(error) if is_local(&error) => (functions, error),
+            output => return vec![Compiled { functions, output }],
         };
-        let mut compiled = Vec::new();
+        let (mut pending, mut compiled) = (split(&smallest.0, names, &smallest.1), Vec::new());
         while let Some(functions) = pending.pop() {
             match run(&functions) {
                 Err(error) if functions.len() > 1 => {
-                    pending.extend(split(&functions, names, &error))
+                    pending.extend(split(&functions, names, &error));
+                    if functions.len() < smallest.0.len() {
+                        smallest = (functions, error);
+                    }
                 }
                 output => compiled.push(Compiled { functions, output }),
             }
+        }
+        if let (
+            functions,
+            ToolError::Failed {
+                tool,
+                message,
+                function,
+            },
+        ) = smallest
+            && compiled.iter().all(|part| part.output.is_ok())
+        {
+            let named = functions
+                .iter()
+                .find(|&&at| Some(names[at]) == function.as_deref());
+            let blamed = *named.unwrap_or(&functions[0]);
+            compiled
+                .iter_mut()
+                .for_each(|part| part.functions.retain(|&at| at != blamed));
+            let message = format!(
+                "{message}, in a module of {} functions that each compile alone",
+                functions.len()
+            );
+            compiled.push(Compiled {
+                functions: vec![blamed],
+                output: Err(ToolError::Failed {
+                    tool,
+                    message,
+                    function,
+                }),
+            });
         }
         compiled
     }

@@ -2,7 +2,7 @@
 
 use negzero_check::{Check, Compiler, Error, Flags, Input, Settings};
 use negzero_ir::Function;
-use negzero_isa::{Feature, Generation, Os, Selector, Target};
+use negzero_isa::{Feature, Os, Selector, Target};
 use negzero_llvm::ToolError;
 
 use crate::generate::Profile;
@@ -50,8 +50,9 @@ pub(crate) fn configurations(
         Compiler::Llc(toolchain) => (&LLC_MODES, toolchain.major() >= FIRST_WITH_TRUE16),
         _ => (&[&[]], true),
     };
-    let mut configurations = Vec::new();
+    let mut rows: Vec<Vec<Configuration>> = Vec::new();
     for mode in modes {
+        let mut configurations = Vec::new();
         let mut common = flags.arguments().to_vec();
         common.extend(mode.iter().filter(is_open).map(|&flag| flag.to_owned()));
         for (cpu, target) in &known {
@@ -69,8 +70,13 @@ pub(crate) fn configurations(
                 flags: common.iter().cloned().chain(variant).collect(),
             }));
         }
+        rows.push(configurations);
     }
-    Ok(configurations)
+    // Along the diagonals, so that a short run meets every mode and every processor.
+    let (rows, columns) = (&rows, rows[0].len());
+    let diagonal =
+        |first: usize| (0..columns).map(move |at| rows[(first + at) % rows.len()][at].clone());
+    Ok((0..rows.len()).flat_map(diagonal).collect())
 }
 
 /// The processors to use. An empty function is compiled for each, so that a wrong flag is one
@@ -126,9 +132,12 @@ impl Configuration {
             _ => Profile::BUILT_IN,
         };
         let triple = self.llc_flags().triple(None);
+        let generation = Target::new(&self.cpu)
+            .map(|target| target.generation())
+            .ok();
         Profile {
-            gfx9_or_later: Target::new(&self.cpu)
-                .is_ok_and(|target| target.generation() >= Generation::Gfx9),
+            oldest: generation.unwrap_or(base.oldest),
+            newest: generation.unwrap_or(base.newest),
             global_isel: base != Profile::BUILT_IN
                 && self.llc_flags().selector() != Selector::SelectionDag,
             graphics: triple

@@ -79,10 +79,10 @@ impl Known {
     /// The name of the listed bug with this cause. With `--accept`, a new one is listed first.
     pub fn name_of(&mut self, setup: &Setup, reduced: &Failure, cause: &Cause) -> Option<String> {
         let has_cause =
-            |it: &Standing| matches!(it, Standing::Rerun(Status::Live(own)) if own == cause);
+            |it: &Standing| matches!(it, Standing::Rerun(Status::Live(own)) if own.contains(cause));
         let position = self.standings.iter().position(has_cause).or_else(|| {
             let entry = Entry::new(setup, reduced, cause.to_string());
-            self.accept(entry, Standing::Rerun(Status::Live(cause.clone())))
+            self.accept(entry, Standing::Rerun(Status::Live(vec![cause.clone()])))
         });
         position.map(|position| self.list.name(position))
     }
@@ -191,7 +191,7 @@ impl Known {
 
     fn cause(&self, position: usize) -> Option<String> {
         match &self.standings[position] {
-            Standing::Rerun(Status::Live(cause)) => Some(cause.to_string()),
+            Standing::Rerun(Status::Live(causes)) => causes.first().map(Cause::to_string),
             Standing::Met => Some(self.list.name(position)),
             Standing::Rerun(_) => None,
         }
@@ -199,12 +199,14 @@ impl Known {
 
     /// The list as a result folder holds it.
     pub fn bugs(&self) -> Vec<KnownBug> {
-        let bug = |(position, standing): (usize, &Standing)| KnownBug {
-            name: self.list.name(position),
-            cause: self.cause(position),
-            gone: matches!(standing, Standing::Rerun(Status::Gone)),
+        let bugs = |(position, standing): (usize, &Standing)| {
+            let name = self.list.name(position);
+            match standing {
+                Standing::Rerun(status) => KnownBug::with_status(name, status),
+                Standing::Met => vec![KnownBug::live(name.clone(), name)],
+            }
         };
-        self.standings.iter().enumerate().map(bug).collect()
+        self.standings.iter().enumerate().flat_map(bugs).collect()
     }
 
     /// Saves what was accepted, and prints what is news about the list on standard error.

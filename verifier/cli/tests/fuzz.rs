@@ -1,7 +1,9 @@
 //! `negzero fuzz` as its users run it.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use negzero_campaign::store::{self, Entry, MergedCampaign};
@@ -137,18 +139,164 @@ fn a_finding_reproduces_and_a_list_of_findings_keeps_the_run_green() {
     assert!(known.len() == listed.len() && known.iter().all(|bug| bug.gone));
 }
 
-#[test]
-fn a_crash_of_llc_is_narrowed_to_its_function() {
-    use std::os::unix::fs::PermissionsExt;
-    let root = tempdir().unwrap();
-    let llc = root.path().join("llc");
-    let script = r#"#!/bin/sh
+/// An llc that aborts where the shell's `condition` holds of `$module`.
+fn crashing_llc(folder: &Path, condition: &str) -> PathBuf {
+    let llc = folder.join("llc");
+    let script = format!(
+        r#"#!/bin/sh
 module=$(cat)
-case "$module" in *" = fsub "*) echo "LLVM ERROR: no subtraction" >&2; kill -ABRT $$;; esac
+if {condition}; then echo "LLVM ERROR: a planted crash" >&2; kill -ABRT $$; fi
 printf '%s\n' "$module" | llc-22 "$@"
-"#;
+"#
+    );
     std::fs::write(&llc, script).unwrap();
     std::fs::set_permissions(&llc, std::fs::Permissions::from_mode(0o755)).unwrap();
+    llc
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn a_crash_of_only_a_whole_batch_is_told_and_another_build_does_not_resume() {
+    let root = tempdir().unwrap();
+    let llc = crashing_llc(
+        root.path(),
+        r#"[ "$(echo "$module" | grep -c ^define)" -gt 2 ]"#,
+    );
+    let (out, flags) = (
+        root.path().join("out"),
+        "-O2 -global-isel=0 -mtriple=amdgcn-amd-amdhsa",
+    );
+    let options = format!(
+        "--llc {} --mcpu gfx900 --cases 21 -- {flags}",
+        llc.display()
+    );
+    let summary = text(command(&out, &options).output().unwrap().stdout);
+    assert!(
+        summary.contains("7 failures did not show again"),
+        "{summary}"
+    );
+    assert_eq!(
+        std::fs::read_dir(out.join("unconfirmed")).unwrap().count(),
+        7
+    );
+
+    let again = text(command(&out, &options).output().unwrap().stderr);
+    assert!(again.contains("resuming after the 21 cases"), "{again}");
+    crashing_llc(root.path(), "false");
+    assert!(text(fuzz(&out, &options, 2).stderr).contains("another build of llc"));
+}
+
+#[test]
+fn a_runs_own_list_has_the_cause_of_every_finding() {
+    let root = tempdir().unwrap();
+    let (first, options) = (
+        root.path().join("first"),
+        "--inject drop-neg --mcpu gfx900,gfx1100 --cases 400",
+    );
+    fuzz(&first, options, 1);
+    let list = first.join("known.json");
+    let mut bugs: Value = serde_json::from_slice(&std::fs::read(&list).unwrap()).unwrap();
+    let mut stray = bugs["bugs"][0].clone();
+    (stray["cpu"], stray["note"]) = ("gfx9000".into(), "stray".into());
+    bugs["bugs"].as_array_mut().unwrap().push(stray);
+    std::fs::write(&list, bugs.to_string()).unwrap();
+
+    let options = format!("{options} --known {}", list.display());
+    let summary = text(fuzz(&root.path().join("second"), &options, 0).stdout);
+    assert!(summary.contains("not run     stray: "), "{summary}");
+    assert!(text(fuzz(&first, &options, 2).stderr).contains("this run would replace it"));
+}
+
+#[test]
+fn only_functions_that_can_be_checked_are_mutated_and_on_the_targets_asked_for() {
+    let root = tempdir().unwrap();
+    let (weights, file) = (root.path().join("weights.json"), root.path().join("f.ll"));
+    std::fs::write(&weights, r#"{"start.fresh": 0}"#).unwrap();
+    let module = r#"
+        define double @round(double %x) "target-cpu"="tahiti" {
+          %y = call double @llvm.ceil.f64(double %x)
+          ret double %y
+        }
+        define void @empty() {
+          ret void
+        }
+        define float @caller(float %x) {
+          %y = call float @elsewhere(float %x)
+          ret float %y
+        }
+        declare double @llvm.ceil.f64(double)
+        declare float @elsewhere(float)"#;
+    std::fs::write(&file, module).unwrap();
+    let options = format!(
+        "--llc llc-22 --mcpu gfx900 --cases 7 --weights {} --mutate {}",
+        weights.display(),
+        file.display()
+    );
+    let out = root.path().join("out");
+    let messages = text(command(&out, &options).output().unwrap().stderr);
+    assert!(messages.contains("mutating 1 of "), "{messages}");
+    // tahiti has no such instruction.
+    assert!(
+        merged(&[&out])
+            .statistics
+            .opcodes
+            .contains_key("v_ceil_f64")
+    );
+
+    for (names, cause) in [
+        ("empty", "none of the functions"),
+        ("round --function typo", "no supported function typo"),
+    ] {
+        let output = fuzz(
+            &root.path().join("none"),
+            &format!("{options} --function {names}"),
+            2,
+        );
+        assert!(text(output.stderr).contains(cause));
+    }
+}
+
+#[test]
+fn a_short_run_meets_both_selectors_and_levels_and_says_what_it_missed() {
+    let root = tempdir().unwrap();
+    let out = root.path().join("out");
+    let summary = text(
+        command(&out, "--llc llc-22 --cases 7")
+            .output()
+            .unwrap()
+            .stdout,
+    );
+    assert!(
+        summary.contains("only 7 of the 84 configurations"),
+        "{summary}"
+    );
+    let all = merged(&[&out]).plan.configurations;
+    for flags in [
+        &[][..],
+        &["-O0"],
+        &["-global-isel"],
+        &["-global-isel", "-O0"],
+    ] {
+        assert!(
+            all[..7].iter().any(|it| it
+                .flags
+                .iter()
+                .filter(|it| !it.contains("true16"))
+                .eq(flags)),
+            "{flags:?}"
+        );
+    }
+    let on_fiji = all.iter().filter(|it| it.cpu == "fiji");
+    assert_eq!(BTreeSet::from_iter(on_fiji).len(), 6);
+}
+
+#[test]
+fn a_crash_of_llc_is_narrowed_to_its_function() {
+    let root = tempdir().unwrap();
+    let llc = crashing_llc(root.path(), r#"echo "$module" | grep -q " = fsub ""#);
     let options = format!(
         "--llc {} --mcpu gfx900 --cases 14 --format json",
         llc.display()
@@ -157,7 +305,7 @@ printf '%s\n' "$module" | llc-22 "$@"
     crashes.retain(|record| {
         record["reason"]
             .as_str()
-            .is_some_and(|it| it.contains("no subtraction"))
+            .is_some_and(|it| it.contains("a planted crash"))
     });
     assert_eq!(
         crashes[0]["reproducer"]
@@ -217,5 +365,11 @@ fn misuse_is_refused_with_its_cause() {
         let message = String::from_utf8(fuzz(&out, options, 2).stderr).unwrap();
         assert!(message.contains(cause), "{message}");
     }
-    fuzz(&root.path().join("nothing"), "--cases 0", 3);
+    let nothing = fuzz(&root.path().join("nothing"), "--cases 0", 3);
+    assert!(text(nothing.stdout).contains("no case was run"));
+    assert!(text(fuzz(&weights, "--cases 1", 2).stderr).contains("is not a folder"));
+
+    let checked = root.path().join("checked");
+    store::Writer::open(&checked, store::Run::new("check")).unwrap();
+    assert!(text(fuzz(&checked, "--cases 1", 2).stderr).contains("holds the results of check"));
 }

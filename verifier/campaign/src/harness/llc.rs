@@ -34,12 +34,9 @@ impl Llc {
             let generator = Generator::new(configuration.profile(&compiler), &Weights::default());
             (configuration, generator)
         };
-        let live = |status| {
-            if let Status::Live(cause) = status {
-                Some(cause)
-            } else {
-                None
-            }
+        let live = |status| match status {
+            Status::Live(causes) => causes,
+            _ => Vec::new(),
         };
         Ok(Llc {
             configurations: configurations(&compiler, &[], &Flags::default())?
@@ -49,7 +46,7 @@ impl Llc {
             known: known
                 .rerun(&compiler, &Settings::default())
                 .into_iter()
-                .filter_map(live)
+                .flat_map(live)
                 .collect(),
             compiler,
             settings,

@@ -33,6 +33,8 @@ pub(super) struct Outcome {
     pub summaries: Vec<Summary>,
     /// Failures whose causes may be new, each with the text of its file.
     pub findings: Vec<(Entry, String)>,
+    /// The names and texts of files for the cases that did not fail again.
+    pub unconfirmed: Vec<(String, String)>,
     /// Its causes and its times.
     pub statistics: Statistics,
 }
@@ -41,6 +43,8 @@ pub(super) struct Outcome {
 pub(super) struct Jobs<'a> {
     options: &'a Options,
     plan: &'a Plan,
+    /// Whether the campaign's time is up.
+    is_late: &'a (dyn Fn() -> bool + Sync),
     /// For each of the plan's configurations, its position in `generators`.
     generator_of: Vec<usize>,
     generators: Vec<Generator>,
@@ -59,7 +63,12 @@ struct Memory {
 }
 
 impl<'a> Jobs<'a> {
-    pub fn new(options: &'a Options, plan: &'a Plan) -> Self {
+    pub fn new(
+        options: &'a Options,
+        plan: &'a Plan,
+        originals: &[Function],
+        is_late: &'a (dyn Fn() -> bool + Sync),
+    ) -> Self {
         let mut profiles: Vec<Profile> = Vec::new();
         let position = |configuration: &Configuration| {
             let profile = configuration.profile(&options.compiler);
@@ -72,13 +81,13 @@ impl<'a> Jobs<'a> {
                 })
         };
         let generator_of = plan.configurations.iter().map(position).collect();
-        let generator = |profile| {
-            Generator::new(profile, &plan.weights).with_originals(options.originals.clone())
-        };
+        let generator =
+            |profile| Generator::new(profile, &plan.weights).with_originals(originals.to_vec());
         let generators = profiles.into_iter().map(generator).collect();
         Jobs {
             options,
             plan,
+            is_late,
             generator_of,
             generators,
             memory: Mutex::default(),
@@ -123,9 +132,14 @@ impl<'a> Jobs<'a> {
         for (number, failure) in failures {
             // With a number of cases all are reduced, so that the findings depend on neither
             // jobs nor shards.
-            let is_timed = matches!(self.plan.limit, Limit::Seconds(_));
+            if let Limit::Cases(_) = self.plan.limit {
+                self.trace(configuration, number, &failure, &mut outcome)?;
+                continue;
+            }
             let look = self.look(configuration, &failure);
-            if is_timed && !self.memory().backoff.admits(&look) {
+            // To reduce a hang takes several timeouts, so one finding is enough after the end.
+            let is_over = (self.is_late)() && !outcome.findings.is_empty();
+            if is_over || !self.memory().backoff.admits(&look) {
                 outcome.statistics.not_reduced += 1;
                 continue;
             }
@@ -173,6 +187,9 @@ impl<'a> Jobs<'a> {
                 finding => finding,
             };
             let Some(finding) = finding else {
+                let file = format!("unconfirmed/case_{number}.ll");
+                let text = format!("; {}\n; {name}\n{}", setup.command(&file), failure.function);
+                outcome.unconfirmed.push((file, text));
                 outcome.statistics.unconfirmed += 1;
                 return Ok(false);
             };

@@ -6,17 +6,20 @@
 
 mod backoff;
 mod job;
+mod originals;
 mod schedule;
 mod tally;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::num::NonZeroUsize;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use negzero_check::{Compiler, Flags, Prover, Settings};
 use negzero_ir::{Function, print_module};
+use negzero_llvm::Tool;
 
 use crate::configurations::configurations;
 use crate::generate::Weights;
@@ -25,12 +28,14 @@ use crate::store::{
 };
 use crate::triage::known;
 use job::{Jobs, Outcome};
-use schedule::Batch;
 
 pub(crate) use schedule::rank;
 
 /// How much work a kill may cost. It never costs a finding.
 const CHECKPOINT: Duration = Duration::from_secs(2);
+
+/// The most cases that are kept although they did not fail again.
+const MOST_UNCONFIRMED: u64 = 100;
 
 /// What a campaign is to do.
 #[derive(Clone, Debug)]
@@ -83,6 +88,27 @@ impl Options {
         }
     }
 
+    /// The size and the age of `llc`, which tell a rebuilt one from the last of the same version.
+    fn build(&self) -> Option<String> {
+        let Compiler::Llc(toolchain) = &self.compiler else {
+            return None;
+        };
+        let name = toolchain.path(Tool::Llc);
+        let path = std::env::var_os("PATH").filter(|_| name.parent() == Some("".as_ref()));
+        let on_path = path
+            .iter()
+            .flat_map(std::env::split_paths)
+            .map(|it| it.join(&name));
+        let file = on_path
+            .chain([name.clone()])
+            .find_map(|it| it.metadata().ok())?;
+        Some(format!(
+            "{} bytes, modified at {}",
+            file.size(),
+            file.mtime()
+        ))
+    }
+
     fn plan(&self) -> Result<Plan, Error> {
         let originals = (!self.originals.is_empty()).then(|| {
             let mut hasher = DefaultHasher::new();
@@ -103,7 +129,12 @@ impl Options {
 
 /// What a campaign tells its caller.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Event<'a> {
+    /// Before the first case: how many of the originals can be mutated.
+    Mutating { usable: usize },
+    /// Before the first case: how far an earlier start came.
+    Resuming(&'a Campaign),
     /// A finding that is safely stored. Those of an earlier start come first.
     Found(&'a Entry),
     /// How far it has come; several times a second.
@@ -118,6 +149,11 @@ pub enum Error {
     Check(#[from] negzero_check::Error),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// Nothing would be mutated.
+    #[error(
+        "none of the functions to mutate computes a value, is taken by this compiler, and can be checked"
+    )]
+    NoOriginals,
     /// The observer failed.
     #[error(transparent)]
     Observer(#[from] io::Error),
@@ -129,17 +165,19 @@ pub fn run(
     mut observe: impl FnMut(Event) -> io::Result<()>,
 ) -> Result<Results, Error> {
     let plan = options.plan()?;
-    let mut run = Run::new("fuzz");
-    (run.known, run.campaign) = (
-        options.known.clone(),
-        Some(Campaign::new(plan.clone(), options.shard)),
-    );
-    let jobs = Jobs::new(options, &plan);
-    let (writer, results) = Writer::open(&options.out, run)?;
-    for entry in &results.entries {
-        jobs.hold(entry);
-        observe(Event::Found(entry))?;
+    let originals = originals::usable(options, &plan)?;
+    if !options.originals.is_empty() {
+        if originals.is_empty() {
+            return Err(Error::NoOriginals);
+        }
+        observe(Event::Mutating {
+            usable: originals.len(),
+        })?;
     }
+    let (mut run, mut campaign) = (Run::new("fuzz"), Campaign::new(plan.clone(), options.shard));
+    campaign.build = options.build();
+    (run.known, run.campaign) = (options.known.clone(), Some(campaign));
+    let (writer, results) = Writer::open(&options.out, run)?;
     let mut ledger = Ledger {
         writer,
         results,
@@ -147,11 +185,18 @@ pub fn run(
     };
     let (start, before) = (Instant::now(), ledger.campaign().clone());
     let seconds = || before.seconds + start.elapsed().as_secs_f64();
-    let has_time =
-        |_: &Batch| !matches!(plan.limit, Limit::Seconds(limit) if seconds() >= limit as f64);
+    let is_late = || matches!(plan.limit, Limit::Seconds(limit) if seconds() >= limit as f64);
+    let jobs = Jobs::new(options, &plan, &originals, &is_late);
+    if before.batches > 0 {
+        observe(Event::Resuming(&before))?;
+    }
+    for entry in &ledger.results.entries {
+        jobs.hold(entry);
+        observe(Event::Found(entry))?;
+    }
     let batches = schedule::batches(&plan, options.shard)
         .skip(before.batches as usize)
-        .take_while(has_time);
+        .take_while(|_| !is_late());
     let take = |outcome: Option<Result<Outcome, negzero_check::Error>>| {
         if let Some(outcome) = outcome {
             ledger.enter(outcome?, |entry| {
@@ -236,6 +281,11 @@ impl Ledger {
                 self.writer.append(&entry)?;
                 report(&entry)?;
                 self.results.entries.push(entry);
+            }
+        }
+        if self.campaign().statistics.unconfirmed < MOST_UNCONFIRMED {
+            for (file, text) in &outcome.unconfirmed {
+                self.writer.put(file, text)?;
             }
         }
         let campaign = self.campaign();

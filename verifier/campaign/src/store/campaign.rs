@@ -10,11 +10,15 @@ use crate::generate::Weights;
 
 /// One shard of a campaign.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Campaign {
     /// What all shards have in common.
     pub plan: Plan,
     /// Which shard this is.
     pub shard: Shard,
+    /// What tells its `llc` from another build of the same version. Other shards may run elsewhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
     /// How many of its batches are done and counted. It resumes with the next.
     pub batches: u64,
     /// For how long it has run, over all its starts.
@@ -29,6 +33,7 @@ impl Campaign {
         Campaign {
             plan,
             shard,
+            build: None,
             batches: 0,
             seconds: 0.0,
             statistics: Statistics::default(),
@@ -41,6 +46,7 @@ impl Campaign {
         let parts = [
             (own.negzero != their.negzero, "another version of negzero"),
             (own.compiler != their.compiler, "another compiler"),
+            (self.build != other.build, "another build of llc"),
             (own.seed != their.seed, "another --seed"),
             (own.limit != their.limit, "another --cases or --time"),
             (

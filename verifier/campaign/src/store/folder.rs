@@ -29,6 +29,10 @@ pub enum StoreError {
     },
     #[error("{} has format {format}, and this negzero reads format {FORMAT}; upgrade it", path.display())]
     Format { path: PathBuf, format: u32 },
+    #[error("{} is not a folder", .0.display())]
+    NotFolder(PathBuf),
+    #[error("{} holds the results of {command}; remove it, or give another --out", path.display())]
+    OtherCommand { path: PathBuf, command: String },
     #[error("another negzero is writing to {}", .0.display())]
     Busy(PathBuf),
     #[error("{} holds a campaign with {difference}; remove it, or give another --out", path.display())]
@@ -107,10 +111,13 @@ pub struct Writer {
 impl Writer {
     /// Opens `folder` for `run`, and gives what it then holds.
     ///
-    /// The same campaign is taken up where it stopped, and any other campaign is an error. The
-    /// results of other commands are replaced.
+    /// The same campaign is taken up where it stopped, and any other campaign is an error. Other
+    /// results are replaced, but not by a campaign, and those of `triage` only by its own.
     pub fn open(folder: impl AsRef<Path>, run: Run) -> Result<(Self, Results), StoreError> {
         let folder = folder.as_ref().to_owned();
+        if folder.is_file() {
+            return Err(StoreError::NotFolder(folder));
+        }
         fs::create_dir_all(&folder).map_err(at(&folder))?;
         let path = folder.join(RECORDS);
         let records = File::options().create(true).append(true).open(&path);
@@ -121,7 +128,19 @@ impl Writer {
         {
             return Err(StoreError::Busy(folder));
         }
-        let earlier = read_run(&folder)?.and_then(|earlier| earlier.campaign);
+        let (command, earlier) = read_run(&folder)?
+            .map(|it| (it.command, it.campaign))
+            .unzip();
+        let earlier = earlier.flatten();
+        let is_kept = |command: &String| {
+            *command != run.command && (run.campaign.is_some() || command == "triage")
+        };
+        if let Some(command) = command.filter(is_kept) {
+            return Err(StoreError::OtherCommand {
+                path: folder,
+                command,
+            });
+        }
         let (run, (entries, length)) = match earlier {
             None => (run, (Vec::new(), 0)),
             Some(earlier) => {

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use negzero_check::{Compiler, Record, Settings};
 use serde::{Deserialize, Serialize};
 
+use crate::triage::Cause;
 use crate::triage::known::{List, Status};
 
 pub use campaign::{Campaign, Configuration, Limit, NotAShard, Plan, Shard};
@@ -59,6 +60,7 @@ impl Run {
 
 /// A listed bug, after its reproducer was run again.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct KnownBug {
     /// Its name in the list.
     pub name: String,
@@ -66,22 +68,45 @@ pub struct KnownBug {
     pub cause: Option<String>,
     /// Whether its reproducer passed.
     pub gone: bool,
+    /// Why its reproducer could not be run. It then excuses nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<String>,
 }
 
 impl KnownBug {
+    /// A bug that still fails with this cause.
+    pub fn live(name: String, cause: String) -> Self {
+        KnownBug {
+            name,
+            cause: Some(cause),
+            gone: false,
+            unchecked: None,
+        }
+    }
+
+    /// A bug with this status: once for each cause, if it has any.
+    pub fn with_status(name: String, status: &Status) -> Vec<Self> {
+        let unchecked = match status {
+            Status::Live(causes) => {
+                let live = |cause: &Cause| KnownBug::live(name.clone(), cause.to_string());
+                return causes.iter().map(live).collect();
+            }
+            Status::Gone => None,
+            Status::Unchecked(reason) => Some(reason.clone()),
+        };
+        vec![KnownBug {
+            name,
+            cause: None,
+            gone: unchecked.is_none(),
+            unchecked,
+        }]
+    }
+
     /// Runs the reproducer of each bug in a list.
     pub fn rerun(list: &List, compiler: &Compiler, settings: &Settings) -> Vec<Self> {
-        let bugs = list.rerun(compiler, settings).into_iter().enumerate();
-        let bug = |(position, status): (usize, Status)| KnownBug {
-            name: list.name(position),
-            gone: status == Status::Gone,
-            cause: if let Status::Live(cause) = status {
-                Some(cause.to_string())
-            } else {
-                None
-            },
-        };
-        bugs.map(bug).collect()
+        let statuses = list.rerun(compiler, settings).into_iter().enumerate();
+        let bugs = |(position, status)| KnownBug::with_status(list.name(position), &status);
+        statuses.flat_map(bugs).collect()
     }
 }
 

@@ -12,9 +12,12 @@ use negzero_prove::{Allowed, Settings, Witness};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Failure, Setup, Symptom, diagnose, reduce};
+use super::{Cause, Failure, Setup, Symptom, diagnose, reduce, size};
 
 const FORMAT: u32 = 1;
+
+/// A reproducer of up to this many instructions may be a finding, and have a cause as it stands.
+const MOST_IN_A_FINDING: usize = 8;
 
 /// The contents of a `--known` file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,8 +47,8 @@ pub struct Entry {
 /// What running an entry's reproducer shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// It still fails.
-    Live(Cause),
+    /// It still fails: with the cause of its reduced form, and with its own if it is that small.
+    Live(Vec<Cause>),
     /// It was compiled and run, and passes.
     Gone,
     /// Why it could not be run. Such an entry excuses nothing, and is not gone.
@@ -153,8 +156,17 @@ impl Entry {
         let function = self.function()?;
         let checks = setup.checks(std::slice::from_ref(&function));
         let check = checks.map_err(|error| error.to_string())?.swap_remove(0);
-        let live =
-            |failure: Failure| Status::Live(diagnose(&setup, &reduce(&setup, &failure)).cause);
+        let live = |failure: Failure| {
+            let reduced = reduce(&setup, &failure);
+            let mut causes = vec![diagnose(&setup, &reduced).cause];
+            // A finding is reduced already, but from its stored input it may reach a plainer form.
+            let (own, new) = (&failure.function, &reduced.function);
+            if size(own) <= MOST_IN_A_FINDING && own.to_string() != new.to_string() {
+                causes.push(diagnose(&setup, &failure).cause);
+                causes.dedup();
+            }
+            Status::Live(causes)
+        };
 
         if let (Some(witness), Some(sides)) = (&self.witness, check.sides()) {
             let replay = negzero_prove::replay(&sides.subject(), witness, settings);

@@ -73,7 +73,7 @@ fn a_stored_campaign_is_not_overwritten_and_feeds_the_next() {
     let folder = stored();
     let records = folder.read("fuzz/records.jsonl");
     let fuzz = "fuzz --mcpu gfx900 --cases 1 --weights fuzz/weights.json --known fuzz/known.json";
-    let refused = folder.negzero(&format!("{fuzz} --out fuzz"));
+    let refused = folder.negzero("fuzz --mcpu gfx900 --cases 1 --out fuzz");
     refused.ends_with(2).says("holds a campaign with");
     assert_eq!(folder.read("fuzz/records.jsonl"), records);
 

@@ -1,19 +1,23 @@
-use std::io::{self, IsTerminal, Write};
+mod progress;
+mod summary;
+
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use negzero_campaign::generate::Weights;
 use negzero_campaign::run::{self, Event, Options};
-use negzero_campaign::store::{Campaign, Entry, KnownBug, Limit, Shard, Statistics};
+use negzero_campaign::store::{Entry, KnownBug, Limit, Shard};
 use negzero_campaign::triage::known::List;
 use negzero_check::{Compiler, Input, Prover, Verdict};
 use negzero_ir::Function;
 
 use crate::options::{CodeOptions, Format, OutputOptions, ProverOptions};
 use crate::{Status, text};
+use progress::Progress;
+use summary::summary;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,10 +29,6 @@ The same command resumes a campaign that was stopped.";
 
 /// The seconds that a campaign lasts if no limit is given.
 const DEFAULT_TIME: u64 = 60;
-
-/// How often progress is shown on a terminal, and in a log.
-const TERMINAL_PERIOD: Duration = Duration::from_millis(200);
-const LOG_PERIOD: Duration = Duration::from_secs(30);
 
 /// Generate functions, validate their code, and report each bug once
 #[derive(Args)]
@@ -76,20 +76,29 @@ impl Fuzz {
                 progress.clear()?;
                 writeln!(io::stdout(), "{}", self.finding(entry, &options)?)
             }
+            Event::Mutating { usable } => {
+                let given = text::count(options.originals.len(), "function");
+                writeln!(io::stderr(), "mutating {usable} of {given}")
+            }
+            Event::Resuming(campaign) => {
+                let done = text::count(campaign.statistics.cases() as usize, "case");
+                writeln!(
+                    io::stderr(),
+                    "resuming after the {done} that the folder holds"
+                )
+            }
+            _ => Ok(()),
         });
         progress.clear()?;
         let results = results.map_err(|error| match error {
             run::Error::Observer(error) => anyhow::Error::from(error),
             error => error.into(),
         })?;
-        let statistics = results
-            .run
-            .campaign
-            .map(|it| it.statistics)
-            .unwrap_or_default();
+        let campaign = results.run.campaign.context("the run is not a campaign")?;
+        let statistics = &campaign.statistics;
         let is_new = |entry: &&Entry| listed(entry, &options.known).is_none();
         let new = results.entries.iter().filter(is_new).count();
-        let summary = summary(&statistics, results.entries.len(), new, &options.known);
+        let summary = summary(&campaign, results.entries.len(), new, &options.known);
         match self.output.format {
             Format::Text => writeln!(io::stdout(), "{summary}")?,
             Format::Json => writeln!(io::stderr(), "{summary}")?,
@@ -124,6 +133,14 @@ impl Fuzz {
             Limit::Cases,
         );
         let out = self.output.out.clone().context("--out is required")?;
+        for (input, name) in [(&self.weights, "weights.json"), (&self.known, "known.json")] {
+            let own = out.join(name).canonicalize().ok();
+            ensure!(
+                own.is_none() || own != input.as_ref().and_then(|path| path.canonicalize().ok()),
+                "{} is an input, and this run would replace it; give another --out",
+                out.join(name).display()
+            );
+        }
         let mut options = Options::new(compiler, out, limit);
         (options.seed, options.shard) = (self.seed, self.shard);
         (options.cpus, options.flags) = (self.code.mcpu.clone(), self.code.llc_arguments.flags()?);
@@ -154,6 +171,12 @@ impl Fuzz {
             let functions = module.functions.into_iter().flat_map(|it| it.function);
             originals
                 .extend(functions.filter(|function| self.output.wants_function(&function.name)));
+        }
+        for name in &self.output.functions {
+            let is_there = originals
+                .iter()
+                .any(|it| it.name == name.trim_start_matches('@'));
+            ensure!(is_there, "--mutate: there is no supported function {name}");
         }
         ensure!(
             self.mutate.is_empty() || !originals.is_empty(),
@@ -210,83 +233,4 @@ fn weights(path: &Path) -> Result<Weights> {
 fn listed<'a>(entry: &Entry, known: &'a [KnownBug]) -> Option<&'a KnownBug> {
     let cause = &entry.finding.as_ref()?.cause;
     known.iter().find(|bug| bug.cause.as_ref() == Some(cause))
-}
-
-fn summary(statistics: &Statistics, findings: usize, new: usize, known: &[KnownBug]) -> String {
-    let counts = statistics
-        .verdicts
-        .iter()
-        .map(|(verdict, count)| format!("{count} {verdict}"));
-    let mut lines = Vec::from_iter(
-        known
-            .iter()
-            .filter(|bug| bug.gone)
-            .map(|bug| text::printable(&format!("{:<11} {}", "gone", bug.name))),
-    );
-    lines.push(format!(
-        "{}: {}",
-        text::count(statistics.cases() as usize, "case"),
-        Vec::from_iter(counts).join(", ")
-    ));
-    lines.push(format!(
-        "{} IR operations reached {} opcodes and {} opcodes with a modifier; all poison: {}",
-        statistics.generated.operations.len(),
-        statistics.opcodes.len(),
-        statistics.modifiers.len(),
-        statistics.all_poison,
-    ));
-    let listed = if known.is_empty() {
-        String::new()
-    } else {
-        format!(", {new} new")
-    };
-    lines.push(text::count(findings, "finding") + &listed);
-    lines.join("\n")
-}
-
-/// One line on standard error: rewritten on a terminal, and repeated now and then in a log.
-struct Progress {
-    is_terminal: bool,
-    shown: Instant,
-}
-
-impl Progress {
-    fn new() -> Self {
-        Progress {
-            is_terminal: io::stderr().is_terminal(),
-            shown: Instant::now(),
-        }
-    }
-
-    fn clear(&self) -> io::Result<()> {
-        write!(
-            io::stderr(),
-            "{}",
-            if self.is_terminal { "\r\x1b[K" } else { "" }
-        )
-    }
-
-    fn show(&mut self, campaign: &Campaign) -> io::Result<()> {
-        let (period, end) = if self.is_terminal {
-            (TERMINAL_PERIOD, "")
-        } else {
-            (LOG_PERIOD, "\n")
-        };
-        if self.shown.elapsed() < period {
-            return Ok(());
-        }
-        self.shown = Instant::now();
-        let (cases, seconds) = (campaign.statistics.cases() as f64, campaign.seconds);
-        let done = match campaign.plan.limit {
-            Limit::Cases(limit) => cases * f64::from(campaign.shard.count()) / limit as f64,
-            Limit::Seconds(limit) => seconds / limit as f64,
-        };
-        let (percent, rate) = (100.0 * done.min(1.0), cases / seconds);
-        let causes = text::count(campaign.statistics.causes.len(), "cause");
-        self.clear()?;
-        write!(
-            io::stderr(),
-            "{percent:3.0}%  {seconds:.0} s  {cases} cases  {rate:.0} a second  {causes}{end}"
-        )
-    }
 }
