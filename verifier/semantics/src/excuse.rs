@@ -38,6 +38,12 @@ pub(crate) fn excuses(
         let reason = "where pointers alias, which `noalias` or metadata may rule out";
         excuses.push((source.overlap, reason));
     }
+    if source.shares_undef {
+        excuses.push((
+            g.bool(true),
+            "while two uses of a value computed from `undef` may differ too",
+        ));
+    }
     excuses
 }
 

@@ -155,6 +155,10 @@ pub(crate) fn between_functions(
         ));
     }
     let mut doubts = Vec::new();
+    if target.shares_undef {
+        let reason = "the target has two uses of a value computed from `undef`, which may differ";
+        doubts.push((g.bool(true), reason.to_owned()));
+    }
     for (ours, theirs) in ours.iter().zip(&theirs) {
         doubts.push((
             g.ne(ours.guard, theirs.guard),

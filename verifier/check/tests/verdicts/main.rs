@@ -97,6 +97,21 @@ fn the_flags_of_readfirstlane_count() {
 }
 
 #[test]
+fn two_uses_of_a_value_computed_from_undef_may_differ() {
+    let ir = |second: &str| {
+        format!(
+            "%i = bitcast float %a to i32;; %u = xor i32 %i, undef;; %v = {second};; %d = sub i32 %v, %v;; %r = bitcast i32 %d to float"
+        )
+    };
+    expect(Tested, &ir("add i32 %u, 1"), "v_mov_b32 v0, 1");
+    expect(Proved, &ir("add i32 %u, 1"), "v_mov_b32 v0, 0");
+    expect(Miscompile, &ir("freeze i32 %u"), "v_mov_b32 v0, 1");
+    let once =
+        "%i = bitcast float %a to i32;; %u = and i32 %i, undef;; %r = bitcast i32 %u to float";
+    expect(Miscompile, once, "v_mov_b32 v0, 1");
+}
+
+#[test]
 fn an_arithmetic_nan_is_free_and_a_moved_one_is_not() {
     expect(
         Proved,
@@ -356,6 +371,14 @@ fn a_target_may_drop_freedoms_but_not_add_them() {
             "{flag}"
         );
     }
+}
+
+#[test]
+fn a_target_that_uses_a_value_from_undef_twice_is_not_proved() {
+    let pair = "define i32 @src(i32 %a) {\nret i32 0\n}
+        define i32 @tgt(i32 %a) {\n%u = xor i32 %a, undef\n%r = sub i32 %u, %u\nret i32 %r\n}\n";
+    let checks = refinements(&Input::new("pair.ll", pair), None, None, &Flags::default()).unwrap();
+    assert_eq!(checks[0].decide(&Settings::default()).verdict, Tested);
 }
 
 #[test]

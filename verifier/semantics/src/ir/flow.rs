@@ -49,7 +49,17 @@ impl Interpreter<'_> {
                     .map_or("", |id| &function.values[id.index()].name);
                 self.meaning.freedoms.enter(name, self.line);
                 let arrived = instruction.result.and_then(|id| arriving.remove(&id));
+                self.has_read_undef = false;
                 let lanes = self.execute(instruction, arrived)?;
+                // A load through `undef` is a source, and what it reads is as fixed as a frozen value.
+                if self.has_read_undef
+                    && !matches!(
+                        instruction.kind,
+                        InstructionKind::Freeze(_) | InstructionKind::Load { .. }
+                    )
+                {
+                    self.from_undef.extend(instruction.result);
+                }
                 self.meaning.memory.check_limit(self.line)?;
                 if self.meaning.effects.len() > MOST_ACCESSES {
                     return self.unsupported(format!("more than {MOST_ACCESSES} memory accesses"));

@@ -13,9 +13,10 @@ mod instruction;
 mod integer;
 mod intrinsic;
 mod pointer;
+mod undef;
 mod value;
 
-use negzero_ir::{Constant, FastMath, Function, Operand, Type, ValueAttrs};
+use negzero_ir::{Constant, FastMath, Function, Operand, Type, ValueAttrs, ValueId};
 use negzero_term::{Format, Graph, Term};
 use rustc_hash::FxHashMap;
 
@@ -54,6 +55,8 @@ pub(crate) struct Meaning {
     pub unfinished: Term,
     /// Where accesses overlap that `noalias` or alias metadata may forbid to.
     pub overlap: Term,
+    /// Whether a value that is computed from `undef` has several uses, which may see it differently.
+    pub shares_undef: bool,
     pub freedoms: Freedoms,
     pub approximations: Vec<(Term, Bound)>,
     pub formats: Vec<Format>,
@@ -72,6 +75,9 @@ struct Interpreter<'a> {
     origins: FxHashMap<(Term, Format), Origin>,
     /// The unspecified bits that stores have put above odd-sized integers.
     paddings: Vec<Term>,
+    /// The results of the instructions that used an `undef`, and whether the current one has.
+    from_undef: Vec<ValueId>,
+    has_read_undef: bool,
     /// Whether control reaches the current block.
     guard: Term,
     /// The current instruction's line, and its flags together with the function's.
@@ -96,6 +102,7 @@ pub(crate) fn interpret(
         undefined: g.bool(false),
         unfinished: g.bool(false),
         overlap: g.bool(false),
+        shares_undef: false,
         freedoms,
         approximations: Vec::new(),
         formats: Vec::new(),
@@ -111,6 +118,8 @@ pub(crate) fn interpret(
         frame_top: pointer::FRAME_BASE,
         origins: FxHashMap::default(),
         paddings: Vec::new(),
+        from_undef: Vec::new(),
+        has_read_undef: false,
         guard: g.bool(true),
         line: function.line,
         flags: FastMath::empty(),
@@ -119,6 +128,7 @@ pub(crate) fn interpret(
     interpreter.bind(arguments);
     interpreter.run()?;
     interpreter.restrict_accesses();
+    interpreter.meaning.shares_undef = undef::is_shared(function, interpreter.from_undef);
     Ok(interpreter.meaning)
 }
 
@@ -204,6 +214,7 @@ impl Interpreter<'_> {
                 .freedoms
                 .bits(self.g, Rule::Undef, self.g.width(lane.bits));
             *lane = Lane::new(bits, lane.poison);
+            self.has_read_undef = true;
         }
         Ok(lanes)
     }
