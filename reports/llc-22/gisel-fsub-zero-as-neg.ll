@@ -1,0 +1,14 @@
+; negzero check reports/llc-22/gisel-fsub-zero-as-neg.ll --mcpu gfx1200 --llc llc-22 -- -global-isel
+; miscompile with llc 22.1.8
+;   %a0 = 0x00000000 (0.0)
+;   %a1 = 0xdf000000 (-9.223372e18)
+;   workgroup.y = 0x00000000
+;   workgroup.z = 0x00000000
+;   the result is a zero of the wrong sign:
+;     expected 0x80000000 (-0.0)
+;     actual   0x00000000 (0.0)
+define float @f(float inreg %a0, float %a1) {
+  %v0 = fsub float 0.0, %a0
+  %v1 = fmul float %v0, %a1
+  ret float %v1
+}
