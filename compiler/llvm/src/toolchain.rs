@@ -254,7 +254,14 @@ fn cause(stderr: &str) -> Option<String> {
             .find(|line| !line.is_empty() && !line.starts_with("PLEASE"))
             .map(str::to_owned)
     };
-    let line = marked.map(str::to_owned).or_else(crash).or_else(first)?;
+    let mut line = marked.map(str::to_owned).or_else(crash).or_else(first)?;
+    // The verifier has said what is broken before it gives up.
+    if line.contains("Broken function found") {
+        line = format!(
+            "{line} {}",
+            first().filter(|first| *first != line).unwrap_or_default()
+        );
+    }
     Some(line.chars().take(LONGEST_MESSAGE).collect())
 }
 

@@ -48,14 +48,8 @@ pub struct Cause {
 /// What both selectors say, before the opcode that they have no pattern for.
 const NO_PATTERN: &str = "annot select";
 
-/// Failures that say little without the operations: a crash in a pass with many jobs, or IR that
-/// some pass has broken.
-const VAGUE: [&str; 4] = [
-    "Instruction Selection",
-    "InstructionSelect",
-    "Legalizer",
-    "Broken function",
-];
+/// Passes with so many jobs that a crash in one says little without the operations.
+const BROAD_PASSES: [&str; 3] = ["Instruction Selection", "InstructionSelect", "Legalizer"];
 
 impl Cause {
     /// The cause of wrong code.
@@ -81,7 +75,7 @@ impl Cause {
     /// The cause of a compiler's failure with this message.
     pub(super) fn of_message(message: &str, reduced: &Function) -> Cause {
         let pass = gist(message);
-        let is_vague = VAGUE.iter().any(|name| pass.contains(name));
+        let is_vague = BROAD_PASSES.iter().any(|name| pass.contains(name));
         // SelectionDAG's opcodes do not name their types.
         let operations = if pass.contains("Cannot select") {
             let types = reduced.operands().map(|it| reduced.operand_type(it));

@@ -54,12 +54,15 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
         ("a uniform vector of 16-bit lanes", gisel && has_pairs(function) && takes_uniform_data(function)),
         ("a phi of uniform values", gisel && has(joins_uniform_values)),
         ("a sign operation read as an integer", gisel && has(reads_sign_as_integer)),
+        ("a negated lane in a pair of halves", gisel && has_pairs(function) && has(inserts_negation)),
+        ("arithmetic on an extended pair of halves", gisel && has_pairs(function) && has(reads_extended_float)),
+        ("a sign operation on a pair of floats", !gisel && changes_only_signs(function)),
         ("a half that is computed as a float", !gisel && is_old && !of_zero && has(reads_rounded_half)),
         ("a bfloat that is computed as a float", !gisel && is_old && has_bfloat && !of_zero && !of_nan),
         ("a bfloat NaN that is held as a float", !gisel && is_old && has_bfloat && of_nan),
         ("a double that is rounded to an i64", gisel && has(rounds_double_to_i64)),
         ("a pair of halves under a split denormal mode", is_split && has_pairs(function)),
-        ("a division under a split denormal mode", is_split && has_all(&["fdiv"])),
+        ("a division under a split denormal mode", is_split && count("fdiv") + count("frem") > 0),
         ("a constant zero in a pair of 16-bit lanes", of_zero && has_pairs(function) && has(inserts_beside_constant)),
         ("moves of 16-bit lanes", has_pairs(function) && function.instructions().all(only_moves)),
         ("an operation after a directed rounding", has(reads_directed_result)),
@@ -165,6 +168,34 @@ fn joins_uniform_values(function: &Function, instruction: &Instruction) -> bool 
         .iter()
         .any(|it| it.as_constant().is_some());
     family(instruction) == "phi" && (has_constant || takes_uniform_data(function))
+}
+
+fn inserts_negation(function: &Function, instruction: &Instruction) -> bool {
+    let is_negation = |it: &Instruction| family(it) == "fneg";
+    family(instruction) == "insertelement"
+        && producers(function, instruction)
+            .into_iter()
+            .any(is_negation)
+}
+
+fn reads_extended_float(function: &Function, instruction: &Instruction) -> bool {
+    let extends = |it: &Instruction| family(it) == "fpext";
+    matches!(family(instruction), "fadd" | "fsub" | "fmul" | "fma")
+        && producers(function, instruction).into_iter().any(extends)
+}
+
+fn changes_only_signs(function: &Function) -> bool {
+    let changes_signs = |it: &Instruction| {
+        let ty = function.result_type(it);
+        (is_sign_operation(it) || family(it) == "copysign")
+            && ty.is_vector()
+            && *ty.scalar() == Type::F32
+    };
+    let mut computing = function
+        .instructions()
+        .filter(|it| !only_moves(it))
+        .peekable();
+    computing.peek().is_some() && computing.all(changes_signs)
 }
 
 fn reads_rounded_half(function: &Function, instruction: &Instruction) -> bool {
