@@ -67,6 +67,8 @@ pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) 
         ("moves of 16-bit lanes", has_pairs(function) && function.instructions().all(only_moves)),
         ("an operation after a directed rounding", has(reads_directed_result)),
         ("a sign extension read as a float", has(reads_extension_as_float)),
+        ("a float read in another format", (of_nan || !modes.is_empty()) && has(reads_another_format)),
+        ("a product that is narrowed", has_all(&["fmul", "convert.to.fp16"]) || of_zero && has_all(&["fmul", "fptrunc"])),
         ("a median of minima and maxima", count("min/max") >= 4),
         ("the fract idiom", of_nan && has_all(&["floor", "fsub", "min/max"])),
         ("a sum with zero", !gisel && (of_zero || of_nan) && has(adds_zero)),
@@ -89,6 +91,23 @@ fn is_sign_operation(instruction: &Instruction) -> bool {
 
 /// The instructions that computed an instruction's operands, which may have been moved since.
 fn producers<'f>(function: &'f Function, user: &'f Instruction) -> Vec<&'f Instruction> {
+    producers_through(function, user, only_moves)
+}
+
+/// The same for operands that may be only some bits of what was computed.
+fn producers_of_bits<'f>(function: &'f Function, user: &'f Instruction) -> Vec<&'f Instruction> {
+    producers_through(function, user, |it| {
+        only_moves(it)
+            || matches!(family(it), "trunc" | "lshr")
+                && !matches!(it.kind, InstructionKind::Call { .. })
+    })
+}
+
+fn producers_through<'f>(
+    function: &'f Function,
+    user: &'f Instruction,
+    carries: fn(&Instruction) -> bool,
+) -> Vec<&'f Instruction> {
     let defined = |it: &Operand| function.definition(it.as_value()?);
     let mut pending: Vec<_> = user
         .kind
@@ -100,11 +119,11 @@ fn producers<'f>(function: &'f Function, user: &'f Instruction) -> Vec<&'f Instr
     while let Some(next) = pending.pop() {
         if !found.iter().any(|seen| seen.result == next.result) {
             let operands = next.kind.operands().into_iter();
-            pending.extend(operands.filter_map(defined).filter(|_| only_moves(next)));
+            pending.extend(operands.filter_map(defined).filter(|_| carries(next)));
             found.push(next);
         }
     }
-    found.retain(|it| !only_moves(it));
+    found.retain(|it| !carries(it));
     found
 }
 
@@ -141,16 +160,34 @@ fn reads_sign_as_integer(function: &Function, instruction: &Instruction) -> bool
 }
 
 fn reads_extension_as_float(function: &Function, instruction: &Instruction) -> bool {
-    let extends = |it: &Instruction| matches!(family(it), "sext" | "ashr");
+    let operands = instruction.kind.operands();
     let takes_float = family(instruction) == "convert.from.fp16"
-        || instruction
-            .kind
-            .operands()
-            .into_iter()
+        || operands
+            .iter()
             .any(|it| function.operand_type(it).is_float());
+    // The exponent of a half has 16 bits, and is extended. Its mantissa is no f32.
+    let extends = |it: &Instruction| match family(it) {
+        "frexp" => {
+            let is_of = |operand: &&Operand, ty| *function.operand_type(operand).scalar() == ty;
+            is_of(&it.kind.operands()[0], Type::F16) && is_of(&operands[0], Type::F32)
+        }
+        name => matches!(name, "sext" | "ashr"),
+    };
     takes_float
         && !only_moves(instruction)
-        && producers(function, instruction).into_iter().any(extends)
+        && producers_of_bits(function, instruction)
+            .into_iter()
+            .any(extends)
+}
+
+/// Whether it would quiet or flush an operand, which was computed in another format than its own.
+fn reads_another_format(function: &Function, instruction: &Instruction) -> bool {
+    let format = |it: &Instruction| function.result_type(it).float_kind();
+    let differs = |it: &Instruction| format(it).is_some() && format(it) != format(instruction);
+    matches!(family(instruction), "canonicalize" | "min/max")
+        && producers_of_bits(function, instruction)
+            .into_iter()
+            .any(differs)
 }
 
 fn reads_directed_result(function: &Function, instruction: &Instruction) -> bool {
