@@ -6,8 +6,8 @@ use negzero_semantics::{Observation, Place, Problem, Subject, Unsupported, forma
 use negzero_term::sweep::Sweep;
 use negzero_term::{Format, Graph, Kind, Term, scalar};
 
-use crate::Scalar;
-use crate::witness::unknown_of;
+use crate::assignment::unknown_of;
+use crate::witness::Scalar;
 
 /// The input on which the code is farthest from the IR's plain reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,37 +1,29 @@
 //! The refinement check of negzero: does one side compute only what the other's IR allows?
 //!
-//! [`decide`] answers for all inputs, and [`replay`] for one. What the answers assume is in
+//! [`decide()`] answers for all inputs, and [`replay`] for one. What the answers assume is in
 //! `docs/verdicts.md`; how they are reached, in `docs/prover.md`.
+//!
+//! | Module | Job | A bug there can |
+//! |---|---|---|
+//! | `choices` | Guesses inputs, and the IR's choices | cost time, or a proof |
+//! | `decide` | Proves, and rules out every reading of a counterexample | give a wrong verdict |
+//! | `witness` | Shows one input, and reads it back | show or replay the wrong input |
 
-mod abstraction;
 mod accuracy;
-mod bits;
-mod decision;
-mod goal;
-mod group;
-mod judge;
-mod ladder;
-pub mod lemmas;
-mod likeness;
-mod merge;
-mod normal;
-mod replay;
-mod sample;
-pub mod sat;
-mod search;
-pub mod solver;
-mod steer;
+mod assignment;
+mod choices;
+mod decide;
 #[cfg(test)]
 mod testing;
 mod witness;
 
 pub use accuracy::{Unmeasurable, WorstError, worst_error};
-pub use bits::{Bits, NotBits};
-pub use decision::{Decision, Method, Prover, Settings, Verdict};
-pub use ladder::decide;
-pub use negzero_semantics::{Bound, Lowered, Rule, Subject};
-pub use replay::{
-    Allowed, Difference, Mismatch, Named, Replay, ReplayError, Scalar, emulate, replay,
+pub use choices::FIRST_ORDINARY_SAMPLE;
+pub use decide::{
+    Decision, Method, Prover, Settings, Verdict, decide, lemmas, replay, sat, solver,
 };
-pub use sample::FIRST_ORDINARY_SAMPLE;
-pub use witness::Witness;
+pub use negzero_semantics::{Bound, Lowered, Rule, Subject};
+pub use witness::{
+    Allowed, Bits, Difference, Mismatch, Named, NotBits, Replay, ReplayError, Scalar, Witness,
+    emulate,
+};

@@ -1,27 +1,29 @@
-//! Guesses for choices that go into further arithmetic, where no observed value can steer them: a
-//! float of the other side that has the same number, or nearly, on sampled inputs.
+//! Guesses for choices that go into further arithmetic, so that no observed value shows them.
+//!
+//! Such a choice is given its counterpart: a float of the other side that has the same number, or
+//! nearly, on sampled inputs.
 
 use negzero_semantics::{Problem, Rule};
 use negzero_term::batch::{Evaluator, Program};
 use negzero_term::{Format, Kind, Op, Term, UnknownId, scalar};
 use rustc_hash::FxHashMap;
 
-use crate::sample::Sampler;
-use crate::witness::unknown_of;
+use super::sample::Sampler;
+use crate::assignment::unknown_of;
 
 const LANES: usize = 64;
 /// How many units in the last place an approximation may be from the plain result, in most lanes.
 const NEAR: u64 = 4;
 
 /// A choice that is a whole float, and the number that it belongs to.
-struct Sought {
+struct FloatChoice {
     choice: Term,
     number: Term,
     approximate: bool,
 }
 
 /// A guess for each NaN's payload and each approximation within `expected` that is `wanted`.
-pub(crate) fn likenesses(
+pub(crate) fn counterparts(
     problem: &Problem,
     expected: &[Term],
     sampler: &Sampler,
@@ -35,7 +37,7 @@ pub(crate) fn likenesses(
     let tolerant: FxHashMap<Term, Term> = tolerant
         .filter_map(|choice| choice.gate.zip(choice.value))
         .collect();
-    let sought = |term: Term| {
+    let float_choice = |term: Term| {
         let node = g.node(term);
         let (choice, number, approximate) = match node.op {
             Op::WithNan(_) => (
@@ -47,13 +49,17 @@ pub(crate) fn likenesses(
             _ => return None,
         };
         let is_choice = unknown_of(g, choice).is_some_and(|id| g.kind(id) == Kind::Choice);
-        (is_choice && g.width(choice) == node.width && wanted(choice)).then_some(Sought {
+        (is_choice && g.width(choice) == node.width && wanted(choice)).then_some(FloatChoice {
             choice,
             number,
             approximate,
         })
     };
-    let ours: Vec<Sought> = g.cone(expected).into_iter().filter_map(sought).collect();
+    let ours: Vec<FloatChoice> = g
+        .cone(expected)
+        .into_iter()
+        .filter_map(float_choice)
+        .collect();
     if ours.is_empty() {
         return FxHashMap::default();
     }
@@ -99,7 +105,7 @@ pub(crate) fn likenesses(
         .collect();
     let exact: FxHashMap<_, Term> = known.iter().map(|(key, float)| (key, *float)).collect();
 
-    let likeness = |at: usize, our: &Sought, format: Format, sign: i64| {
+    let counterpart = |at: usize, our: &FloatChoice, format: Format, sign: i64| {
         let key = (format, ranks(theirs.len() + at, format, sign));
         let is_near = |(a, b): &(&Option<i64>, &Option<i64>)| {
             a.zip(**b).map_or(a == b, |(a, b)| a.abs_diff(b) <= NEAR)
@@ -124,7 +130,7 @@ pub(crate) fn likenesses(
             .into_iter()
             .filter(|format| format.width() == g.width(our.choice));
         formats.find_map(|format| {
-            likeness(at, our, format, 1).or_else(|| likeness(at, our, format, -1))
+            counterpart(at, our, format, 1).or_else(|| counterpart(at, our, format, -1))
         })
     });
     guesses.collect()

@@ -1,102 +1,44 @@
-//! Observations that share choices, and the readings of the IR under which they are checked.
+//! The search for a short list of readings that between them allow every input.
 //!
-//! A *reading* fixes each choice that guessing leaves open. The group is right on an input if some
-//! reading makes all its observations match, and readings are added as inputs call for them.
+//! A *reading* fixes each choice that guessing leaves open, such as whether an addition is fused.
+//! The list starts with the plain reading, and grows when an input matches none of it.
 
 use negzero_semantics::{Problem, Rule};
 use negzero_term::batch::{Evaluator, LANES, Program};
-use negzero_term::{Graph, Kind, Op, Term, UnknownId};
-use rustc_hash::FxHashMap;
+use negzero_term::{Kind, Op, Term, UnknownId};
 
-use crate::judge::fix;
-use crate::sample::Sampler;
-use crate::witness::{Assignment, unknown_of};
+use super::sample::Sampler;
+use crate::assignment::{Assignment, unknown_of};
 
-/// How many of the readings that mend one input are ranked on a whole batch.
+/// How many of the readings that allow one input are ranked on a whole batch.
 const MOST_RANKED: usize = 12;
 
-pub(crate) struct Group<'p> {
+pub(crate) struct Readings<'p> {
     problem: &'p Problem,
-    /// Positions among the problem's observations.
-    pub members: Vec<usize>,
-    /// For each member, where it is wrong with the choices guessed.
-    wrong: Vec<Term>,
+    /// Where some observation is wrong, with the choices guessed.
     any_wrong: Term,
     program: Program,
-    pub readings: Vec<Assignment>,
+    pub list: Vec<Assignment>,
     /// The inputs that called for a new reading.
     hard: Vec<Assignment>,
-    /// Why there will be no proof. From then on readings also fix approximations and facts, as
-    /// only an input that is wrong for all of those is still of interest.
-    pub obstacle: Option<String>,
+    /// Whether readings also fix approximations and facts. Once there can be no proof, only an
+    /// input that is wrong for all of those is still of interest.
+    pub fix_hardware: bool,
     /// The next lane to sample.
     pub sampled: u64,
-    /// Only a proof needs the list of readings to be short.
+    /// Only a proof needs the list to be short.
     seeks_proof: bool,
 }
 
-/// The positions of `roots`, so divided that no two parts share an unknown of a kind that `links`.
-pub(crate) fn connected(
-    g: &Graph,
-    roots: &[Term],
-    links: impl Fn(Kind) -> bool,
-) -> Vec<Vec<usize>> {
-    if roots.len() == 1 {
-        return vec![vec![0]];
-    }
-    let mut parent: FxHashMap<Term, Term> = FxHashMap::default();
-    fn root(parent: &mut FxHashMap<Term, Term>, mut term: Term) -> Option<Term> {
-        while let above = *parent.get(&term)?
-            && above != term
-        {
-            parent.insert(term, parent[&above]);
-            term = above;
-        }
-        Some(term)
-    }
-    for term in g.cone(roots) {
-        if unknown_of(g, term).is_some_and(|id| links(g.kind(id))) {
-            parent.insert(term, term);
-        }
-        for &operand in g.node(term).operands() {
-            if let Some(below) = root(&mut parent, operand) {
-                parent.extend([(term, term), (below, term)]);
-            }
-        }
-    }
-    let mut parts: Vec<Vec<usize>> = Vec::new();
-    let mut part_of: FxHashMap<Option<Term>, usize> = FxHashMap::default();
-    for (at, &term) in roots.iter().enumerate() {
-        let part = *part_of
-            .entry(root(&mut parent, term))
-            .or_insert(parts.len());
-        parts.resize(parts.len().max(part + 1), Vec::new());
-        parts[part].push(at);
-    }
-    parts
-}
-
-impl<'p> Group<'p> {
-    pub fn new(
-        problem: &'p Problem,
-        members: Vec<usize>,
-        guessed: &[Term],
-
-        seeks_proof: bool,
-    ) -> Self {
-        let g = &problem.graph;
-        let wrong: Vec<Term> = members.iter().map(|&at| guessed[at]).collect();
-        let any_wrong = g.any(wrong.iter().copied());
-        let program = Program::compile(g, &[any_wrong]);
-        Group {
+impl<'p> Readings<'p> {
+    pub fn new(problem: &'p Problem, any_wrong: Term, seeks_proof: bool) -> Self {
+        Readings {
             problem,
-            members,
-            wrong,
             any_wrong,
-            program,
-            readings: vec![Assignment::default()],
+            program: Program::compile(&problem.graph, &[any_wrong]),
+            list: vec![Assignment::default()],
             hard: Vec::new(),
-            obstacle: None,
+            fix_hardware: false,
             sampled: 0,
             seeks_proof,
         }
@@ -104,43 +46,7 @@ impl<'p> Group<'p> {
 
     /// Whether readings fix the unknowns of this kind.
     fn reads(&self, kind: Kind) -> bool {
-        kind == Kind::Choice || self.obstacle.is_some() && kind != Kind::Input
-    }
-
-    /// Terms that are set exactly on the inputs that no reading so far allows.
-    pub fn goals(&self) -> Vec<Term> {
-        let g = &self.problem.graph;
-        let under = |reading: &Assignment, roots: &[Term]| {
-            g.transform(roots, |term, _| {
-                let id = unknown_of(g, term).filter(|&id| self.reads(g.kind(id)))?;
-                Some(g.constant(g.width(term), reading.get(id, &[])))
-            })
-        };
-        match &self.readings[..] {
-            [only] => under(only, &self.wrong),
-            several => vec![
-                g.all(
-                    several
-                        .iter()
-                        .map(|reading| under(reading, &[self.any_wrong])[0]),
-                ),
-            ],
-        }
-    }
-
-    /// Where the group is wrong at `input`, as a term over the choices alone.
-    pub fn wrong_at(&self, input: &Assignment) -> Term {
-        let g = &self.problem.graph;
-        let unlisted = self
-            .problem
-            .choices
-            .iter()
-            .filter(|choice| choice.rule == Rule::Unlisted)
-            .filter_map(|choice| choice.gate);
-        g.or(
-            fix(g, &[self.any_wrong], input, |kind| kind != Kind::Choice)[0],
-            g.any(unlisted),
-        )
+        kind == Kind::Choice || self.fix_hardware && kind != Kind::Input
     }
 
     /// For each lane of a batch, whether it is wrong under `reading`.
@@ -170,7 +76,7 @@ impl<'p> Group<'p> {
         while self.sampled < limit {
             let first = self.sampled - self.sampled % LANES as u64;
             let mut lanes: Vec<u64> = (self.sampled..first + LANES as u64).collect();
-            for reading in &self.readings {
+            for reading in &self.list {
                 if !lanes.is_empty() {
                     let failed = self.failures(&mut evaluator, sampler, reading, first);
                     lanes.retain(|&lane| failed[(lane - first) as usize]);
@@ -197,7 +103,7 @@ impl<'p> Group<'p> {
             .problem
             .choices
             .iter()
-            .filter(|choice| choice.rule != Rule::Unlisted || self.obstacle.is_some())
+            .filter(|choice| choice.rule != Rule::Unlisted || self.fix_hardware)
         {
             let sign = choice.value.map(|value| (value, 1 << (g.width(value) - 1)));
             let gate = choice.gate.map(|gate| (gate, 1));
@@ -221,7 +127,7 @@ impl<'p> Group<'p> {
             }
             reading
         };
-        let last = self.readings.last().cloned().unwrap_or_default();
+        let last = self.list.last().cloned().unwrap_or_default();
         let mut readings = Vec::new();
         for alike in steps.chunk_by(|a, b| a.0 == b.0) {
             if alike.len() > 1
@@ -257,11 +163,11 @@ impl<'p> Group<'p> {
     }
 
     /// A nearby reading under which `input` is right: the one that suits most sampled inputs.
-    pub fn mend(&self, sampler: &Sampler, input: &Assignment) -> Option<Assignment> {
+    pub fn nearby(&self, sampler: &Sampler, input: &Assignment) -> Option<Assignment> {
         let g = &self.problem.graph;
         let mut evaluator = Evaluator::new(&self.program);
         let neighbours = self.neighbours();
-        let mut mending = Vec::new();
+        let mut allowing = Vec::new();
         for chunk in neighbours.chunks(LANES) {
             evaluator.run(
                 &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
@@ -281,7 +187,7 @@ impl<'p> Group<'p> {
                     }
                 },
             );
-            mending.extend(
+            allowing.extend(
                 chunk
                     .iter()
                     .enumerate()
@@ -290,7 +196,7 @@ impl<'p> Group<'p> {
             );
         }
         let mut best: Option<(usize, &Assignment)> = None;
-        for reading in mending.into_iter().take(MOST_RANKED) {
+        for reading in allowing.into_iter().take(MOST_RANKED) {
             let count = self
                 .failures(&mut evaluator, sampler, reading, 0)
                 .iter()
@@ -323,7 +229,7 @@ impl<'p> Group<'p> {
     /// Adds the reading that `input` called for, and drops those that it makes needless so far.
     pub fn adopt(&mut self, sampler: &Sampler, reading: Assignment, input: &Assignment) {
         if !self.seeks_proof {
-            return self.readings.push(reading);
+            return self.list.push(reading);
         }
         let g = &self.problem.graph;
         let mut evaluator = Evaluator::new(&self.program);
@@ -338,7 +244,7 @@ impl<'p> Group<'p> {
             failed
         };
         let mut kept: Vec<(Assignment, Vec<bool>)> = self
-            .readings
+            .list
             .iter()
             .chain([&reading])
             .map(|each| (each.clone(), failures(each)))
@@ -356,6 +262,6 @@ impl<'p> Group<'p> {
                 at += 1;
             }
         }
-        self.readings = kept.into_iter().map(|(reading, _)| reading).collect();
+        self.list = kept.into_iter().map(|(reading, _)| reading).collect();
     }
 }

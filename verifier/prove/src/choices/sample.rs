@@ -11,8 +11,7 @@ use negzero_term::batch::LANES;
 use negzero_term::{Format, Graph, Kind, UnknownId, mask};
 use rustc_hash::FxHashMap;
 
-use crate::replay::decisive_terms;
-use crate::witness::unknown_of;
+use crate::assignment::{decisive_terms, unknown_of};
 
 /// Inputs that only one rare kind of bug needs come after this many lanes.
 const COMMON_LANES: u64 = 1024;
@@ -55,11 +54,14 @@ pub(crate) struct Sampler<'g> {
 type Column = (UnknownId, Vec<u64>);
 
 /// A stream of random numbers that any key can start (SplitMix64).
-struct Dice(u64);
+struct SplitMix(u64);
 
-impl Dice {
-    fn new(keys: &[u64]) -> Dice {
-        Dice(keys.iter().fold(0, |state, &key| Dice(state ^ key).bits()))
+impl SplitMix {
+    fn new(keys: &[u64]) -> SplitMix {
+        SplitMix(
+            keys.iter()
+                .fold(0, |state, &key| SplitMix(state ^ key).bits()),
+        )
     }
 
     fn bits(&mut self) -> u64 {
@@ -236,17 +238,17 @@ impl<'g> Sampler<'g> {
 
     /// One value; for memory, the whole word that holds it.
     fn draw(&self, role: Role, width: u32, lane: u64, key: u64) -> u64 {
-        let mut dice = Dice::new(&[lane, key]);
+        let mut rng = SplitMix::new(&[lane, key]);
         match role {
-            Role::Float(format) => self.float(format, lane, &mut dice),
-            Role::Integer => self.integer(width, lane, &mut dice),
+            Role::Float(format) => self.float(format, lane, &mut rng),
+            Role::Integer => self.integer(width, lane, &mut rng),
             // One lane in eight has every pointer alike.
             Role::Pointer(position) => {
                 (if lane % 8 == 7 { 1 } else { position }) << if width > 32 { 20 } else { 12 }
             }
-            Role::Memory => self.integer(64, lane, &mut dice),
-            Role::Garbage => dice.bits(),
-            Role::Hardware => dice.bits() * (lane % 2),
+            Role::Memory => self.integer(64, lane, &mut rng),
+            Role::Garbage => rng.bits(),
+            Role::Hardware => rng.bits() * (lane % 2),
         }
     }
 
@@ -265,84 +267,82 @@ impl<'g> Sampler<'g> {
         out[0]
     }
 
-    fn float(&self, format: Format, lane: u64, dice: &mut Dice) -> u64 {
+    fn float(&self, format: Format, lane: u64, rng: &mut SplitMix) -> u64 {
         let fraction = format.fraction_bits();
-        let sign = dice.bits() & format.sign_bit();
+        let sign = rng.bits() & format.sign_bit();
         if format == Format::F16 && lane >= COMMON_LANES && lane % 32 == 30 {
-            return sign | dice.pick(&Dice::new(&[lane]).just_short_of_a_tie());
+            return sign | rng.pick(&SplitMix::new(&[lane]).just_short_of_a_tie());
         }
-        let around_one = |dice: &mut Dice, spread: u32| {
+        let around_one = |rng: &mut SplitMix, spread: u32| {
             let spread = spread.min(format.bias() as u32);
-            u64::from(format.bias() as u32 + dice.below(2 * spread + 1) - spread) << fraction
+            u64::from(format.bias() as u32 + rng.below(2 * spread + 1) - spread) << fraction
         };
         // Some lanes draw all their values in one way, so that several meet that need to.
         let way = match lane / 2 % 8 {
             0 => 0,
-            1 => 8 + dice.below(3),
-            2 => 11 + dice.below(2),
-            _ => dice.below(16),
+            1 => 8 + rng.below(3),
+            2 => 11 + rng.below(2),
+            _ => rng.below(16),
         };
         let magnitude = match way {
-            0..=3 => dice.pick(&SPECIALS[format as usize]),
+            0..=3 => rng.pick(&SPECIALS[format as usize]),
             4 | 5 => {
-                let (width, bits) = dice.pick(&self.constants);
+                let (width, bits) = rng.pick(&self.constants);
                 let own = Format::ALL
                     .into_iter()
                     .chain([format])
                     .rfind(|own| (0..=1).contains(&own.width().wrapping_sub(width)));
-                dice.near(
+                rng.near(
                     own.filter(|&own| own != format)
                         .map_or(bits, |own| format.from_f64(own.to_f64(bits))),
                 )
             }
-            6 | 7 => dice.near(self.float(format, 2, &mut Dice::new(&[lane]))),
-            8 => around_one(dice, 3) | dice.bits() & mask(fraction),
-            9 | 10 => around_one(dice, 18) | dice.bits() & mask(fraction),
+            6 | 7 => rng.near(self.float(format, 2, &mut SplitMix::new(&[lane]))),
+            8 => around_one(rng, 3) | rng.bits() & mask(fraction),
+            9 | 10 => around_one(rng, 18) | rng.bits() & mask(fraction),
             // Short significands, whose products and sums land on ties.
-            11 => {
-                around_one(dice, 8) | dice.bits() & mask(fraction) & !mask(dice.below(fraction + 1))
-            }
-            12 => dice.bits() & !mask(dice.below(fraction + 1)),
+            11 => around_one(rng, 8) | rng.bits() & mask(fraction) & !mask(rng.below(fraction + 1)),
+            12 => rng.bits() & !mask(rng.below(fraction + 1)),
             13 | 14 => {
-                let kept = dice.pick(&[7, 10, 23, 2]);
-                around_one(dice, 26) | dice.tie(fraction, kept)
+                let kept = rng.pick(&[7, 10, 23, 2]);
+                around_one(rng, 26) | rng.tie(fraction, kept)
             }
-            _ => dice.bits() >> dice.pick(&[0, 0, 64 - fraction - 1]),
+            _ => rng.bits() >> rng.pick(&[0, 0, 64 - fraction - 1]),
         };
         sign | format.magnitude(magnitude)
     }
 
-    fn integer(&self, width: u32, lane: u64, dice: &mut Dice) -> u64 {
+    fn integer(&self, width: u32, lane: u64, rng: &mut SplitMix) -> u64 {
         let fitting = self
             .formats
             .iter()
             .filter(|format| format.width() <= width)
             .count();
-        if fitting > 0 && dice.below(8) > 0 {
-            let format = self.formats[dice.below(fitting as u32) as usize];
+        if fitting > 0 && rng.below(8) > 0 {
+            let format = self.formats[rng.below(fitting as u32) as usize];
             return (0..width / format.width()).fold(0, |packed, at| {
-                packed | self.float(format, lane, dice) << (at * format.width())
+                packed | self.float(format, lane, rng) << (at * format.width())
             });
         }
-        let value = match dice.below(10) {
+        let value = match rng.below(10) {
             0 | 1 => 0,
-            2 => dice.below(40).into(),
+            2 => rng.below(40).into(),
             3 => {
-                let constant = dice.pick(&self.constants).1;
-                dice.near(constant)
+                let constant = rng.pick(&self.constants).1;
+                rng.near(constant)
             }
             4 => {
-                let power = 1 << dice.below(width);
-                dice.near(power)
+                let power = 1 << rng.below(width);
+                rng.near(power)
             }
             5 | 6 => {
-                let (length, kept) = (dice.below(width) + 1, dice.pick(&[8, 11, 24, 53]));
-                dice.tie(length, kept) | 1 << (length - 1)
+                let (length, kept) = (rng.below(width) + 1, rng.pick(&[8, 11, 24, 53]));
+                rng.tie(length, kept) | 1 << (length - 1)
             }
-            7 => dice.bits() >> dice.below(64),
-            _ => return dice.bits(),
+            7 => rng.bits() >> rng.below(64),
+            _ => return rng.bits(),
         };
-        if dice.below(4) == 0 {
+        if rng.below(4) == 0 {
             value.wrapping_neg()
         } else {
             value

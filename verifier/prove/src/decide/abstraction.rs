@@ -1,13 +1,18 @@
-//! SAT with the costly operations as unknown functions, refined while its models are spurious.
+//! SAT with float operations as uninterpreted functions, refined by counterexamples (CEGAR).
+//!
+//! At first the result of a float operation may be any bits, so "unsatisfiable" holds for the real
+//! operation too. A model is evaluated, and if it is spurious the solver is told more that is true:
+//! the operation's special cases, that equal operands give equal results, its value at that model,
+//! and at last its exact circuit.
 
 use std::time::Instant;
 
 use negzero_term::{Graph, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lemmas::{self, axioms};
-use crate::sat::{Outcome, Sat};
-use crate::witness::{Assignment, Values};
+use super::rewrite::{axioms, circuits};
+use super::sat::{Outcome, Sat};
+use crate::assignment::{Assignment, Values};
 
 /// How often an operation is given its true value at one point, before it is given a circuit.
 const POINT_ROUNDS: u32 = 2;
@@ -18,7 +23,7 @@ const FEW_NODES: usize = 4;
 
 /// Which operations may be given their exact circuits.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Circuits {
+pub(super) enum Circuits {
     None,
     /// Conversions, scaling and rounding to an integer.
     Unary,
@@ -27,20 +32,21 @@ pub(crate) enum Circuits {
 
 /// How far refinement may go.
 #[derive(Clone, Copy)]
-pub(crate) struct Limits {
+pub(super) struct Limits {
     pub conflicts: u64,
     pub circuits: Circuits,
     pub deadline: Instant,
 }
 
 /// A goal, and all that has been asserted about its opaque nodes.
-pub(crate) struct Abstraction<'g> {
+pub(super) struct Abstraction<'g> {
     g: &'g Graph,
     goal: Term,
     sat: Sat<'g>,
     /// How many of the solver's opaque nodes have their operands and axioms.
     opened: usize,
-    kin: Vec<Vec<Term>>,
+    /// The opened nodes, grouped by their operation.
+    families: Vec<Vec<Term>>,
     related: FxHashSet<(Term, Term)>,
     exact: FxHashSet<Term>,
     point_rounds: u32,
@@ -55,7 +61,7 @@ impl<'g> Abstraction<'g> {
             goal,
             sat,
             opened: 0,
-            kin: Vec::new(),
+            families: Vec::new(),
             related: FxHashSet::default(),
             exact: FxHashSet::default(),
             point_rounds: 0,
@@ -118,20 +124,20 @@ impl<'g> Abstraction<'g> {
                 (node.op, node.width, g.width(node[0]))
             };
             let family = self
-                .kin
+                .families
                 .iter()
                 .position(|family| shape(family[0]) == shape(term))
                 .unwrap_or_else(|| {
-                    self.kin.push(Vec::new());
-                    self.kin.len() - 1
+                    self.families.push(Vec::new());
+                    self.families.len() - 1
                 });
-            if self.kin[family].len() < FEW_NODES && !matches!(node.op, Op::Unknown(_)) {
-                self.kin[family]
+            if self.families[family].len() < FEW_NODES && !matches!(node.op, Op::Unknown(_)) {
+                self.families[family]
                     .clone()
                     .into_iter()
                     .for_each(|other| _ = self.relate(other, term));
             }
-            self.kin[family].push(term);
+            self.families[family].push(term);
         }
         any
     }
@@ -148,7 +154,7 @@ impl<'g> Abstraction<'g> {
     fn relate_alike(&mut self) -> bool {
         let g = self.g;
         let mut pairs = Vec::new();
-        for family in &self.kin {
+        for family in &self.families {
             let mut alike: FxHashMap<Vec<u64>, Vec<Term>> = FxHashMap::default();
             for &term in family {
                 let node = g.node(term);
@@ -211,7 +217,7 @@ impl<'g> Abstraction<'g> {
                 .iter()
                 .filter(|&&term| at_model(term) != Some(self.sat.value(term)));
             let mut expanded: Vec<(Term, Term)> = wrong
-                .filter_map(|&term| Some((term, lemmas::circuit(g, term)?)))
+                .filter_map(|&term| Some((term, circuits::circuit(g, term)?)))
                 .collect();
             // Arithmetic is expanded only once the conversions around it are exact.
             let is_cheap = |&(term, _): &(Term, Term)| !g.node(term).op.commutes();

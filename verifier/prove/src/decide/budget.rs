@@ -1,56 +1,117 @@
-//! How much of the ladder each prover climbs.
+//! How much work each step of the ladder may do, and which steps each [`Prover`] takes.
+//!
+//! Budgets count work and not time, so a verdict does not depend on the machine. No number here
+//! bears on soundness: a step that runs out answers "unknown".
 
 use negzero_term::batch::LANES;
 
-use crate::search::Effort;
-use crate::{Prover, Settings};
+use super::settings::{Prover, Settings};
 
 /// Lanes sampled before any proof is tried, when the quick steps fail, and before the costly steps.
 const FIRST_SAMPLES: u64 = LANES as u64;
 pub(super) const MORE_SAMPLES: u64 = 4 * LANES as u64;
 const DEEP_SAMPLES: u64 = 128 * LANES as u64;
-/// How many inputs of one group may call for a new reading, or be left open.
+/// How many inputs of one obligation may call for a new reading, or be left open.
 pub(super) const MOST_ROUNDS: u32 = 40;
+/// A sweep of so few bits comes before any circuit, whatever one lane costs.
+pub(super) const FEW_BITS: u32 = 20;
+/// Sweeps, in vectorised operations: one that is cheaper than a circuit, and the longest.
+pub(super) const SHORT_SWEEP: u64 = 1 << 27;
+pub(super) const LONG_SWEEP: u64 = 1 << 38;
+/// SAT conflicts without circuits, with them at first, and with them in the end.
+pub(super) const ABSTRACT_CONFLICTS: u64 = 1_500;
+pub(super) const QUICK_CONFLICTS: u64 = 8_000;
+pub(super) const FULL_CONFLICTS: u64 = 40_000;
+/// All that [`Effort::Minimal`] spends on one goal, and the most float operations that it takes.
+pub(super) const MINIMAL_SWEEP: u64 = 1 << 17;
+pub(super) const MINIMAL_CONFLICTS: u64 = 100;
+pub(super) const MINIMAL_OPERATIONS: usize = 8;
+/// Z3's work for one query.
+pub(super) const SOLVER_WORK: u32 = 2_000_000;
+/// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
+pub(super) const MOST_PARTIAL_PRODUCTS: u32 = 1_200;
 
+/// How hard one goal is tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Effort {
+    /// Only what takes a fraction of a millisecond.
+    Minimal,
+    /// Only what takes milliseconds.
+    Quick,
+    Full,
+}
+
+/// One pass over the obligations that are still open.
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    /// Samples until so many lanes have been tried.
+    Sample(u64),
+    Prove(Effort),
+}
+
+/// What one [`Prover`] does.
 pub(super) struct Budget {
-    /// The lanes to have sampled, and the effort at a proof after that.
-    pub stages: Vec<(u64, Option<Effort>)>,
+    pub stages: Vec<Stage>,
+    /// The number of the first input that is sampled.
+    pub first_sample: u64,
+    /// The cap on the effort for any goal.
+    pub most_effort: Effort,
+    /// Whether goals go straight to the solver, as they are.
+    pub solver_only: bool,
     /// Without it no solver is asked for a reading, or to show that a function is vacuous.
     pub is_thorough: bool,
     /// The rounds that an input counts for if no reading so far allows it.
-    pub mending_rounds: u32,
+    pub reading_rounds: u32,
     /// The further rounds if no nearby reading does, since it then costs calls of a solver.
     pub judging_rounds: u32,
 }
 
 impl Budget {
+    /// The table of budgets. No other code asks which prover was chosen.
     pub fn of(settings: &Settings) -> Budget {
-        let thorough = |stages: &[(u64, Option<Effort>)]| Budget {
-            stages: stages.to_vec(),
+        use Effort::{Full, Minimal, Quick};
+        use Stage::{Prove, Sample};
+
+        let auto = Budget {
+            stages: vec![
+                Sample(FIRST_SAMPLES),
+                Prove(Quick),
+                Sample(DEEP_SAMPLES),
+                Prove(Full),
+            ],
+            first_sample: 0,
+            most_effort: Full,
+            solver_only: false,
             is_thorough: true,
-            mending_rounds: 1,
+            reading_rounds: 1,
             judging_rounds: 2,
         };
-        let only_samples = [(
-            settings.samples.end.saturating_sub(settings.samples.start),
-            None,
-        )];
-        let quick = (0, Some(Effort::Quick));
+        let samples = &settings.samples;
+        let sample = Budget {
+            stages: vec![Sample(samples.end.saturating_sub(samples.start))],
+            first_sample: samples.start,
+            most_effort: Quick,
+            ..auto
+        };
         match settings.prover {
-            Prover::Auto => thorough(&[
-                (FIRST_SAMPLES, None),
-                quick,
-                (DEEP_SAMPLES, None),
-                (0, Some(Effort::Full)),
-            ]),
-            Prover::Z3 => thorough(&[(0, Some(Effort::Full))]),
-            Prover::Quick => thorough(&[(FIRST_SAMPLES, None), quick, (MORE_SAMPLES, None)]),
-            Prover::Sample => thorough(&only_samples),
+            Prover::Auto => auto,
+            Prover::Z3 => Budget {
+                stages: vec![Prove(Full)],
+                solver_only: true,
+                ..auto
+            },
+            Prover::Quick => Budget {
+                stages: vec![Sample(FIRST_SAMPLES), Prove(Quick), Sample(MORE_SAMPLES)],
+                most_effort: Quick,
+                ..auto
+            },
+            Prover::Sample => sample,
             Prover::Screen => Budget {
-                stages: only_samples.to_vec(),
+                most_effort: Minimal,
                 is_thorough: false,
-                mending_rounds: MOST_ROUNDS / 8,
+                reading_rounds: MOST_ROUNDS / 8,
                 judging_rounds: MOST_ROUNDS / 2,
+                ..sample
             },
         }
     }

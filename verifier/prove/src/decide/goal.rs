@@ -1,5 +1,8 @@
-//! Goals cut down to what matters, so that they are small enough to sweep and alike enough to share
-//! one proof.
+//! Makes goals smaller, so that they can be swept, and alike, so that they can share one proof.
+//!
+//! Each function that returns a goal *over-approximates*: if the old goal is satisfiable, so is the
+//! new one. Showing the new one unsatisfiable therefore settles the old one, while a model of the new
+//! one shows nothing.
 
 use std::collections::hash_map::Entry;
 
@@ -7,15 +10,16 @@ use negzero_semantics::{GLOBAL, PRIVATE};
 use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::group::connected;
-use crate::witness::unknown_of;
+use super::partition::connected;
+use crate::assignment::unknown_of;
 
-/// A goal up to the names of its variables.
-pub(crate) type Shape = Vec<(Op, Option<Kind>, u32, Vec<u32>)>;
+/// A goal up to the names of its variables. Goals of one shape are satisfiable together.
+pub(super) type Shape = Vec<(Op, Option<Kind>, u32, Vec<u32>)>;
 
-/// A goal that can be set wherever `goal` can. Each byte that is read from memory is a variable of
-/// its own, and the conditions that then have nothing to do with any float operation are gone.
-pub(crate) fn loosened(g: &Graph, goal: Term) -> Term {
+/// `goal` without its address arithmetic. Each byte that is read from memory becomes a variable of
+/// its own, which forgets that equal addresses hold equal bytes. Then `a ∧ b` becomes `a` if `b`
+/// has no float operation and shares no variable with `a`.
+pub(super) fn over_approximation(g: &Graph, goal: Term) -> Term {
     let free = g.transform(&[goal], |term, address| {
         let id = unknown_of(g, term).filter(|&id| {
             !address.is_empty() && [GLOBAL, PRIVATE].contains(&g.unknown(id).name.as_str())
@@ -58,7 +62,7 @@ pub(crate) fn loosened(g: &Graph, goal: Term) -> Term {
     }
 }
 
-pub(crate) fn shape(g: &Graph, goal: Term) -> Shape {
+pub(super) fn shape(g: &Graph, goal: Term) -> Shape {
     let mut order: FxHashMap<Term, u32> = FxHashMap::default();
     let mut entered = FxHashSet::default();
     let mut pending = vec![goal];
@@ -92,9 +96,9 @@ pub(crate) fn shape(g: &Graph, goal: Term) -> Shape {
     shape
 }
 
-/// A large goal with all but its nearest `kept` terms as variables: it can be set wherever `goal`
-/// can. Where both sides have become one node deep down, nothing deeper matters.
-pub(crate) fn near_part(g: &Graph, goal: Term, kept: usize) -> Option<Term> {
+/// The `kept` terms nearest to the root of a large goal, with fresh variables for all below them.
+/// That is often enough: where both sides share a node deep down, nothing under it matters.
+pub(super) fn top_of(g: &Graph, goal: Term, kept: usize) -> Option<Term> {
     let mut near = vec![goal];
     let mut seen = FxHashSet::from_iter([goal]);
     for at in 0..kept {

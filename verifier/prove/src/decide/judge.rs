@@ -1,64 +1,19 @@
-//! Whether, at one input, any reading of the IR and of the hardware makes the two sides agree.
+//! Decides whether one input is a counterexample.
+//!
+//! With the input fixed, what is left unknown are the IR's choices, the errors of approximate
+//! instructions, and the disputed facts. The input is a counterexample only if "the two sides agree"
+//! is unsatisfiable over all of those, and no caveat applies to it.
 
 use negzero_semantics::{Problem, Rule};
-use negzero_term::{Graph, Kind, Op, Term};
+use negzero_term::{Kind, Term};
 
-use crate::search::{Effort, Found, Search};
-use crate::witness::Assignment;
-
-pub(crate) enum Judgement {
-    /// No reading matches. `culprit` is the position of an observation that is wrong.
-    Forbidden {
-        culprit: usize,
-    },
-    /// With these choices, approximations and facts, which use these rules.
-    Allowed {
-        reading: Assignment,
-        rules: Vec<Rule>,
-    },
-    Unknown(String),
-}
-
-/// `roots` with the unknowns of the kinds that `fixed` accepts replaced by their values.
-pub(crate) fn fix(
-    g: &Graph,
-    roots: &[Term],
-    values: &Assignment,
-    fixed: impl Fn(Kind) -> bool,
-) -> Vec<Term> {
-    g.transform(roots, |term, arguments| {
-        let Op::Unknown(id) = g.node(term).op else {
-            return None;
-        };
-        let kind = Some(g.kind(id)).filter(|&kind| fixed(kind))?;
-        let arguments: Option<Vec<u64>> = arguments
-            .iter()
-            .map(|&argument| g.value(argument))
-            .collect();
-        // A function at an argument that is still open stays open, unless it is zero throughout.
-        let zero = kind == Kind::Unbounded && !values.0.keys().any(|(own, _)| *own == id);
-        let value = arguments
-            .map(|arguments| values.get(id, &arguments))
-            .or(zero.then_some(0))?;
-        Some(g.constant(g.width(term), value))
-    })
-}
-
-/// `model` with as much as possible set to zero, while `goal` still holds.
-pub(crate) fn plainest(g: &Graph, goal: Term, mut model: Assignment) -> Assignment {
-    model.0.retain(|_, value| *value != 0);
-    for key in model.0.keys().rev().cloned().collect::<Vec<_>>() {
-        let mut without = model.clone();
-        without.0.remove(&key);
-        if without.satisfies(g, goal) {
-            model = without;
-        }
-    }
-    model
-}
+use super::budget::Effort;
+use super::search::{Found, Search};
+use crate::assignment::{Assignment, minimised, substitute};
+use crate::witness::Judgement;
 
 /// Judges the observations at the given positions. What `inputs` leaves out is zero.
-pub(crate) fn judge(
+pub(super) fn judge(
     problem: &Problem,
     positions: &[usize],
     inputs: &Assignment,
@@ -66,13 +21,13 @@ pub(crate) fn judge(
 ) -> Judgement {
     let g = &problem.graph;
     let inputs = inputs.of_kinds(g, |kind| kind == Kind::Input);
-    let excused = g.or(problem.undefined, problem.unfinished);
+    let unconstrained = g.or(problem.undefined, problem.unfinished);
     let mut roots: Vec<Term> = positions
         .iter()
-        .map(|&at| g.or(excused, problem.observations[at].allowed(g)))
+        .map(|&at| g.or(unconstrained, problem.observations[at].allowed(g)))
         .collect();
     roots.push(problem.unfinished);
-    let mut allowed = fix(g, &roots, &inputs, |kind| {
+    let mut allowed = substitute(g, &roots, &inputs, |kind| {
         matches!(kind, Kind::Input | Kind::Unbounded)
     });
     let unfinished = allowed.remove(positions.len());
@@ -97,12 +52,10 @@ pub(crate) fn judge(
     let differing: Vec<usize> = (0..allowed.len())
         .filter(|&at| !plain.satisfies(g, allowed[at]))
         .collect();
-    if let Some(&at) = differing.iter().find(|&&at| {
-        matches!(
-            search.satisfy(allowed[at], Effort::Quick),
-            Found::Nothing(_)
-        )
-    }) {
+    if let Some(&at) = differing
+        .iter()
+        .find(|&&at| matches!(search.satisfy(allowed[at], Effort::Quick), Found::Unsat(_)))
+    {
         return forbidden(at);
     }
     let all = g.all(allowed.iter().copied());
@@ -118,7 +71,7 @@ pub(crate) fn judge(
     };
     match found {
         Found::Model(model, _) => {
-            let reading = plainest(g, all, model);
+            let reading = minimised(g, all, model);
             let mut rules: Vec<Rule> = problem
                 .choices
                 .iter()
@@ -132,10 +85,10 @@ pub(crate) fn judge(
         Found::Unknown(reason) => Judgement::Unknown(format!(
             "the results differ on an input, but the IR's choices there were not exhausted: {reason}"
         )),
-        Found::Nothing(_) => {
+        Found::Unsat(_) => {
             if let Some(&at) = differing
                 .iter()
-                .find(|&&at| matches!(solve(allowed[at]), Found::Nothing(_)))
+                .find(|&&at| matches!(solve(allowed[at]), Found::Unsat(_)))
             {
                 return forbidden(at);
             }
@@ -150,7 +103,7 @@ pub(crate) fn judge(
                 solve(g.all(numbers.map(|at| allowed[at]))),
                 differing.iter().find(|&&at| !is_nan(at)),
             ) {
-                (Found::Nothing(_), Some(&at)) => forbidden(at),
+                (Found::Unsat(_), Some(&at)) => forbidden(at),
                 _ => Judgement::Unknown(
                     "two uses of one arithmetic NaN differ in sign or payload".to_owned(),
                 ),

@@ -1,28 +1,27 @@
-//! The refinement check.
+//! The refinement check, from a function and its lowering to a verdict.
 //!
 //! A proof shows that for all inputs, approximations and facts, one of a few readings of the IR
 //! matches. Whenever sampling or a solver finds an input that none matches, either a new reading
-//! is found for it, or all readings are ruled out there and it is a counterexample.
-
-mod budget;
-mod caveats;
+//! is found for it, or all readings are ruled out there and it is a counterexample. The stages
+//! form a ladder: every obligation gets the cheap ones before any gets a costly one.
 
 use std::collections::BTreeSet;
 
 use negzero_semantics::{Problem, Rule, Subject};
 use negzero_term::{Kind, Term, UnknownId};
 
-use crate::group::{Group, connected};
-use crate::judge::{Judgement, judge, plainest};
-use crate::replay::decisive_terms;
-use crate::search::{Effort, Found, Search};
-use crate::witness::{Assignment, unknown_of};
-use crate::{Decision, Method, Prover, Replay, Settings, Verdict, steer};
-use budget::{Budget, MORE_SAMPLES, MOST_ROUNDS};
+use super::budget::{Effort, MORE_SAMPLES, MOST_ROUNDS, Stage};
+use super::caveats::{bound, open_caveat, seems_vacuous};
+use super::decision::{Decision, Method, Verdict};
+use super::judge::judge;
+use super::obligation::{NO_PROOF, Obligation, obligations};
+use super::search::{Found, Search};
+use super::settings::Settings;
+use crate::assignment::{Assignment, decisive_terms, minimised, unknown_of};
+use crate::choices::guessing_off;
+use crate::witness::{Judgement, Replay};
 
-const VACUOUS: &str = "the function is poison or undefined on every input";
 const SEEMS_VACUOUS: &str = "the function is poison or undefined on every input that was tried";
-const NO_PROOF: &str = "no proof was asked for";
 
 /// Decides whether the IR allows all that the other side of `subject` computes.
 pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
@@ -39,7 +38,6 @@ pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
     let ladder = Ladder {
         problem: &problem,
         search: Search::new(&problem, settings),
-        budget: Budget::of(settings),
     };
     let decided = ladder.climb().unwrap_or_else(|refuted| {
         let replay = Replay::new(
@@ -77,130 +75,104 @@ struct Refuted {
     method: Method,
 }
 
-/// How far one group has come.
-struct Progress<'p> {
-    group: Group<'p>,
-    rounds: u32,
-    /// The step that showed that no input is left, or why none has.
-    exhausted: Result<Method, String>,
-}
-
 struct Ladder<'p> {
     problem: &'p Problem,
     search: Search<'p>,
-    budget: Budget,
 }
 
-impl<'p> Ladder<'p> {
+impl Ladder<'_> {
     fn climb(&self) -> Result<Decision, Refuted> {
-        let (problem, g, prover) = (
-            self.problem,
-            &self.problem.graph,
-            self.search.settings.prover,
-        );
+        let (problem, g, budget) = (self.problem, &self.problem.graph, &self.search.budget);
         let counts = g.not(g.or(problem.undefined, problem.unfinished));
-        let wrong: Vec<Term> = problem
-            .observations
-            .iter()
+        let wrong: Vec<Term> = (problem.observations.iter())
             .map(|seen| g.and(counts, g.not(seen.allowed(g))))
             .collect();
-        let guessed = steer::guess(problem, &wrong, &self.search.sampler);
-        let start = |members| Progress {
-            group: Group::new(problem, members, &guessed, self.budget.is_thorough),
-            rounds: 0,
-            exhausted: Err(NO_PROOF.to_owned()),
-        };
-        let mut groups: Vec<Progress> = connected(g, &wrong, |kind| kind == Kind::Choice)
-            .into_iter()
-            .map(start)
-            .collect();
-
-        // Every group gets the cheap steps before any gets a costly one.
-        for &(samples, effort) in &self.budget.stages {
-            let hopeless = groups.iter().any(|each| each.group.obstacle.is_some());
-            if hopeless && effort == Some(Effort::Full) && prover == Prover::Auto {
+        let mut all = obligations(problem, &wrong, &self.search.sampler, budget.is_thorough);
+        for &stage in &budget.stages {
+            let is_costly = matches!(stage, Stage::Prove(Effort::Full));
+            if is_costly && all.iter().any(|each| each.obstacle().is_some()) {
                 break;
             }
-            for progress in groups.iter_mut().filter(|each| each.exhausted.is_err()) {
-                self.sample(progress, samples)?;
-                if let Some(effort) = effort {
-                    self.prove(progress, effort)?;
-                    if effort == Effort::Full && progress.exhausted.is_err() {
-                        break;
-                    }
+            for obligation in all.iter_mut().filter(|each| each.discharged.is_err()) {
+                match stage {
+                    Stage::Sample(lanes) => self.sample(obligation, lanes)?,
+                    Stage::Prove(effort) => self.prove(obligation, effort)?,
+                }
+                if is_costly && obligation.discharged.is_err() {
+                    break;
                 }
             }
         }
-        let obstacle = groups.iter().find_map(|each| each.group.obstacle.clone());
-        let methods: Result<Vec<Method>, String> =
-            groups.iter().map(|each| each.exhausted.clone()).collect();
-        let proof = obstacle
-            .map_or(methods, Err)
-            .and_then(|methods| self.doubt().map_or(Ok(methods), Err));
-        Ok(match proof {
-            Ok(methods) => {
-                let bound = self.bound(&groups, &wrong);
-                let verdict = if bound.is_some() {
-                    Verdict::Bounded
-                } else {
-                    Verdict::Proved
+        Ok(match self.proof(&all) {
+            Ok(method) => {
+                let bound = bound(problem, &all, &wrong);
+                let verdict = match bound {
+                    Some(_) => Verdict::Bounded,
+                    None => Verdict::Proved,
                 };
                 Decision {
                     bound,
-                    ..decision(verdict, methods.into_iter().max().unwrap_or(Method::Lift))
+                    ..decision(verdict, method)
                 }
             }
-            Err(reason) => {
-                let seems_vacuous = !self.budget.is_thorough && self.seems_vacuous();
-                let reason = if seems_vacuous {
-                    SEEMS_VACUOUS
-                } else {
-                    &reason
-                };
-                let open = groups
-                    .iter()
-                    .filter(|each| each.exhausted.is_err() || each.group.obstacle.is_some());
-                let tried = open
-                    .map(|each| each.group.sampled)
-                    .min()
-                    .or(groups.first().map(|each| each.group.sampled));
-                let reason = format!("{reason}; {} inputs were tried", tried.unwrap_or(0));
-                Decision {
-                    reason: Some(reason),
-                    ..decision(Verdict::Tested, Method::Sample)
-                }
-            }
+            Err(reason) => self.tested(&all, &reason),
         })
     }
 
-    /// Whether the group may go on, noting why not if it may not.
-    fn goes_on(&self, progress: &mut Progress) -> bool {
-        let reason = match progress.rounds {
+    /// The costliest step of the proof, or why there is none.
+    fn proof(&self, obligations: &[Obligation]) -> Result<Method, String> {
+        if let Some(obstacle) = obligations.iter().find_map(Obligation::obstacle) {
+            return Err(obstacle.clone());
+        }
+        let mut methods = obligations.iter().map(|each| each.discharged.clone());
+        let method = methods.try_fold(Method::Lift, |most, each| each.map(|it| it.max(most)))?;
+        open_caveat(self.problem, &self.search).map_or(Ok(method), Err)
+    }
+
+    fn tested(&self, obligations: &[Obligation], mut reason: &str) -> Decision {
+        if !self.search.budget.is_thorough && seems_vacuous(self.problem, &self.search.sampler) {
+            reason = SEEMS_VACUOUS;
+        }
+        let is_open = |each: &&Obligation| each.discharged.is_err() || each.obstacle().is_some();
+        let sampled = |each: &Obligation| each.readings.sampled;
+        let fewest = obligations.iter().filter(is_open).map(sampled).min();
+        let tried = fewest.or(obligations.first().map(sampled)).unwrap_or(0);
+        Decision {
+            reason: Some(format!("{reason}; {tried} inputs were tried")),
+            ..decision(Verdict::Tested, Method::Sample)
+        }
+    }
+
+    /// Whether the obligation may go on, noting why not if it may not.
+    fn goes_on(&self, obligation: &mut Obligation) -> bool {
+        let reason = match obligation.rounds {
             MOST_ROUNDS.. => "no short list of the IR's choices covers every input".to_owned(),
             _ if self.search.is_late() => self.search.timeout(),
             _ => return true,
         };
-        progress.exhausted = Err(reason);
+        obligation.discharged = Err(reason);
         false
     }
 
-    fn sample(&self, progress: &mut Progress, limit: u64) -> Result<(), Refuted> {
+    fn sample(&self, obligation: &mut Obligation, limit: u64) -> Result<(), Refuted> {
         let sampler = &self.search.sampler;
-        while self.goes_on(progress)
-            && let Some(lane) = progress.group.next_failure(sampler, limit)
+        while self.goes_on(obligation)
+            && let Some(lane) = obligation.readings.next_failure(sampler, limit)
         {
             let input = self.completed(Assignment::default(), |id, arguments| {
                 sampler.value(id, arguments, lane)
             });
-            if let Err(refuted) = self.resolve(progress, &input, Method::Sample) {
-                return Err(self.graver(progress, &refuted).unwrap_or(refuted));
+            if let Err(refuted) = self.resolve(obligation, &input, Method::Sample) {
+                return Err(self
+                    .beyond_nan_bits(obligation, &refuted)
+                    .unwrap_or(refuted));
             }
         }
         Ok(())
     }
 
     /// Where `refuted` shows only other bits in a NaN, a counterexample that shows more.
-    fn graver(&self, progress: &mut Progress, refuted: &Refuted) -> Option<Refuted> {
+    fn beyond_nan_bits(&self, obligation: &mut Obligation, refuted: &Refuted) -> Option<Refuted> {
         let (g, sampler) = (&self.problem.graph, &self.search.sampler);
         let only_bits = |at: usize, inputs: &Assignment| {
             let seen = &self.problem.observations[at];
@@ -220,18 +192,14 @@ impl<'p> Ladder<'p> {
         if !only_bits(refuted.culprit, &refuted.inputs) {
             return None;
         }
-        let limit = progress.group.sampled + MORE_SAMPLES;
+        let limit = obligation.readings.sampled + MORE_SAMPLES;
         for _ in 0..MOST_ROUNDS {
-            let lane = progress.group.next_failure(sampler, limit)?;
+            let lane = obligation.readings.next_failure(sampler, limit)?;
             let input = self.completed(Assignment::default(), |id, arguments| {
                 sampler.value(id, arguments, lane)
             });
-            if !progress
-                .group
-                .members
-                .iter()
-                .all(|&at| only_bits(at, &input))
-                && let Err(other) = self.resolve(progress, &input, Method::Sample)
+            if !obligation.members.iter().all(|&at| only_bits(at, &input))
+                && let Err(other) = self.resolve(obligation, &input, Method::Sample)
             {
                 return Some(other);
             }
@@ -258,48 +226,46 @@ impl<'p> Ladder<'p> {
         input.of_kinds(g, |kind| kind != Kind::Choice)
     }
 
-    fn prove(&self, progress: &mut Progress, effort: Effort) -> Result<(), Refuted> {
-        'round: while self.goes_on(progress) {
+    fn prove(&self, obligation: &mut Obligation, effort: Effort) -> Result<(), Refuted> {
+        'round: while self.goes_on(obligation) {
             let mut costliest = Method::Lift;
-            for goal in progress.group.goals() {
+            for goal in obligation.goals() {
                 match self.search.satisfy(goal, effort) {
-                    Found::Nothing(method) => costliest = costliest.max(method),
+                    Found::Unsat(method) => costliest = costliest.max(method),
                     Found::Unknown(reason) => {
-                        progress.exhausted = Err(reason);
+                        obligation.discharged = Err(reason);
                         return Ok(());
                     }
                     Found::Model(model, method) => {
-                        self.resolve(progress, &self.completed(model, |_, _| 0), method)?;
+                        self.resolve(obligation, &self.completed(model, |_, _| 0), method)?;
                         continue 'round;
                     }
                 }
             }
-            progress.exhausted = Ok(costliest);
+            obligation.discharged = Ok(costliest);
             break;
         }
         Ok(())
     }
 
-    /// Deals with an input that no reading so far allows.
+    /// Finds a new reading for an input that none so far allows, or shows that there is none.
     fn resolve(
         &self,
-        progress: &mut Progress,
+        obligation: &mut Obligation,
         input: &Assignment,
         method: Method,
     ) -> Result<(), Refuted> {
-        let (g, sampler, group) = (
-            &self.problem.graph,
-            &self.search.sampler,
-            &mut progress.group,
-        );
-        progress.rounds += self.budget.mending_rounds;
-        if let Some(reading) = group.mend(sampler, input) {
-            group.adopt(sampler, reading, input);
+        let (g, sampler) = (&self.problem.graph, &self.search.sampler);
+        let budget = &self.search.budget;
+        obligation.rounds += budget.reading_rounds;
+        if let Some(reading) = obligation.readings.nearby(sampler, input) {
+            obligation.readings.adopt(sampler, reading, input);
             return Ok(());
         }
-        progress.rounds += self.budget.judging_rounds;
+        obligation.rounds += budget.judging_rounds;
         let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
-        let (reading, rules) = match judge(self.problem, &group.members, &inputs, &self.search) {
+        let (reading, rules) = match judge(self.problem, &obligation.members, &inputs, &self.search)
+        {
             Judgement::Forbidden { culprit } => {
                 return Err(Refuted {
                     inputs: self.completed(inputs, |_, _| 0),
@@ -309,9 +275,9 @@ impl<'p> Ladder<'p> {
             }
             Judgement::Allowed { reading, rules } => (reading, rules),
             Judgement::Unknown(reason) => {
-                group.obstacle.get_or_insert(reason);
+                obligation.give_up_proof(reason);
                 // A solver would only find the same input again.
-                progress.rounds += if method == Method::Sample {
+                obligation.rounds += if method == Method::Sample {
                     MOST_ROUNDS / 8
                 } else {
                     MOST_ROUNDS
@@ -319,38 +285,39 @@ impl<'p> Ladder<'p> {
                 return Ok(());
             }
         };
-        if !self.budget.is_thorough {
-            group.obstacle.get_or_insert_with(|| NO_PROOF.to_owned());
+        if !budget.is_thorough {
+            obligation.give_up_proof(NO_PROOF.to_owned());
         }
-        if group.obstacle.is_none() {
-            let right = g.not(group.wrong_at(input));
+        if obligation.obstacle().is_none() {
+            let right = g.not(obligation.wrong_at(input));
             if let Found::Model(model, _) = self.search.satisfy(right, Effort::Full) {
-                group.adopt(
+                obligation.readings.adopt(
                     sampler,
-                    plainest(g, right, model.of_kinds(g, |kind| kind == Kind::Choice)),
+                    minimised(g, right, model.of_kinds(g, |kind| kind == Kind::Choice)),
                     input,
                 );
                 return Ok(());
             }
-            group.obstacle = Some(self.obstacle(group, input, &reading, &rules));
+            obligation.give_up_proof(self.obstacle(obligation, input, &reading, &rules));
         }
         // Readings give a function of the hardware one value throughout.
         let flat = reading
             .0
             .into_iter()
             .map(|((id, _), value)| ((id, Vec::new()), value));
-        let unguessed = unknown_of(g, steer::switch(g)).map(|id| ((id, Vec::new()), 1));
-        let reading = group
-            .mend(sampler, input)
+        let unguessed = unknown_of(g, guessing_off(g)).map(|id| ((id, Vec::new()), 1));
+        let reading = obligation
+            .readings
+            .nearby(sampler, input)
             .unwrap_or_else(|| Assignment(flat.chain(unguessed).collect()));
-        group.adopt(sampler, reading, input);
+        obligation.readings.adopt(sampler, reading, input);
         Ok(())
     }
 
     /// Why an input is right under `reading`, but not for the approximations and facts in `input`.
     fn obstacle(
         &self,
-        group: &Group,
+        obligation: &Obligation,
         input: &Assignment,
         reading: &Assignment,
         rules: &[Rule],
@@ -361,7 +328,7 @@ impl<'p> Ladder<'p> {
         }
         let plain = reading.of_kinds(g, |kind| kind != Kind::Approximation && kind != Kind::Fact);
         let wrong = g.any(
-            group
+            obligation
                 .members
                 .iter()
                 .map(|&at| g.not(self.problem.observations[at].allowed(g))),

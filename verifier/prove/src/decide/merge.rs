@@ -1,21 +1,24 @@
-//! Merges inner nodes that agree on all samples and can be proved equal, from the inputs outward,
-//! so that the costly operations above them become one node.
+//! Merges equal inner nodes of a goal, as SAT sweeping does in hardware equivalence checking.
+//!
+//! Nodes that agree on all samples are candidates. Working from the inputs outward, a candidate is
+//! replaced by an earlier one only when `a ≠ b` has been shown unsatisfiable. Costly operations on
+//! the merged nodes then become one node, and no solver has to look inside them.
 
 use negzero_term::batch::{Evaluator, Program};
 use negzero_term::{Graph, Op, Term, UnknownId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::sample::Sampler;
+use crate::choices::Sampler;
 
 /// After this many candidates that could not be proved, the rest are left alone.
 const MOST_FAILURES: u32 = 6;
 
-/// A term with the value of `goal`. `never` says whether a one-bit term is known never to be set.
-pub(crate) fn merge(
+/// A term with the value of `goal`. `is_unsat` may say yes only of an unsatisfiable goal.
+pub(super) fn merge(
     g: &Graph,
     goal: Term,
     sampler: &Sampler,
-    never: &dyn Fn(Term) -> bool,
+    is_unsat: &dyn Fn(Term) -> bool,
 ) -> Term {
     let is_costly = |term| {
         matches!(
@@ -82,7 +85,7 @@ pub(crate) fn merge(
         if earlier == rebuilt || is_constant || failures >= MOST_FAILURES {
             return Some(rebuilt);
         }
-        let equal = never(g.ne(earlier, rebuilt));
+        let equal = is_unsat(g.ne(earlier, rebuilt));
         failures += u32::from(!equal);
         Some(if equal { earlier } else { rebuilt })
     })[0]

@@ -1,4 +1,10 @@
-//! Whether a one-bit term can be set: the steps of the ladder after sampling, cheapest first.
+//! Decides whether a *goal* is satisfiable: a one-bit term, such as "the two sides differ".
+//!
+//! The goal is brought into normal form, and then given to ever costlier steps until one answers:
+//! SAT with float operations as uninterpreted functions, a sweep of every input, SAT with exact
+//! circuits, and Z3. A step may replace the goal by one that it implies, since if that is
+//! unsatisfiable then so is the goal. A model counts only once it satisfies the original goal on the
+//! scalar evaluator. Running out of budget or time is always [`Found::Unknown`].
 
 use std::cell::RefCell;
 use std::time::Instant;
@@ -8,34 +14,23 @@ use negzero_term::sweep::{self, Sweep};
 use negzero_term::{FloatOp, Graph, Kind, Op, Term};
 use rustc_hash::FxHashMap;
 
-use crate::abstraction::{Abstraction, Circuits, Limits};
-use crate::goal::{Shape, loosened, near_part, shape};
-use crate::merge::merge;
-use crate::normal::Normaliser;
-use crate::sample::Sampler;
-use crate::sat::{Outcome, Sat};
-use crate::solver::{Answer, Budget};
-use crate::witness::{Assignment, unknown_of};
-use crate::{Method, Prover, Settings};
+use super::abstraction::{Abstraction, Circuits, Limits};
+use super::budget::{
+    ABSTRACT_CONFLICTS, Budget, Effort, FEW_BITS, FULL_CONFLICTS, LONG_SWEEP, MINIMAL_CONFLICTS,
+    MINIMAL_OPERATIONS, MINIMAL_SWEEP, MOST_PARTIAL_PRODUCTS, QUICK_CONFLICTS, SHORT_SWEEP,
+    SOLVER_WORK,
+};
+use super::decision::Method;
+use super::goal::{Shape, over_approximation, shape, top_of};
+use super::merge::merge;
+use super::rewrite::Normaliser;
+use super::sat::{Outcome, Sat};
+use super::settings::Settings;
+use super::solver::{self, Answer};
+use crate::assignment::{Assignment, unknown_of};
+use crate::choices::Sampler;
 
-/// A sweep of so few bits comes before any circuit, whatever one lane costs.
-const FEW_BITS: u32 = 20;
-/// Sweeps, in vectorised operations: one that is cheaper than a circuit, and the longest.
-const SHORT_SWEEP: u64 = 1 << 27;
-const LONG_SWEEP: u64 = 1 << 38;
-/// SAT conflicts without circuits, with them at first, and with them in the end.
-const ABSTRACT_CONFLICTS: u64 = 1_500;
-const QUICK_CONFLICTS: u64 = 8_000;
-const FULL_CONFLICTS: u64 = 40_000;
-/// All that [`Prover::Screen`] spends on one question.
-const GLANCING_SWEEP: u64 = 1 << 17;
-const GLANCING_CONFLICTS: u64 = 100;
-const GLANCING_OPERATIONS: usize = 8;
-/// Z3's work for one query.
-const SOLVER_WORK: u32 = 2_000_000;
-/// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
-const MOST_PARTIAL_PRODUCTS: u32 = 1_200;
-/// How many of the terms nearest to a large goal are looked at first.
+/// How many of the terms nearest to a large goal are tried alone first.
 const NEAR_TERMS: [usize; 2] = [80, 320];
 /// With more costly operations than this, equal inner nodes are merged before anything else.
 const MERGE_FIRST_ABOVE: usize = 12;
@@ -43,28 +38,23 @@ const MERGE_FIRST_ABOVE: usize = 12;
 const TOO_MUCH_ARITHMETIC: &str =
     "the proof needs the exact bits of more arithmetic than a solver can take";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Effort {
-    /// Only what takes milliseconds.
-    Quick,
-    Full,
-}
-
 #[derive(Clone)]
-pub(crate) enum Found {
-    Nothing(Method),
+pub(super) enum Found {
+    /// No input sets the goal.
+    Unsat(Method),
     /// It has been replayed on the goal.
     Model(Assignment, Method),
     Unknown(String),
 }
 
-pub(crate) struct Search<'p> {
+pub(super) struct Search<'p> {
     g: &'p Graph,
-    pub settings: &'p Settings,
+    settings: &'p Settings,
+    pub budget: Budget,
     pub sampler: Sampler<'p>,
     pub deadline: Instant,
     normaliser: RefCell<Normaliser<'p>>,
-    /// The goals that cannot be set, so that the lanes of a vector share one proof.
+    /// The unsatisfiable goals, so that the lanes of a vector share one proof.
     refuted: RefCell<FxHashMap<Shape, Method>>,
     /// What came of each search so far. Judging an input often asks one question in several ways.
     answered: RefCell<FxHashMap<(Term, Effort), Found>>,
@@ -72,10 +62,12 @@ pub(crate) struct Search<'p> {
 
 impl<'p> Search<'p> {
     pub fn new(problem: &'p Problem, settings: &'p Settings) -> Self {
+        let budget = Budget::of(settings);
         Search {
             g: &problem.graph,
             settings,
-            sampler: Sampler::new(problem, settings.first_sample()),
+            sampler: Sampler::new(problem, budget.first_sample),
+            budget,
             deadline: Instant::now()
                 + settings
                     .timeout
@@ -98,10 +90,7 @@ impl<'p> Search<'p> {
     }
 
     pub fn satisfy(&self, goal: Term, effort: Effort) -> Found {
-        let effort = match self.settings.prover {
-            Prover::Auto | Prover::Z3 => effort,
-            Prover::Quick | Prover::Sample | Prover::Screen => Effort::Quick,
-        };
+        let effort = effort.min(self.budget.most_effort);
         let known = self.answered.borrow().get(&(goal, effort)).cloned();
         known.unwrap_or_else(|| {
             let found = self.answer(goal, effort);
@@ -115,14 +104,14 @@ impl<'p> Search<'p> {
     fn answer(&self, goal: Term, effort: Effort) -> Found {
         let g = self.g;
         let found = match g.value(goal) {
-            Some(0) => Found::Nothing(Method::Lift),
+            Some(0) => Found::Unsat(Method::Lift),
             Some(_) => Found::Model(Assignment::default(), Method::Lift),
-            None if self.settings.prover == Prover::Z3 => self.bit_blast(goal, 0),
+            None if self.budget.solver_only => self.bit_blast(goal, 0),
             None => {
                 let normal = self.normaliser.borrow_mut().whole(goal);
-                let loose = loosened(g, normal);
-                match self.remembered(loose, effort) {
-                    Found::Model(..) if loose != normal => self.remembered(normal, effort),
+                let loose = over_approximation(g, normal);
+                match self.cached_by_shape(loose, effort) {
+                    Found::Model(..) if loose != normal => self.cached_by_shape(normal, effort),
                     found => found,
                 }
             }
@@ -136,22 +125,23 @@ impl<'p> Search<'p> {
         }
     }
 
-    fn remembered(&self, goal: Term, effort: Effort) -> Found {
+    fn cached_by_shape(&self, goal: Term, effort: Effort) -> Found {
         let shape = shape(self.g, goal);
         let known = self.refuted.borrow().get(&shape).copied();
-        let found = known.map_or_else(|| self.climb(goal, effort), Found::Nothing);
-        if let Found::Nothing(method) = found {
+        let found = known.map_or_else(|| self.cheapest_first(goal, effort), Found::Unsat);
+        if let Found::Unsat(method) = found {
             self.refuted.borrow_mut().insert(shape, method);
         }
         found
     }
 
-    fn climb(&self, mut goal: Term, effort: Effort) -> Found {
+    fn cheapest_first(&self, mut goal: Term, effort: Effort) -> Found {
         let g = self.g;
-        if self.settings.prover == Prover::Screen {
-            return self.glance(goal);
+        if effort == Effort::Minimal {
+            return self.minimal(goal);
         }
-        let (cone, costly) = (g.cone(&[goal]), float_operations(g, goal));
+        let cone = g.cone(&[goal]);
+        let costly = float_operations(g, &cone);
         // A division sequence or a remainder matches as a whole, or on every input, or not at all.
         if cone.iter().any(|&term| {
             matches!(
@@ -167,14 +157,14 @@ impl<'p> Search<'p> {
             );
             return found.unwrap_or(Found::Unknown(TOO_MUCH_ARITHMETIC.to_owned()));
         }
-        let merged = |goal| merge(g, goal, &self.sampler, &|differ| self.never(differ));
+        let merged = |goal| merge(g, goal, &self.sampler, &|differ| self.is_unsat(differ));
         if costly > MERGE_FIRST_ABOVE {
-            let settled = self.never_nearby(goal) || {
+            let settled = self.top_is_unsat(goal) || {
                 goal = merged(goal);
-                self.never_nearby(goal)
+                self.top_is_unsat(goal)
             };
             if settled {
-                return Found::Nothing(Method::Abstract);
+                return Found::Unsat(Method::Abstract);
             }
         }
         let mut abstraction = Abstraction::new(g, goal);
@@ -216,16 +206,19 @@ impl<'p> Search<'p> {
     }
 
     /// Only what takes a fraction of a millisecond.
-    fn glance(&self, goal: Term) -> Found {
+    fn minimal(&self, goal: Term) -> Found {
         let refine = || {
             self.refine(
                 &mut Abstraction::new(self.g, goal),
-                GLANCING_CONFLICTS,
+                MINIMAL_CONFLICTS,
                 Circuits::None,
             )
         };
-        (self.sweep_if(goal, |sweep| sweep.cost() <= GLANCING_SWEEP))
-            .or_else(|| (float_operations(self.g, goal) <= GLANCING_OPERATIONS).then(refine)?)
+        (self.sweep_if(goal, |sweep| sweep.cost() <= MINIMAL_SWEEP))
+            .or_else(|| {
+                (float_operations(self.g, &self.g.cone(&[goal])) <= MINIMAL_OPERATIONS)
+                    .then(refine)?
+            })
             .unwrap_or(Found::Unknown(
                 "that takes too long for a fuzzer".to_owned(),
             ))
@@ -240,32 +233,32 @@ impl<'p> Search<'p> {
 
     fn without_circuits(&self, goal: Term, abstraction: &mut Abstraction) -> Option<Found> {
         if self.g.value(goal) == Some(0) {
-            return Some(Found::Nothing(Method::Rewrite));
+            return Some(Found::Unsat(Method::Rewrite));
         }
         self.refine(abstraction, ABSTRACT_CONFLICTS, Circuits::None)
             .or_else(|| self.sweep(goal, SHORT_SWEEP))
     }
 
-    /// Whether the terms nearest to a large goal are enough to show that it is never set.
-    fn never_nearby(&self, goal: Term) -> bool {
+    /// Whether the terms nearest to a large goal are enough to show that it is unsatisfiable.
+    fn top_is_unsat(&self, goal: Term) -> bool {
         NEAR_TERMS
             .into_iter()
-            .map_while(|kept| near_part(self.g, goal, kept))
+            .map_while(|kept| top_of(self.g, goal, kept))
             .any(|near| {
                 Sat::new(self.g).solve(near, ABSTRACT_CONFLICTS, Some(self.deadline))
                     == Outcome::Unsat
             })
     }
 
-    /// Whether `goal` is quickly seen never to be set.
-    fn never(&self, goal: Term) -> bool {
-        if self.never_nearby(goal) {
+    /// Whether `goal` is quickly shown to be unsatisfiable.
+    fn is_unsat(&self, goal: Term) -> bool {
+        if self.top_is_unsat(goal) {
             return true;
         }
         let mut abstraction = Abstraction::new(self.g, goal);
         let found = (self.without_circuits(goal, &mut abstraction))
             .or_else(|| self.refine(&mut abstraction, QUICK_CONFLICTS / 4, Circuits::Unary));
-        matches!(found, Some(Found::Nothing(_)))
+        matches!(found, Some(Found::Unsat(_)))
     }
 
     fn refine(
@@ -279,7 +272,7 @@ impl<'p> Search<'p> {
             circuits,
             deadline: self.deadline,
         })?;
-        Some(model.map_or(Found::Nothing(Method::Abstract), |model| {
+        Some(model.map_or(Found::Unsat(Method::Abstract), |model| {
             Found::Model(model, Method::Abstract)
         }))
     }
@@ -296,7 +289,7 @@ impl<'p> Search<'p> {
             return None;
         }
         match sweep.find(Some(self.deadline)) {
-            sweep::Outcome::Never => Some(Found::Nothing(Method::Sweep)),
+            sweep::Outcome::Never => Some(Found::Unsat(Method::Sweep)),
             sweep::Outcome::At(values) => {
                 let model = Assignment::from_nodes(self.g, goal, |term| values.get(&term).copied());
                 model
@@ -309,7 +302,7 @@ impl<'p> Search<'p> {
 
     fn bit_blast(&self, goal: Term, rlimit: u32) -> Found {
         let solver = self.settings.solver.clone();
-        let solver = if self.settings.prover == Prover::Z3 {
+        let solver = if self.budget.solver_only {
             solver.plain()
         } else {
             solver
@@ -317,12 +310,12 @@ impl<'p> Search<'p> {
         match solver.solve(
             self.g,
             goal,
-            &Budget {
+            &solver::Budget {
                 rlimit,
                 deadline: Some(self.deadline),
             },
         ) {
-            Answer::Unsat => Found::Nothing(Method::BitBlast),
+            Answer::Unsat => Found::Unsat(Method::BitBlast),
             Answer::Sat(values) => Found::Model(
                 Assignment::from_nodes(self.g, goal, |term| values.get(&term).copied()),
                 Method::BitBlast,
@@ -332,9 +325,9 @@ impl<'p> Search<'p> {
     }
 }
 
-fn float_operations(g: &Graph, goal: Term) -> usize {
-    let is_one = |term: &Term| matches!(g.node(*term).op, Op::Float(..));
-    g.cone(&[goal]).into_iter().filter(is_one).count()
+fn float_operations(g: &Graph, cone: &[Term]) -> usize {
+    let is_one = |term: &&Term| matches!(g.node(**term).op, Op::Float(..));
+    cone.iter().filter(is_one).count()
 }
 
 /// The size of the multipliers and dividers that bit-blasting `goal` would build.

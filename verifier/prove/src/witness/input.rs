@@ -1,15 +1,26 @@
-//! One input: as the prover holds it, and as users see it.
+//! One input of a function, by the names that are shown to users and stored in records.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use negzero_ir::Function;
-use negzero_semantics::{GLOBAL, ID_PREFIX, PRIVATE, Problem};
-use negzero_term::{Graph, Kind, Op, Term, UnknownId, scalar};
+use negzero_semantics::{GLOBAL, ID_PREFIX, PRIVATE, Problem, Unsupported};
+use negzero_term::{Kind, Term};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bits, ReplayError};
+use super::bits::Bits;
+use crate::assignment::{Assignment, unknown_of};
+
+/// Why an input cannot be run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReplayError {
+    #[error("unsupported: {0}")]
+    Unsupported(#[from] Unsupported),
+    /// The input does not fit the function.
+    #[error("{0}")]
+    Input(String),
+}
 
 /// The input of a function. What it leaves out holds a fixed pattern that is not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,97 +35,6 @@ pub struct Witness {
     /// Work-item and work-group ids, such as `workitem.x`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub workitem: BTreeMap<String, Bits>,
-}
-
-/// Values of unknowns, each at its arguments. What it leaves out is zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Assignment(pub BTreeMap<(UnknownId, Vec<u64>), u64>);
-
-pub(crate) type Values = FxHashMap<Term, u64>;
-
-/// The unknown that a term is, if it is one.
-pub(crate) fn unknown_of(g: &Graph, term: Term) -> Option<UnknownId> {
-    match g.node(term).op {
-        Op::Unknown(id) => Some(id),
-        _ => None,
-    }
-}
-
-impl Assignment {
-    pub fn get(&self, id: UnknownId, arguments: &[u64]) -> u64 {
-        self.0.get(&(id, arguments.to_vec())).copied().unwrap_or(0)
-    }
-
-    /// Whether `variable` is there, and is not zero.
-    pub fn is_set(&self, g: &Graph, variable: Option<Term>) -> bool {
-        variable
-            .and_then(|term| unknown_of(g, term))
-            .is_some_and(|id| self.get(id, &[]) != 0)
-    }
-
-    pub fn evaluate(&self, g: &Graph, roots: &[Term]) -> Values {
-        scalar::evaluate(g, roots, |id, arguments| self.get(id, arguments))
-    }
-
-    pub fn satisfies(&self, g: &Graph, goal: Term) -> bool {
-        self.evaluate(g, &[goal])[&goal] == 1
-    }
-
-    /// Adds what `roots` need and it lacks, from `source`.
-    pub fn complete(
-        &mut self,
-        g: &Graph,
-        roots: &[Term],
-        mut source: impl FnMut(UnknownId, &[u64]) -> u64,
-    ) -> Values {
-        scalar::evaluate(g, roots, |id, arguments| {
-            *self
-                .0
-                .entry((id, arguments.to_vec()))
-                .or_insert_with(|| source(id, arguments) & negzero_term::mask(g.unknown(id).width))
-        })
-    }
-
-    /// From a value for each unknown's node. Where two applications turn out to have the same
-    /// arguments, the first one counts.
-    pub fn from_nodes(g: &Graph, goal: Term, value: impl Fn(Term) -> Option<u64>) -> Assignment {
-        let mut nodes = g
-            .cone(&[goal])
-            .into_iter()
-            .filter(|&term| unknown_of(g, term).is_some());
-        let mut assignment = Assignment::default();
-        scalar::evaluate(g, &[goal], |id, arguments| {
-            match nodes.next().and_then(&value) {
-                Some(value) => *assignment
-                    .0
-                    .entry((id, arguments.to_vec()))
-                    .or_insert(value),
-                None => assignment.get(id, arguments),
-            }
-        });
-        assignment
-    }
-
-    /// Only the unknowns of the kinds that `keep` accepts.
-    pub fn of_kinds(&self, g: &Graph, keep: impl Fn(Kind) -> bool) -> Assignment {
-        Assignment(
-            self.0
-                .iter()
-                .filter(|((id, _), _)| keep(g.kind(*id)))
-                .map(|(key, &value)| (key.clone(), value))
-                .collect(),
-        )
-    }
-
-    pub fn with(&self, other: &Assignment) -> Assignment {
-        Assignment(
-            self.0
-                .iter()
-                .chain(&other.0)
-                .map(|(key, &value)| (key.clone(), value))
-                .collect(),
-        )
-    }
 }
 
 fn application(name: &str, arguments: &[u64]) -> String {

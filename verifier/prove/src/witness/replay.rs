@@ -1,23 +1,26 @@
 //! Both sides on one input, in a form that can be shown.
 
 use negzero_ir::ValueId;
-use negzero_semantics::{Observation, Place, Problem, Rule, Step, Subject, Unsupported, format_of};
+use negzero_semantics::{Observation, Place, Problem, Rule, Step, Subject, format_of};
 use negzero_term::{Format, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::judge::{Judgement, judge};
-use crate::search::Search;
-use crate::witness::{Assignment, Values};
-use crate::{Bits, Settings, Witness};
+use super::bits::Bits;
+use super::input::{ReplayError, Witness};
+use crate::assignment::{Assignment, Values, decisive_terms};
 
-/// Why an input cannot be run.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ReplayError {
-    #[error("unsupported: {0}")]
-    Unsupported(#[from] Unsupported),
-    /// The input does not fit the function.
-    #[error("{0}")]
-    Input(String),
+/// Whether the IR allows what the other side computes on one input, as the prover finds it.
+pub(crate) enum Judgement {
+    /// No reading matches. `culprit` is the position of an observation that is wrong.
+    Forbidden {
+        culprit: usize,
+    },
+    /// With these choices, approximations and facts, which use these rules.
+    Allowed {
+        reading: Assignment,
+        rules: Vec<Rule>,
+    },
+    Unknown(String),
 }
 
 /// One scalar's bits.
@@ -178,31 +181,7 @@ impl Difference {
     }
 }
 
-/// Runs both sides of `subject` on one input.
-pub fn replay(
-    subject: &Subject,
-    witness: &Witness,
-    settings: &Settings,
-) -> Result<Replay, ReplayError> {
-    let arguments = witness.arguments(subject.function)?;
-    let on = |problem: &Problem| witness.assignment(problem, &arguments, &all_terms(problem));
-    let mut problem = subject.lift(None)?;
-    let mut inputs = on(&problem)?;
-    if inputs.satisfies(&problem.graph, problem.unfinished) {
-        problem = subject.lift(Some(&arguments))?;
-        inputs = on(&problem)?;
-    }
-    let everything: Vec<usize> = (0..problem.observations.len()).collect();
-    let judgement = judge(
-        &problem,
-        &everything,
-        &inputs,
-        &Search::new(&problem, settings),
-    );
-    Ok(Replay::new(&problem, &inputs, judgement))
-}
-
-/// Runs both sides on many inputs, far faster than [`replay`]: it lifts them once, and does not
+/// Runs both sides on many inputs, far faster than [`replay`](crate::replay): it lifts them once, and does not
 /// ask what the IR allows. An input on which a loop runs for longer than is followed gives `None`.
 pub fn emulate(
     subject: &Subject,
@@ -219,29 +198,8 @@ pub fn emulate(
     witnesses.iter().map(run).collect()
 }
 
-fn observed_terms(seen: &Observation) -> impl Iterator<Item = Term> {
-    let address = if let Place::Memory { address } = seen.place {
-        Some(address)
-    } else {
-        None
-    };
-    [seen.expected, seen.actual, seen.poison, seen.invalid]
-        .into_iter()
-        .chain(address)
-}
-
-/// Every term that a verdict on one input rests on.
-pub(crate) fn decisive_terms(problem: &Problem) -> Vec<Term> {
-    problem
-        .observations
-        .iter()
-        .flat_map(observed_terms)
-        .chain([problem.undefined, problem.unfinished])
-        .chain(problem.excuses.iter().map(|excuse| excuse.0))
-        .collect()
-}
-
-fn all_terms(problem: &Problem) -> Vec<Term> {
+/// The decisive terms, with the arguments and both traces.
+pub(crate) fn all_terms(problem: &Problem) -> Vec<Term> {
     let steps = problem.source_trace.iter().chain(&problem.target_trace);
     let traced = steps.flat_map(|step| {
         step.lanes

@@ -1,49 +1,21 @@
-//! What the ladder takes for granted about float arithmetic, each with the claims that prove it.
+//! The lemmas, each with the claims that prove it.
 //!
-//! A lemma is used only at the formats that it lists. Most claims are made by running the very
-//! code that applies the lemma, so the proof cannot drift from the use.
-
-pub(crate) mod axioms;
-mod cases;
-mod circuits;
-mod enumerate;
-mod proof;
-#[cfg(test)]
-mod tests;
+//! Most claims are made by running the very code that applies the lemma, so the proof cannot drift
+//! from the use.
 
 use negzero_term::{Class, FloatOp, Format, Graph, Kind, Rounding, Term};
 
-use crate::normal::normalise;
+use super::cases::Split::{Alignment, Classes, Finite, LeadingOnes};
+use super::circuits;
+use super::proof::Lemma;
+use super::proof::Tactic::{Divide, Enumerate, Mirror, Sweep, Try};
+use crate::decide::rewrite::circuits::conversions_to;
+use crate::decide::rewrite::proved::{self, EXACT_FACTORS};
+use crate::decide::rewrite::{axioms, normalise};
 
 use Format::{BF16, F16, F32, F64};
-use cases::Split::{Alignment, Classes, Finite, LeadingOnes};
-use proof::Step::{self, Divide, Enumerate, Mirror, Sweep, Try};
 
-pub(crate) use circuits::circuit;
-pub use proof::{Failure, Method};
-
-/// A fact about float arithmetic.
-#[derive(Debug)]
-pub struct Lemma {
-    pub name: &'static str,
-    pub statement: &'static str,
-    /// The formats at which its proof finishes, and at which the ladder may use it.
-    pub formats: &'static [Format],
-    /// Those of the formats at which the proof takes more than a few seconds.
-    pub slow: &'static [Format],
-    /// What to do with each case of a claim, until it is settled.
-    plan: &'static [Step],
-    /// One-bit terms that must be set for every value of their unknowns.
-    claims: fn(&Graph, Format) -> Vec<Term>,
-}
-
-impl Lemma {
-    pub(crate) fn holds_at(&self, format: Format) -> bool {
-        self.formats.contains(&format)
-    }
-}
-
-fn floats<const N: usize>(g: &Graph, format: Format) -> [Term; N] {
+pub(super) fn floats<const N: usize>(g: &Graph, format: Format) -> [Term; N] {
     std::array::from_fn(|at| {
         g.variable(
             &format!("{} {at}", format.name()),
@@ -66,7 +38,7 @@ fn preserved(g: &Graph, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
 }
 
 /// `op` on unknown operands.
-fn generic(g: &Graph, op: FloatOp, format: Format, rounding: Rounding) -> Term {
+pub(super) fn generic(g: &Graph, op: FloatOp, format: Format, rounding: Rounding) -> Term {
     let [a, b, c] = floats(g, format);
     let operands = match op {
         FloatOp::Convert { from } => floats::<1>(g, from).to_vec(),
@@ -82,13 +54,6 @@ fn nearest(g: &Graph, op: FloatOp, format: Format) -> Term {
     generic(g, op, format, Rounding::NearestEven)
 }
 
-fn conversions_to(format: Format) -> impl Iterator<Item = FloatOp> {
-    Format::ALL
-        .into_iter()
-        .filter(move |&from| from != format)
-        .map(|from| FloatOp::Convert { from })
-}
-
 fn widened<const N: usize>(g: &Graph) -> [Term; N] {
     floats(g, F16).map(|half| g.convert(F16, F32, half))
 }
@@ -97,7 +62,7 @@ fn widened<const N: usize>(g: &Graph) -> [Term; N] {
 pub static COMMUTATIVE: Lemma = Lemma {
     name: "commutative",
     statement: "The terms of a sum, and the factors of a product or an fma, may change places.",
-    formats: &Format::ALL,
+    formats: proved::COMMUTATIVE.0,
     slow: &[F32, F64],
     plan: &[Mirror],
     claims: |g, format| {
@@ -119,7 +84,7 @@ pub static COMMUTATIVE: Lemma = Lemma {
 pub static COMPARISON: Lemma = Lemma {
     name: "comparison",
     statement: "Classes and comparisons follow from signs and magnitudes.",
-    formats: &Format::ALL,
+    formats: proved::COMPARISON.0,
     slow: &[],
     plan: &[Try],
     claims: |g, format| {
@@ -140,7 +105,7 @@ pub static COMPARISON: Lemma = Lemma {
 pub static SUM: Lemma = Lemma {
     name: "sum",
     statement: "A sum is the sum or the difference of the magnitudes, with the sign of the larger.",
-    formats: &Format::ALL,
+    formats: proved::SUM.0,
     slow: &[F32, F64],
     plan: &[Try],
     claims: |g, format| {
@@ -157,7 +122,7 @@ pub static SUM: Lemma = Lemma {
 pub static PRODUCT: Lemma = Lemma {
     name: "product",
     statement: "Signs move out of a product.",
-    formats: &Format::ALL,
+    formats: proved::PRODUCT.0,
     slow: &[F64],
     plan: &[Mirror],
     claims: |g, format| preserved(g, [nearest(g, FloatOp::Mul, format)]),
@@ -166,7 +131,7 @@ pub static PRODUCT: Lemma = Lemma {
 pub static QUOTIENT: Lemma = Lemma {
     name: "quotient",
     statement: "Signs move out of a quotient and of a square root.",
-    formats: &[F16, F32, F64],
+    formats: proved::QUOTIENT.0,
     slow: &[F64],
     plan: &[Mirror, Divide(Classes), Try],
     claims: |g, format| {
@@ -180,7 +145,7 @@ pub static QUOTIENT: Lemma = Lemma {
 pub static FUSED: Lemma = Lemma {
     name: "fused",
     statement: "An fma depends on the magnitudes, and on whether product and addend differ in sign.",
-    formats: &Format::ALL,
+    formats: proved::FUSED.0,
     slow: &Format::ALL,
     plan: &[Divide(Finite), Mirror],
     claims: |g, format| {
@@ -193,7 +158,7 @@ pub static FUSED: Lemma = Lemma {
 pub static UNARY: Lemma = Lemma {
     name: "unary",
     statement: "Signs move out of conversions, rounding to an integer, and scaling.",
-    formats: &Format::ALL,
+    formats: proved::UNARY.0,
     slow: &[BF16, F32, F64],
     plan: &[Try],
     claims: |g, format| {
@@ -217,7 +182,7 @@ pub static UNARY: Lemma = Lemma {
 pub static ROUND: Lemma = Lemma {
     name: "round",
     statement: "Rounding half away is truncating, and adding one where half or more was lost.",
-    formats: &[F32, F64],
+    formats: proved::ROUND.0,
     slow: &[F64],
     plan: &[Try],
     claims: |g, format| {
@@ -231,7 +196,7 @@ pub static ROUND: Lemma = Lemma {
 pub static POWER_OF_TWO: Lemma = Lemma {
     name: "power-of-two",
     statement: "Doubling, and multiplying or dividing by a normal power of two, are scaling.",
-    formats: &[F16, F32, F64],
+    formats: proved::POWER_OF_TWO.0,
     slow: &[F32, F64],
     plan: &[Try],
     claims: |g, format| {
@@ -270,7 +235,7 @@ pub static POWER_OF_TWO: Lemma = Lemma {
 pub static ZERO: Lemma = Lemma {
     name: "zero",
     statement: "Adding zero changes no magnitude, and multiplying by it leaves none.",
-    formats: &[F16, F32, F64],
+    formats: proved::ZERO.0,
     slow: &[],
     plan: &[Try],
     claims: |g, format| {
@@ -286,7 +251,7 @@ pub static ZERO: Lemma = Lemma {
 pub static PLAIN_FUSED: Lemma = Lemma {
     name: "plain-fused",
     statement: "An fma with a factor of one is a sum, and with an addend of zero a product.",
-    formats: &[F16, BF16, F32],
+    formats: proved::PLAIN_FUSED.0,
     slow: &[F16, BF16, F32],
     plan: &[
         Divide(Classes),
@@ -315,7 +280,7 @@ pub static PLAIN_FUSED: Lemma = Lemma {
 pub static WIDENING: Lemma = Lemma {
     name: "widening",
     statement: "An f16 keeps its class, order and whole part as an f32, and narrows to itself.",
-    formats: &[F16],
+    formats: proved::WIDENING.0,
     slow: &[],
     plan: &[Try],
     claims: |g, _| {
@@ -348,7 +313,7 @@ fn agrees_with_single(g: &Graph, op: FloatOp, format: Format, operands: [Term; 2
 pub static THROUGH_SINGLE: Lemma = Lemma {
     name: "through-f32",
     statement: "A 16-bit sum, product or root may be rounded to f32 first.",
-    formats: &[F16, BF16],
+    formats: proved::THROUGH_SINGLE.0,
     slow: &[F16],
     plan: &[Divide(Classes), Try, Divide(Alignment), Try],
     claims: |g, format| {
@@ -376,18 +341,10 @@ pub static THROUGH_SINGLE: Lemma = Lemma {
     },
 };
 
-/// The lemma by which a 16-bit `op` may go by way of f32.
-pub(crate) fn through_single(op: FloatOp) -> &'static Lemma {
-    match op {
-        FloatOp::Div => &QUOTIENT_THROUGH_SINGLE,
-        _ => &THROUGH_SINGLE,
-    }
-}
-
 pub static QUOTIENT_THROUGH_SINGLE: Lemma = Lemma {
     name: "divide-through-f32",
     statement: "A 16-bit quotient may be rounded to f32 first.",
-    formats: &[F16, BF16],
+    formats: proved::QUOTIENT_THROUGH_SINGLE.0,
     slow: &[F16, BF16],
     plan: &[Mirror, Try, Enumerate],
     claims: |g, format| {
@@ -398,13 +355,10 @@ pub static QUOTIENT_THROUGH_SINGLE: Lemma = Lemma {
     },
 };
 
-/// The factors that [`EXACT_PRODUCT`] covers: the hardware's inline constants, a sweep each.
-pub(crate) const EXACT_FACTORS: [f64; 3] = [0.5, 2.0, 4.0];
-
 pub static EXACT_PRODUCT: Lemma = Lemma {
     name: "exact-product",
     statement: "An f16 fma by 0.5, 2 or 4, in f16 or in f32, is an f32 product and sum.",
-    formats: &[F16],
+    formats: proved::EXACT_PRODUCT.0,
     slow: &[F16],
     plan: &[Sweep],
     claims: |g, _| {
@@ -421,7 +375,7 @@ pub static EXACT_PRODUCT: Lemma = Lemma {
 pub static SCALED_SUM: Lemma = Lemma {
     name: "scaled-sum",
     statement: "An f16 sum may be doubled or quadrupled before it is rounded.",
-    formats: &[F16],
+    formats: proved::SCALED_SUM.0,
     slow: &[F16],
     plan: &[Sweep],
     claims: |g, _| {
@@ -445,7 +399,7 @@ pub static SCALED_SUM: Lemma = Lemma {
 pub static SPECIAL_CASES: Lemma = Lemma {
     name: "special-cases",
     statement: "What each operation makes of zeros, ones, infinities and NaNs.",
-    formats: &Format::ALL,
+    formats: proved::SPECIAL_CASES.0,
     slow: &Format::ALL,
     plan: &[Try, Divide(Classes), Try],
     claims: |g, format| {

@@ -6,7 +6,7 @@
 use negzero_term::{Graph, Node, Op, Term, mask, scalar};
 use rustc_hash::FxHashMap;
 
-use crate::solver::Answer;
+use crate::decide::solver::Answer;
 
 /// A variable, with the bits of it that are read.
 struct Digit {
@@ -15,7 +15,7 @@ struct Digit {
     read: u64,
 }
 
-struct Step {
+struct Operation {
     at: usize,
     node: Node,
     first_width: u32,
@@ -27,7 +27,7 @@ struct Step {
 /// A goal over plain variables, whose values are counted through like the digits of a number.
 pub struct Enumeration {
     digits: Vec<Digit>,
-    steps: Vec<Step>,
+    operations: Vec<Operation>,
     /// A value for each node of the goal's cone, which ends with the goal.
     values: Vec<u64>,
 }
@@ -36,7 +36,7 @@ impl Enumeration {
     pub fn new(graph: &Graph, goal: Term) -> Enumeration {
         let cone = graph.cone(&[goal]);
         let place = |term| cone.binary_search(&term).expect("a cone has its operands");
-        let (mut digits, mut steps) = (Vec::<Digit>::new(), Vec::new());
+        let (mut digits, mut operations) = (Vec::<Digit>::new(), Vec::new());
         let mut fastest = vec![usize::MAX; cone.len()];
         for (at, &term) in cone.iter().enumerate() {
             let node = graph.node(term);
@@ -62,7 +62,7 @@ impl Enumeration {
             }
             if let Some(&first) = node.operands().first() {
                 let (first_width, digit) = (graph.width(first), fastest[at]);
-                steps.push(Step {
+                operations.push(Operation {
                     at,
                     node,
                     first_width,
@@ -77,7 +77,7 @@ impl Enumeration {
             .collect();
         Enumeration {
             digits,
-            steps,
+            operations,
             values,
         }
     }
@@ -92,12 +92,12 @@ impl Enumeration {
     pub fn solve(self) -> Answer {
         let Enumeration {
             digits,
-            steps,
+            operations,
             mut values,
         } = self;
         let mut changed = Some(usize::MAX);
         while let Some(slowest) = changed {
-            for step in steps.iter().filter(|step| step.digit <= slowest) {
+            for step in operations.iter().filter(|step| step.digit <= slowest) {
                 let operands = step.operands.map(|at| values[at]);
                 values[step.at] =
                     scalar::apply(step.node.op, step.node.width, step.first_width, &operands);

@@ -10,11 +10,10 @@ use negzero_term::{Format, Graph, Op, Term, scalar};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Lemma;
 use super::cases::{Case, Split};
 use super::enumerate::Enumeration;
-use crate::sat::miter::{self, Effort};
-use crate::solver::{Answer, Budget, Reason, Solver};
+use crate::decide::sat::miter::{self, Effort};
+use crate::decide::solver::{Answer, Budget, Reason, Solver};
 
 /// A claim with so few bits is enumerated without more ado.
 const FEW_BITS: u32 = 17;
@@ -25,6 +24,21 @@ const MIRROR: Effort = Effort::new(300, 10_000).across_operations();
 const BRIEF: Effort = Effort::new(40, 2_000);
 /// For a case that its plan leaves open.
 const AT_LENGTH: [Effort; 2] = [Effort::new(2_000, 50_000), Effort::new(20_000, 1_000_000)];
+
+/// A fact about float arithmetic.
+#[derive(Debug)]
+pub struct Lemma {
+    pub name: &'static str,
+    pub statement: &'static str,
+    /// The formats at which its proof finishes, and at which the ladder may use it.
+    pub formats: &'static [Format],
+    /// Those of the formats at which the proof takes more than a few seconds.
+    pub slow: &'static [Format],
+    /// What to do with each case of a claim, until it is settled.
+    pub(super) plan: &'static [Tactic],
+    /// One-bit terms that must be set for every value of their unknowns.
+    pub(super) claims: fn(&Graph, Format) -> Vec<Term>,
+}
 
 /// How a claim, or one of its cases, was proved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,9 +71,9 @@ pub enum Failure {
     Undecided { claim: usize, reason: Reason },
 }
 
-/// A step in the proof of a case.
+/// One way to attack a case of a claim.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step {
+pub(crate) enum Tactic {
     /// Merge the circuits of two sides that differ only in signs or order.
     Mirror,
     /// Try merging briefly.
@@ -115,7 +129,7 @@ struct Attempt {
 }
 
 impl Attempt {
-    fn prove(&self, holds: Term, plan: &[Step]) -> Proof {
+    fn prove(&self, holds: Term, plan: &[Tactic]) -> Proof {
         let graph = &self.graph;
         let whole = Case::whole(graph, graph.not(holds));
         let enumeration = Enumeration::new(graph, whole.goal);
@@ -139,29 +153,29 @@ impl Attempt {
         })
     }
 
-    fn prove_case(&self, case: &Case, mut plan: &[Step]) -> Proof {
+    fn prove_case(&self, case: &Case, mut plan: &[Tactic]) -> Proof {
         let graph = &self.graph;
         let mut answer = Answer::Unknown(Reason::Work);
         let is_open = |answer: &Answer| *answer == Answer::Unknown(Reason::Work);
         while is_open(&answer)
-            && let Some(&step) = plan.split_off_first()
+            && let Some(&tactic) = plan.split_off_first()
         {
-            match step {
-                Step::Mirror => answer = miter::solve(graph, case.goal, MIRROR),
-                Step::Try => answer = miter::solve(graph, case.goal, BRIEF),
-                Step::Divide(split) => {
+            match tactic {
+                Tactic::Mirror => answer = miter::solve(graph, case.goal, MIRROR),
+                Tactic::Try => answer = miter::solve(graph, case.goal, BRIEF),
+                Tactic::Divide(split) => {
                     let cases = case.split(graph, split, self.format);
                     if cases.len() > 1 {
                         return together(cases.iter().map(|case| self.prove_case(case, plan)));
                     }
                 }
-                Step::Enumerate => {
+                Tactic::Enumerate => {
                     let enumeration = Enumeration::new(graph, case.goal);
                     if enumeration.bits() <= MOST_SWEPT_BITS {
                         return self.conclude(case, Method::Sweep, enumeration.solve());
                     }
                 }
-                Step::Sweep => {
+                Tactic::Sweep => {
                     let sweep = Sweep::new(graph, case.goal);
                     if sweep.bits() <= MOST_SWEPT_BITS {
                         return self.conclude(case, Method::Sweep, swept(&sweep));

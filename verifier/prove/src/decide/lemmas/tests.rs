@@ -1,9 +1,11 @@
-use negzero_term::{Op, scalar};
+use negzero_term::Format::{self, F16, F32, F64};
+use negzero_term::{FloatOp, Graph, Op, Rounding, scalar};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rayon::prelude::*;
 
 use super::*;
+use crate::decide::rewrite::circuits::circuit;
 use crate::testing;
 
 fn uses() -> impl Iterator<Item = (&'static Lemma, Format)> {

@@ -1,11 +1,14 @@
-//! What the abstraction knows of an operation that it does not compute.
+//! What the abstraction knows of a float operation that it does not compute.
+//!
+//! These are facts such as "zero times a finite number is zero" and "equal operands give equal
+//! results". They are asserted beside a goal, so each must be true on every input.
 
 use negzero_term::{FloatOp, Graph, Op, Rounding, Term};
 
-use super::{FUSED, PLAIN_FUSED, SPECIAL_CASES, SUM};
+use super::proved::{FUSED, PLAIN_FUSED, SPECIAL_CASES, SUM};
 
 /// The operations with special cases, besides conversions.
-pub(super) const OPERATIONS: [FloatOp; 6] = [
+pub(crate) const OPERATIONS: [FloatOp; 6] = [
     FloatOp::Add,
     FloatOp::Mul,
     FloatOp::Fma,

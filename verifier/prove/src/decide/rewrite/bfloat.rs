@@ -1,10 +1,13 @@
-//! Recognises integer code that rounds an f32 to a bfloat, by proving that it does.
+//! Recognises integer code that rounds an f32 to a bfloat: `is_nan(x) ? f(x) : g(x)` = `to_bf16(x)`.
+//!
+//! No particular sequence is expected. SAT proves the equation for the `f` and `g` at hand, over every
+//! f32, and the answer is kept for the next time that they are met.
 
 use negzero_term::{Class, FloatOp, Format, Graph, Kind, Op, Rounding, Term};
 use rustc_hash::FxHashMap;
 
 use super::magnitudes::Magnitudes;
-use crate::sat::{Outcome, Sat};
+use crate::decide::sat::{Outcome, Sat};
 
 /// How many operations deep such code may be.
 const MOST_DEPTH: u32 = 8;

@@ -1,12 +1,14 @@
-//! Operations on magnitudes, and the lemmas that make different ones the same.
+//! Operations on magnitudes: floats without their sign.
 //!
-//! Each result is right where neither the operands nor the true result are NaNs.
+//! Each constructor applies the equations in its comment, so that different ways to compute one
+//! magnitude give one node. An equation has to hold only where neither the operands nor the true
+//! result are NaNs, because the caller selects a NaN there.
 
 use negzero_term::{Class, FloatOp, Format, Graph, Node, Op, Rounding, Term, mask, signed};
 use rustc_hash::FxHashMap;
 
-use super::deeper;
-use crate::lemmas::{POWER_OF_TWO, ROUND, SCALED_SUM, WIDENING, ZERO, through_single};
+use super::parts::deeper;
+use super::proved::{POWER_OF_TWO, ROUND, SCALED_SUM, WIDENING, ZERO, through_single};
 
 use Format::{BF16, F16, F32, F64};
 
@@ -104,7 +106,7 @@ impl<'g> Magnitudes<'g> {
         Some((op, halves.collect::<Option<_>>()?, node))
     }
 
-    /// Twice or four times an f32 sum of f16 values, rounded to f16.
+    /// `narrow(2ⁿ * (widen(a) + widen(b)))` = `2ⁿ * (a + b)` in f16, for n = 1 or 2.
     fn scaled_sum(&mut self, rounding: Rounding, magnitude: Term) -> Option<Term> {
         let g = self.g;
         let (FloatOp::Scale, NEAREST, node) = self.producer(magnitude)? else {
@@ -165,6 +167,7 @@ impl<'g> Magnitudes<'g> {
         }
     }
 
+    /// `widen(a) < widen(b)` = `a < b`, and likewise for `==`.
     fn narrowest(&mut self, format: Format, a: Term, b: Term) -> (Term, Term) {
         self.half(format, a)
             .zip(self.half(format, b))
@@ -181,7 +184,7 @@ impl<'g> Magnitudes<'g> {
         self.g.ult(a, b)
     }
 
-    /// `|a + b|`, or `|a - b|` if `subtract`.
+    /// `|a + b|`, or `|a - b|` if `subtract`, with `a ± 0` = `a` and `a + a` = `scale(a, 1)`.
     pub fn sum(&mut self, format: Format, subtract: bool, a: Term, b: Term) -> Term {
         let (g, (a, b)) = (self.g, self.ordered(a, b));
         if g.value(b) == Some(0) && ZERO.holds_at(format) {
@@ -226,6 +229,7 @@ impl<'g> Magnitudes<'g> {
         }
     }
 
+    /// `a * b`, with `a * 0` = `0` and `a * 2ⁿ` = `scale(a, n)`.
     pub fn product(&mut self, format: Format, a: Term, b: Term) -> Term {
         let (a, b) = self.ordered(a, b);
         if self.g.value(b) == Some(0) && ZERO.holds_at(format) {
@@ -240,6 +244,7 @@ impl<'g> Magnitudes<'g> {
         }
     }
 
+    /// `a / b`, with `a / 2ⁿ` = `scale(a, -n)`.
     pub fn quotient(&mut self, format: Format, a: Term, b: Term) -> Term {
         match self.power(format, b, 2) {
             Some(power) => self.scaled(format, a, self.g.neg(power)),
@@ -247,6 +252,7 @@ impl<'g> Magnitudes<'g> {
         }
     }
 
+    /// `scale(a, n)`, which is `a * 2ⁿ` rounded once, with `scale(a, 0)` = `a`.
     pub fn scaled(&mut self, format: Format, magnitude: Term, power: Term) -> Term {
         if self.g.value(power) == Some(0) && POWER_OF_TWO.holds_at(format) {
             return magnitude;
@@ -285,10 +291,12 @@ impl<'g> Magnitudes<'g> {
         let (g, node) = (self.g, self.g.node(magnitude));
         match (op, format) {
             _ if g.value(magnitude).is_some() => None,
+            // to_f64(a) = to_f64(to_f32(a))
             (FloatOp::Convert { from: F16 | BF16 }, F64) => {
                 let single = self.unary(op, F32, NEAREST, magnitude);
                 Some(self.unary(FloatOp::Convert { from: F32 }, F64, NEAREST, single))
             }
+            // narrow(to_f64(a)) = narrow(a), for an f32 `a`
             (FloatOp::Convert { from: F64 }, _) => {
                 let (.., wide) = self
                     .producer(magnitude)
@@ -300,16 +308,20 @@ impl<'g> Magnitudes<'g> {
                     self.unary(FloatOp::Convert { from: F32 }, format, rounding, single)
                 })
             }
+            // to_f32(a) = a ++ 0x0000, for a bfloat `a`
             (FloatOp::Convert { from: BF16 }, F32) => Some(g.concat(magnitude, g.constant(16, 0))),
+            // to_bf16(a ++ 0x0000) = a
             (FloatOp::Convert { from: F32 }, BF16)
                 if g.value(g.extract(magnitude, 0, 16)) == Some(0) =>
             {
                 Some(g.extract(magnitude, 16, 15))
             }
+            // to_bf16(a) = (a + 0x7fff + bit 16 of a) >> 16
             (FloatOp::Convert { from: F32 }, BF16) if rounding == NEAREST => {
                 let bias = g.offset(g.zext(g.bit(magnitude, 16), 31), 0x7fff);
                 Some(g.extract(g.add(magnitude, bias), 16, 15))
             }
+            // convert(c ? a : b) = c ? convert(a) : convert(b)
             (FloatOp::Convert { from: F16 }, F32) | (FloatOp::Convert { from: F32 }, F16)
                 if node.op == Op::Ite =>
             {
@@ -317,6 +329,7 @@ impl<'g> Magnitudes<'g> {
                     [node[1], node[2]].map(|arm| self.unary(op, format, rounding, arm));
                 Some(g.ite(node[0], then, otherwise))
             }
+            // narrow(widen(a)) = a, and narrow(widen(a) op widen(b)) = a op b
             (FloatOp::Convert { from: F32 }, F16) => self
                 .half(F32, magnitude)
                 .or_else(|| self.scaled_sum(rounding, magnitude))
@@ -336,6 +349,8 @@ impl<'g> Magnitudes<'g> {
                         _ => self.unary(op, F16, NEAREST, x[0]),
                     })
                 }),
+            // integral(widen(a)) = widen(integral(a)), and
+            // round(a) = trunc(a) + (a - trunc(a) >= 0.5 ? 1 : 0)
             (FloatOp::Integral, _) => {
                 if let Some(half) = self.half(format, magnitude) {
                     let whole = self.unary(op, F16, rounding, half);

@@ -1,24 +1,15 @@
-//! The normal form in which two ways to compute a float become the same node.
+//! Brings a term into the normal form, in which two ways to compute a float are the same node.
 //!
-//! A float is taken apart into whether it is a NaN, its sign and its magnitude. Signs and NaNs
-//! are then plain logic, and costly operations see magnitudes alone, never a NaN's payload.
-
-mod bfloat;
-mod magnitudes;
-mod signs;
+//! It walks down from the root, asking only for the bits that are used. Each float operand is split
+//! into its `Parts`, through whatever moves, selections and sign changes lie on the way, so that
+//! costly operations see magnitudes alone and never a NaN's payload.
 
 use negzero_term::{Class, Format, Graph, Node, Op, Term};
 use rustc_hash::FxHashMap;
 
-use magnitudes::Magnitudes;
-
-/// A float's number. Where it is a NaN, the sign and the magnitude may be anything.
-#[derive(Clone, Copy, Debug)]
-struct Parts {
-    nan: Term,
-    sign: Term,
-    magnitude: Term,
-}
+use super::magnitudes::Magnitudes;
+use super::parts::{Parts, deeper};
+use super::{bfloat, signs};
 
 /// A term with the same value as `term`, in normal form.
 pub(crate) fn normalise(g: &Graph, term: Term) -> Term {
@@ -32,11 +23,6 @@ pub(crate) struct Normaliser<'g> {
     roundings: bfloat::Roundings,
     slices: FxHashMap<(Term, u32, u32), Term>,
     parts: FxHashMap<(Term, Format), Parts>,
-}
-
-/// Runs a step of a recursion that is as deep as the graph.
-fn deeper<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, step)
 }
 
 impl<'g> Normaliser<'g> {
@@ -140,7 +126,7 @@ impl<'g> Normaliser<'g> {
         g.extract(whole, low, width)
     }
 
-    /// "Equal, and one of them negative": what compares equal is no NaN, so its sign is its number's.
+    /// `a == b && sign_bit(a)` = `a == b && parts(a).sign`, since what compares equal is no NaN.
     fn signed_tie(&mut self, node: Node) -> Option<Term> {
         let g = self.g;
         let &[first, second] = node.operands() else {
@@ -161,6 +147,7 @@ impl<'g> Normaliser<'g> {
             })
     }
 
+    /// A slice of `c ? a : b` = `c ?` the slice of `a :` the slice of `b`.
     fn selection(&mut self, node: Node, low: u32, width: u32) -> Term {
         let (g, condition) = (self.g, self.whole(node[0]));
         if let Some(taken) = g.value(condition) {
@@ -181,7 +168,7 @@ impl<'g> Normaliser<'g> {
                 g.extract(g.concat(parts.sign, parts.magnitude), low - 16, width),
             );
         }
-        // What is chosen only when it is no NaN has no payload to keep.
+        // `is_nan(x) ? y : x` = `is_nan(x) ? y : sign(x) ++ magnitude(x)`: no payload is kept.
         if let Op::Is(Class::Nan, format) = g.node(node[0]).op
             && node.width == format.width()
             && let parts = self.parts(node[2], format)
@@ -247,7 +234,7 @@ impl<'g> Normaliser<'g> {
                 ))
             }
             _ => self
-                .resigned(term, format)
+                .with_other_sign(term, format)
                 .or_else(|| self.widened_bfloat(term, format))
                 .or_else(|| {
                     let (condition, then, otherwise) = cofactors(g, term)?;
@@ -256,8 +243,8 @@ impl<'g> Normaliser<'g> {
         }
     }
 
-    /// A float whose magnitude is another's.
-    fn resigned(&mut self, term: Term, format: Format) -> Option<Parts> {
+    /// `parts(s ++ magnitude(x))` = `parts(x)` with the sign `s`.
+    fn with_other_sign(&mut self, term: Term, format: Format) -> Option<Parts> {
         let g = self.g;
         let magnitude = g.node(g.magnitude(term));
         let Op::Extract { low } = magnitude.op else {
@@ -292,7 +279,7 @@ impl<'g> Normaliser<'g> {
         }
     }
 
-    /// An f32 that is a bfloat with zeros below it.
+    /// `parts(b ++ 0x0000)` = `parts(b)` with 16 zeros below the magnitude, for a bfloat `b`.
     fn widened_bfloat(&mut self, term: Term, format: Format) -> Option<Parts> {
         let g = self.g;
         let lowest = g.node(*pieces(g, term).first()?);
@@ -306,6 +293,8 @@ impl<'g> Normaliser<'g> {
         })
     }
 
+    /// `parts(c ? a : b)` = `c ? parts(a) : parts(b)`. An arm that is always a NaN has no sign or
+    /// magnitude to select.
     fn selected(&mut self, test: Term, then: Term, otherwise: Term, format: Format) -> Parts {
         let (g, condition) = (self.g, self.whole(test));
         if let Some(taken) = g.value(condition) {
@@ -319,7 +308,8 @@ impl<'g> Normaliser<'g> {
             return self.parts(g.convert(Format::F32, format, single), format);
         }
         let (mut yes, no) = (self.parts(then, format), self.parts(otherwise, format));
-        // Flushing: where a value is denormal it is no NaN, and its sign bit is its sign.
+        // In `is_denormal(x) ? y : x`, `y` is taken only where `x` is no NaN. There `false` =
+        // `parts(x).nan`, and `sign_bit(x)` = `parts(x).sign`, so a flush selects only a magnitude.
         let denormal = g.is(Class::Denormal, format, otherwise);
         let tested = g.node(test);
         if test == denormal || tested.op == Op::And && tested.operands().contains(&denormal) {

@@ -1,10 +1,13 @@
-//! Each operation's NaN and sign as logic, around an operation on magnitudes.
+//! Moves signs and NaNs out of float operations.
+//!
+//! Whether a result is a NaN, and its sign, are a few gates over the operands' parts. What remains is
+//! an operation on magnitudes, which a `neg` or `abs` modifier does not change.
 
 use negzero_term::{Class, FloatOp, Format, Graph, Rounding, Term};
 
-use super::Parts;
 use super::magnitudes::Magnitudes;
-use crate::lemmas::{
+use super::parts::Parts;
+use super::proved::{
     EXACT_FACTORS, EXACT_PRODUCT, FUSED, PLAIN_FUSED, PRODUCT, QUOTIENT, SUM, UNARY, through_single,
 };
 
@@ -61,6 +64,7 @@ pub(super) fn operation(
     let nearest = rounding == NEAREST;
     let mut is = |class, at: usize| m.is(class, format, x[at].magnitude);
     match op {
+        // a op b = to_bf16(to_f32(a) op to_f32(b))
         FloatOp::Add | FloatOp::Mul | FloatOp::Div | FloatOp::Sqrt
             if nearest && format == Format::BF16 && through_single(op).holds_at(format) =>
         {
@@ -74,6 +78,7 @@ pub(super) fn operation(
         FloatOp::Add if nearest && SUM.holds_at(format) => sum(m, format, x[0], x[1]),
         FloatOp::Mul if nearest && PRODUCT.holds_at(format) => product(m, format, x[0], x[1]),
         FloatOp::Fma if nearest && FUSED.holds_at(format) => fused(m, format, [x[0], x[1], x[2]]),
+        // |a / b| = |a| / |b|
         FloatOp::Div if nearest && QUOTIENT.holds_at(format) => {
             let [zeros, infinities] =
                 [Class::Zero, Class::Infinite].map(|class| g.and(is(class, 0), is(class, 1)));
@@ -84,6 +89,7 @@ pub(super) fn operation(
                 magnitude,
             }
         }
+        // |sqrt(a)| = sqrt(|a|), and it is a NaN below -0
         FloatOp::Sqrt if nearest && QUOTIENT.holds_at(format) => {
             let nan = g.or(x[0].nan, g.and(x[0].sign, g.not(is(Class::Zero, 0))));
             Parts {
@@ -92,6 +98,7 @@ pub(super) fn operation(
                 ..x[0]
             }
         }
+        // round(-a) = -round(a) in the mirrored direction
         FloatOp::Convert { .. } | FloatOp::Integral if UNARY.holds_at(format) => {
             let [positive, negative] = [rounding, rounding.mirrored()].map(|direction| {
                 let direction = if direction == Rounding::Down {
@@ -106,6 +113,7 @@ pub(super) fn operation(
                 ..x[0]
             }
         }
+        // |scale(a, n)| = scale(|a|, n)
         FloatOp::Scale if nearest && UNARY.holds_at(format) => Parts {
             magnitude: integer.map_or(x[0].magnitude, |power| {
                 m.scaled(format, x[0].magnitude, power)
@@ -139,6 +147,7 @@ fn either_or(g: &Graph, a: Term, b: Term, c: Term) -> Term {
     g.or(g.or(a, b), c)
 }
 
+/// `|a + b|` = `|a| + |b|` if the signs agree, and else `||a| - |b||`. The sign is the larger one's.
 fn sum(m: &mut Magnitudes, format: Format, a: Parts, b: Parts) -> Parts {
     let g = m.graph();
     let opposite = g.xor(a.sign, b.sign);
@@ -157,6 +166,7 @@ fn sum(m: &mut Magnitudes, format: Format, a: Parts, b: Parts) -> Parts {
     }
 }
 
+/// `|a * b|` = `|a| * |b|`, and the sign is the xor of the signs.
 fn product(m: &mut Magnitudes, format: Format, a: Parts, b: Parts) -> Parts {
     let g = m.graph();
     let mut undefined = |a: Parts, b: Parts| {
@@ -173,6 +183,8 @@ fn product(m: &mut Magnitudes, format: Format, a: Parts, b: Parts) -> Parts {
     }
 }
 
+/// `|fma(a, b, c)|` = `|fma(|a|, |b|, ±|c|)|`, with minus if product and addend differ in sign.
+/// Also `fma(a, ±1, c)` = `±a + c`, and `|fma(a, b, ±0)|` = `|a * b|`.
 fn fused(m: &mut Magnitudes, format: Format, [a, b, c]: [Parts; 3]) -> Parts {
     let g = m.graph();
     let product = product(m, format, a, b);
@@ -259,7 +271,7 @@ fn convert(m: &mut Magnitudes, from: Format, to: Format, parts: Parts) -> Parts 
     }
 }
 
-/// An fma of f16 values with one of [`EXACT_FACTORS`] for a factor, as an f32 product and sum.
+/// `fma(a, k, c)` = `a * k + c` in f32, for f16 values and `k` among [`EXACT_FACTORS`].
 fn unfused(m: &mut Magnitudes, format: Format, x: [Parts; 3]) -> Option<Parts> {
     let g = m.graph();
     let halves: Vec<Term> = match format {

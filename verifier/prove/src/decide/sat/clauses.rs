@@ -4,8 +4,16 @@ use std::time::Instant;
 
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
 
-use super::Outcome;
 use super::gates::{Bit, Gate, Gates};
+
+/// The answer to [`Sat::solve`](super::Sat::solve).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Sat,
+    Unsat,
+    /// The conflicts or the time ran out.
+    Unknown,
+}
 
 #[derive(Default)]
 struct Limits {

@@ -1,35 +1,13 @@
-//! A bit-blaster for the small queries that cost less to solve than Z3 costs to start.
-//!
-//! Plain bit-vector operations, float classes and float comparisons become gates. Every other
-//! node is *opaque*: its bits are free and its operands are not visited. `Unsat` therefore holds
-//! for the real operations too, while a model may be spurious until the caller has asserted
-//! enough about the opaque nodes.
-
-mod clauses;
-mod gates;
-mod merge;
-pub(crate) mod miter;
-pub(crate) mod patterns;
-#[cfg(test)]
-mod tests;
-mod words;
+//! Turns terms into gates as they are asked about, and reads models back as words.
 
 use std::time::Instant;
 
 use negzero_term::{Graph, Node, Op, Term};
 use rustc_hash::FxHashMap;
 
-use clauses::Clauses;
-use gates::{Bit, Gate, Gates};
-
-/// The answer to [`Sat::solve`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Sat,
-    Unsat,
-    /// The conflicts or the time ran out.
-    Unknown,
-}
+use super::clauses::{Clauses, Outcome};
+use super::gates::{Bit, Gate, Gates};
+use super::words;
 
 /// An incremental solver over the terms of one graph, which may keep growing.
 pub struct Sat<'g> {

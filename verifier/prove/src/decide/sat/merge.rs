@@ -7,8 +7,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Outcome;
-use super::clauses::Clauses;
+use super::clauses::{Clauses, Outcome};
 use super::gates::{Bit, Gates};
 use super::patterns::{self, Column};
 

@@ -8,13 +8,12 @@ use std::sync::{Arc, LazyLock, Mutex};
 use negzero_term::{Graph, Op, Term, smt};
 use rustc_hash::FxHashMap;
 
-use super::Outcome;
-use super::clauses::Clauses;
+use super::clauses::{Clauses, Outcome};
 use super::gates::{Bit, Gates};
 use super::merge::Merger;
 use super::words;
-use crate::solver::theory::Circuit;
-use crate::solver::{Answer, Reason};
+use crate::decide::solver::theory::Circuit;
+use crate::decide::solver::{Answer, Reason};
 
 /// How many conflicts a search may take.
 #[derive(Clone, Copy, Debug)]

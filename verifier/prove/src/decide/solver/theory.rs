@@ -10,16 +10,16 @@ use super::Reason;
 
 /// An operation of the term language on words of any width.
 #[derive(Debug)]
-struct Step {
+struct Operation {
     op: Op,
     width: usize,
-    /// Numbers of words: first the circuit's operands, then the results of its steps.
+    /// Numbers of words: first the circuit's operands, then the results of its operations.
     operands: Vec<usize>,
 }
 
 #[derive(Debug)]
 pub struct Circuit {
-    steps: Vec<Step>,
+    operations: Vec<Operation>,
     result: usize,
 }
 
@@ -32,9 +32,9 @@ impl Circuit {
         mut apply: impl FnMut(Op, usize, &[&[B]]) -> Vec<B>,
     ) -> Vec<B> {
         let mut words: Vec<Vec<B>> = operands.iter().map(|word| word.to_vec()).collect();
-        for step in &self.steps {
-            let operands: Vec<&[B]> = step.operands.iter().map(|&at| &*words[at]).collect();
-            words.push(apply(step.op, step.width, &operands));
+        for operation in &self.operations {
+            let operands: Vec<&[B]> = operation.operands.iter().map(|&at| &*words[at]).collect();
+            words.push(apply(operation.op, operation.width, &operands));
         }
         words.swap_remove(self.result)
     }
@@ -54,13 +54,13 @@ impl Circuit {
             let mut reader = Reader {
                 names: &names,
                 widths: operand_widths.iter().map(|&bits| bits as usize).collect(),
-                steps: Vec::new(),
+                operations: Vec::new(),
                 words: FxHashMap::default(),
             };
             let padded = reader.read(defining_side(&query.text, names[operands.len()])?)?;
             let result = reader.push(Op::Extract { low: 0 }, width as usize, &[padded]);
-            let steps = reader.steps;
-            Ok(Circuit { steps, result })
+            let operations = reader.operations;
+            Ok(Circuit { operations, result })
         })
     }
 }
@@ -90,14 +90,14 @@ struct Reader<'a> {
     names: &'a [&'a str],
     /// The width of each word so far.
     widths: Vec<usize>,
-    steps: Vec<Step>,
+    operations: Vec<Operation>,
     words: FxHashMap<Dynamic, usize>,
 }
 
 impl Reader<'_> {
     fn push(&mut self, op: Op, width: usize, operands: &[usize]) -> usize {
         let operands = operands.to_vec();
-        self.steps.push(Step {
+        self.operations.push(Operation {
             op,
             width,
             operands,

@@ -1,0 +1,15 @@
+//! Guesses: inputs that tend to show bugs, and values for the IR's choices.
+//!
+//! Nothing here is trusted. A proof needs only some choice that matches, and checks the one that it
+//! is handed on every input. A counterexample has every choice ruled out without asking here. So a
+//! bad guess costs time, and cannot change a verdict into a false one.
+
+mod counterparts;
+mod propagate;
+mod readings;
+mod sample;
+
+pub(crate) use propagate::{guess, guessing_off};
+pub(crate) use readings::Readings;
+pub use sample::FIRST_ORDINARY_SAMPLE;
+pub(crate) use sample::Sampler;

@@ -1,0 +1,28 @@
+//! The trusted half of the prover: every `proved` and every `miscompile` is concluded here.
+//!
+//! Read `ladder` first. It turns a check into obligations, and hands each goal to `search`, which
+//! tries rewriting, SAT, sweeps and Z3 in that order. `judge` decides whether one input is a
+//! counterexample.
+
+mod abstraction;
+mod budget;
+mod caveats;
+mod decision;
+mod goal;
+mod judge;
+mod ladder;
+pub mod lemmas;
+mod merge;
+mod obligation;
+mod partition;
+mod replay;
+mod rewrite;
+pub mod sat;
+mod search;
+mod settings;
+pub mod solver;
+
+pub use decision::{Decision, Method, Verdict};
+pub use ladder::decide;
+pub use replay::replay;
+pub use settings::{Prover, Settings};
