@@ -4,21 +4,20 @@ use negzero_ir::{Function, FunctionAttrs, Type};
 use negzero_term::{Format, Graph, Kind, Term};
 
 use crate::ir::leaf_widths;
+use crate::role::Role;
 use crate::{Argument, Unsupported};
 
-/// How the name of a work-item or work-group id starts.
-pub const ID_PREFIX: &str = "work";
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// Private pointers that a function is given are this wide, which keeps them below its stack.
 pub(crate) const PRIVATE_POINTER_BITS: u32 = 19;
 
 pub(crate) fn workitem(g: &Graph, axis: usize) -> Term {
-    g.variable(&format!("{ID_PREFIX}item.{}", AXES[axis]), Kind::Input, 10)
+    Role::WorkItemId.variable(g, &format!("workitem.{}", AXES[axis]), 10)
 }
 
 pub(crate) fn workgroup(g: &Graph, axis: usize) -> Term {
-    g.variable(&format!("{ID_PREFIX}group.{}", AXES[axis]), Kind::Input, 32)
+    Role::WorkGroupId.variable(g, &format!("workgroup.{}", AXES[axis]), 32)
 }
 
 /// The two denormal bits of MODE that govern `format`, where the caller sets them. The hardware
@@ -56,7 +55,7 @@ pub(crate) fn arguments(
                 } else {
                     width
                 };
-                g.variable(&format!("argument {position}.{at}"), Kind::Input, width)
+                Role::Argument.variable(g, &format!("argument {position}.{at}"), width)
             }
         });
         Ok(Argument {

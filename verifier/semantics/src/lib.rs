@@ -1,40 +1,35 @@
 //! What LLVM IR and AMDGPU instructions mean, as terms.
 
+mod address;
 mod approximate;
 mod boundary;
-mod excuse;
+mod caveat;
+mod compat;
 mod freedom;
 mod hardware;
+mod implied;
 mod inputs;
 mod ir;
 mod kernel;
 mod machine;
 mod memory;
 mod observe;
-mod problem;
+mod refinement;
+mod role;
 mod subject;
+mod trace;
+mod unsupported;
 
+pub use address::AddressSpace;
+pub use caveat::{Caveat, CaveatKind};
+pub use compat::{GLOBAL, ID_PREFIX, PRIVATE, Problem};
 pub use freedom::{Bound, Choice, Rule};
-pub use inputs::ID_PREFIX;
 pub use ir::format_of;
 pub use machine::{Accuracy, Modelled, listing};
-pub use memory::{GLOBAL, PRIVATE};
-pub use problem::{Argument, Observation, Place, Problem, Step, Traced};
+pub use refinement::{Argument, Observation, Place, Refinement};
+pub use role::Role;
 pub use subject::{Lowered, Subject};
-
-/// A construct that has no meaning here.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{construct} (line {line})")]
-pub struct Unsupported {
-    pub construct: String,
-    pub line: u32,
-}
-
-impl Unsupported {
-    pub fn new(construct: impl Into<String>, line: u32) -> Unsupported {
-        Unsupported {
-            construct: construct.into(),
-            line,
-        }
-    }
-}
+/// The earlier name of [`TraceEntry`].
+pub use trace::TraceEntry as Step;
+pub use trace::{TraceEntry, Traced};
+pub use unsupported::Unsupported;

@@ -2,14 +2,11 @@
 
 use std::cell::Cell;
 
-use negzero_term::{Graph, Kind, Term};
+use negzero_term::{Graph, Term};
 
 use crate::Unsupported;
-
-/// The name of the unknown function from a global address to the byte that it holds at entry.
-pub const GLOBAL: &str = "global";
-/// The same for the lane's private memory.
-pub const PRIVATE: &str = "private";
+use crate::address::Address;
+use crate::role::Role;
 
 /// Where the stack pointer stands at entry, as a lane's byte address. Code is taken not to
 /// depend on its value. The caller's objects lie below it, stack arguments and the frame above.
@@ -32,12 +29,12 @@ pub(crate) struct Byte {
 
 #[derive(Clone, Copy, Debug)]
 struct Write {
-    address: Term,
+    address: Address,
     byte: Byte,
     guard: Term,
 }
 
-/// Both address spaces, told apart by the width of an address: 64 bits are global, 32 private.
+/// The stores to every address space, oldest first.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Memory {
     writes: Vec<Write>,
@@ -49,32 +46,32 @@ impl Memory {
     pub fn store(
         &mut self,
         g: &Graph,
-        address: Term,
+        address: Address,
         bytes: impl IntoIterator<Item = Byte>,
         guard: Term,
     ) {
         for (byte, offset) in bytes.into_iter().zip(0..) {
             self.writes.push(Write {
-                address: g.offset(address, offset),
+                address: address.offset(g, offset),
                 byte,
                 guard,
             });
         }
     }
 
-    pub fn load(&self, g: &Graph, address: Term, size: u64) -> Vec<Byte> {
+    pub fn load(&self, g: &Graph, address: Address, size: u64) -> Vec<Byte> {
         self.load_under(g, g.bool(true), address, size)
     }
 
     /// Bytes that are right wherever `guard` holds.
-    pub fn load_under(&self, g: &Graph, guard: Term, address: Term, size: u64) -> Vec<Byte> {
+    pub fn load_under(&self, g: &Graph, guard: Term, address: Address, size: u64) -> Vec<Byte> {
         (0..size)
-            .map(|offset| self.byte(g, guard, g.offset(address, offset as i64)))
+            .map(|offset| self.byte(g, guard, address.offset(g, offset as i64)))
             .collect()
     }
 
     /// The bits of the bytes alone, for memory that holds no poison.
-    pub fn bits(&self, g: &Graph, address: Term, size: u64) -> Vec<Term> {
+    pub fn bits(&self, g: &Graph, address: Address, size: u64) -> Vec<Term> {
         let bytes = self.load(g, address, size);
         bytes.iter().map(|byte| byte.bits).collect()
     }
@@ -89,11 +86,11 @@ impl Memory {
     }
 
     /// The address of each byte that may have been written.
-    pub fn written(&self) -> impl Iterator<Item = Term> {
+    pub fn written(&self) -> impl Iterator<Item = Address> {
         self.writes.iter().map(|write| write.address)
     }
 
-    fn byte(&self, g: &Graph, guard: Term, address: Term) -> Byte {
+    fn byte(&self, g: &Graph, guard: Term, address: Address) -> Byte {
         let mut maybe = Vec::new();
         let mut certain = None;
         for write in self.writes.iter().rev() {
@@ -101,11 +98,11 @@ impl Memory {
             if self.comparisons.get() > MOST_COMPARISONS {
                 break;
             }
-            if g.width(write.address) != g.width(address) {
+            if write.address.space != address.space {
                 continue;
             }
             let happens = g.or(g.bool(write.guard == guard), write.guard);
-            let hit = g.and(happens, same_address(g, write.address, address));
+            let hit = g.and(happens, same_address(g, write.address.bits, address.bits));
             match g.value(hit) {
                 Some(0) => {}
                 Some(_) => {
@@ -119,13 +116,9 @@ impl Memory {
             }
         }
         let oldest = certain.unwrap_or_else(|| {
-            let space = if g.width(address) == 64 {
-                GLOBAL
-            } else {
-                PRIVATE
-            };
+            let space = address.space;
             Byte {
-                bits: g.function(space, Kind::Input, 8, &[address]),
+                bits: Role::Memory(space).function(g, space.name(), 8, &[address.bits]),
                 poison: g.bool(false),
             }
         });
@@ -159,11 +152,15 @@ pub(crate) fn distance(g: &Graph, a: Term, b: Term) -> Term {
 }
 
 /// Whether two runs of bytes, each an address and a size, have a byte in common.
-pub(crate) fn overlaps(g: &Graph, (a, a_size): (Term, u64), (b, b_size): (Term, u64)) -> Term {
-    if g.width(a) != g.width(b) {
+pub(crate) fn overlaps(
+    g: &Graph,
+    (a, a_size): (Address, u64),
+    (b, b_size): (Address, u64),
+) -> Term {
+    if a.space != b.space {
         return g.bool(false);
     }
-    let gap = g.offset(distance(g, a, b), a_size as i64 - 1);
+    let gap = g.offset(distance(g, a.bits, b.bits), a_size as i64 - 1);
     g.ult(
         gap,
         g.constant(g.width(gap), (a_size + b_size).saturating_sub(1)),

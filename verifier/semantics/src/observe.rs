@@ -5,20 +5,20 @@ use std::collections::HashSet;
 use negzero_ir::Function;
 use negzero_term::{Format, Graph, Term};
 
+use crate::address::AddressSpace;
+use crate::caveat::Caveat;
 use crate::ir::{Effect, Lane, Meaning, format_of};
 use crate::memory::{Memory, STACK_POINTER};
-use crate::{Observation, Place, Step, Unsupported};
+use crate::{Observation, Place, TraceEntry, Unsupported};
 
-/// The other side's part of a [`Problem`](crate::Problem).
+/// The other side's part of a [`Refinement`](crate::Refinement).
 pub(crate) struct Comparison {
     pub observations: Vec<Observation>,
-    pub doubts: Vec<(Term, String)>,
+    pub caveats: Vec<Caveat>,
     /// Inputs that the calling convention cannot carry.
     pub impossible: Term,
-    pub unfinished: Term,
-    pub unsure: Option<String>,
     pub assumptions: Vec<String>,
-    pub trace: Vec<Step>,
+    pub trace: Vec<TraceEntry>,
 }
 
 pub(crate) fn observation(
@@ -53,7 +53,7 @@ pub(crate) fn memory(
             .iter()
             .filter_map(move |&(offset, lane, format)| {
                 Some((
-                    g.offset(store.address?, offset as i64),
+                    store.address?.offset(g, offset as i64),
                     g.width(lane.bits) / 8,
                     format,
                 ))
@@ -68,11 +68,11 @@ pub(crate) fn memory(
     let mut observations = Vec::new();
     for (address, size, format) in scalars.chain(bytes) {
         let new = (0..size)
-            .filter(|&offset| seen.insert(g.offset(address, offset.into())))
+            .filter(|&offset| seen.insert(address.offset(g, offset.into())))
             .count();
-        let is_frame = match g.width(address) {
-            64 => g.bool(false),
-            _ => is_own(address),
+        let is_frame = match address.space {
+            AddressSpace::Global => g.bool(false),
+            AddressSpace::Private => is_own(address.bits),
         };
         if new == 0 || g.value(is_frame) == Some(1) {
             continue;
@@ -100,7 +100,9 @@ pub(crate) fn memory(
         let actual = g.join(&actual.iter().map(|byte| byte.bits).collect::<Vec<_>>());
         let expected = Lane::new(g.join(&bits.collect::<Vec<_>>()), poison);
         observations.push(observation(
-            Place::Memory { address },
+            Place::Memory {
+                address: address.bits,
+            },
             format,
             expected,
             Lane::new(actual, invalid),
@@ -154,13 +156,13 @@ pub(crate) fn between_functions(
             function.line,
         ));
     }
-    let mut doubts = Vec::new();
+    let mut caveats = target.caveats;
     if target.shares_undef {
         let reason = "the target has two uses of a value computed from `undef`, which may differ";
-        doubts.push((g.bool(true), reason.to_owned()));
+        caveats.push(Caveat::blocks_proof(g.bool(true), reason));
     }
     for (ours, theirs) in ours.iter().zip(&theirs) {
-        doubts.push((
+        caveats.push(Caveat::blocks_proof(
             g.ne(ours.guard, theirs.guard),
             format!(
                 "the access on line {} happens under another condition",
@@ -186,10 +188,9 @@ pub(crate) fn between_functions(
     ));
     Ok(Comparison {
         observations,
-        doubts,
+        caveats,
         impossible: g.bool(false),
-        unfinished: target.unfinished,
-        unsure: None,
+
         assumptions: vec!["arguments are neither poison nor undef".to_owned()],
         trace: target.trace,
     })

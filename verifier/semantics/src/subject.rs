@@ -1,4 +1,4 @@
-//! What is to be checked, and how it becomes a [`Problem`].
+//! What is to be checked, and how it becomes a [`Refinement`].
 
 use negzero_ir::Function;
 use negzero_isa::convention::{Abi, Layout, NarrowFloats};
@@ -6,12 +6,13 @@ use negzero_isa::{Feature, Generation, Program, Target};
 use negzero_term::{Graph, Term};
 
 use crate::boundary::Boundary;
-use crate::excuse::excuses;
+use crate::caveat::{self, Caveat, CaveatKind};
 use crate::freedom::Freedoms;
+use crate::implied;
 use crate::ir::{Dialect, Meaning, interpret};
 use crate::kernel::KernelInputs;
 use crate::observe::{self, Comparison};
-use crate::{Argument, Problem, Rule, Unsupported, inputs};
+use crate::{Argument, Refinement, Rule, Unsupported, inputs};
 
 /// A function, and what claims to compute it.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +43,7 @@ pub enum Lowered<'a> {
 impl Subject<'_> {
     /// Both sides as terms. With `pinned` values for each scalar of each argument, loops run to
     /// their end.
-    pub fn lift(&self, pinned: Option<&[Vec<u64>]>) -> Result<Problem, Unsupported> {
+    pub fn refinement(&self, pinned: Option<&[Vec<u64>]>) -> Result<Refinement, Unsupported> {
         let graph = Graph::new();
         let g = &graph;
         let arguments = inputs::arguments(g, self.function, pinned)?;
@@ -68,7 +69,7 @@ impl Subject<'_> {
             Lowered::Ir { function, .. } => self.against_ir(g, &arguments, function)?,
         };
         let impossible = g.or(inputs::impossible_ids(g, self.function), other.impossible);
-        let excuses = excuses(g, self.function, &arguments, &source);
+        let implied = implied::caveats(g, self.function, &arguments, &source);
         let mut assumptions = other.assumptions;
         if self.dialect().widens_halves
             && source
@@ -81,17 +82,20 @@ impl Subject<'_> {
                 "a signalling NaN may be quieted where 16-bit floats travel as f32".to_owned(),
             );
         }
-        Ok(Problem {
+        let undefined = g.or(source.undefined, impossible);
+        let limits = [&source.caveats, &other.caveats].map(|side| caveat::unroll_limit(g, side));
+        let mut caveats = other.caveats;
+        caveats.retain(|caveat| caveat.kind != CaveatKind::UnrollLimit);
+        caveats.extend(implied);
+        caveats.push(Caveat::unroll_limit(g.or(limits[0], limits[1])));
+        Ok(Refinement {
             arguments,
             formats: source.formats,
-            undefined: g.or(source.undefined, impossible),
+            undefined,
             observations: other.observations,
             choices: source.freedoms.choices,
             approximations: source.approximations,
-            doubts: other.doubts,
-            unfinished: g.or(source.unfinished, other.unfinished),
-            unsure: other.unsure,
-            excuses,
+            caveats,
             assumptions,
             source_trace: source.trace,
             target_trace: other.trace,

@@ -95,6 +95,8 @@ struct Store {
     terms: HashTable<Term>,
     slices: FxHashMap<(Term, u32, u32), Term>,
     unknowns: Vec<Unknown>,
+    /// The tag of each of `unknowns`.
+    tags: Vec<u8>,
     names: FxHashMap<String, UnknownId>,
 }
 
@@ -170,6 +172,7 @@ impl Graph {
                     kind,
                     width,
                 });
+                store.tags.push(0);
                 store.names.insert(name.to_owned(), id);
                 id
             }
@@ -190,6 +193,17 @@ impl Graph {
     #[inline]
     pub fn kind(&self, id: UnknownId) -> Kind {
         self.store.borrow().unknowns[id.index()].kind
+    }
+
+    /// Labels an unknown for the graph's user. The graph itself gives tags no meaning.
+    pub fn set_tag(&self, id: UnknownId, tag: u8) {
+        self.store.borrow_mut().tags[id.index()] = tag;
+    }
+
+    /// What [`Graph::set_tag`] last gave the unknown, or else zero.
+    #[inline]
+    pub fn tag(&self, id: UnknownId) -> u8 {
+        self.store.borrow().tags[id.index()]
     }
 
     /// Every term that `roots` depend on, themselves included, operands first.

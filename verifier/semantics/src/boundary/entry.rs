@@ -8,9 +8,11 @@ use negzero_isa::{Register, Target};
 use negzero_term::{Format, Graph, Kind, Term};
 
 use super::location;
+use crate::address::{Address, AddressSpace};
 use crate::kernel::KernelInputs;
-use crate::machine::{Access, Location, Space};
+use crate::machine::{Access, Location};
 use crate::memory::{Byte, Memory, RESULT_POINTER, STACK_POINTER};
+use crate::role::Role;
 use crate::{Argument, inputs};
 
 /// The least alignment of a kernel's arguments, and that of its dispatch packet.
@@ -147,7 +149,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn note_use(&mut self, access: &Access) {
-        if access.space == Space::Private {
+        if access.space == AddressSpace::Private {
             self.assume("the code does not depend on where its stack lies");
         }
     }
@@ -196,7 +198,8 @@ impl<'a> Entry<'a> {
                         .extend((u64::from(start)..).zip(bytes_with(old)));
                 }
                 Home::Stack(start) | Home::ResultMemory(start) => {
-                    let address = g.constant(32, STACK_POINTER + u64::from(start));
+                    let address =
+                        Address::private(g.constant(32, STACK_POINTER + u64::from(start)));
                     let old = self.memory.bits(g, address, touched);
                     self.memory.store(
                         g,
@@ -212,7 +215,7 @@ impl<'a> Entry<'a> {
 
     pub fn register(&self, location: Location) -> Term {
         let known = self.registers.get(&location).copied();
-        known.unwrap_or_else(|| self.g.variable(&location.to_string(), Kind::Input, 32))
+        known.unwrap_or_else(|| Role::Register.variable(self.g, &location.to_string(), 32))
     }
 
     /// Where a `dynamic` denormal mode is not the one that the code starts in. No caller sets

@@ -11,12 +11,14 @@ use negzero_isa::convention::{Exit as Leaves, Form, Layout, Leaf, Location as Ho
 use negzero_isa::{Program, Register, Target};
 use negzero_term::{Format, Graph, Term};
 
+use crate::address::Address;
+use crate::caveat::Caveat;
 use crate::ir::{Lane, Meaning, format_of};
 use crate::kernel::KernelInputs;
 use crate::machine::{self, Access, Ending, Environment, Exit, Location, RegisterAccess};
 use crate::memory::{Byte, RESULT_POINTER, STACK_POINTER};
 use crate::observe::{self, Comparison, observation};
-use crate::{Argument, Observation, Place, Step, Traced, Unsupported};
+use crate::{Argument, Observation, Place, TraceEntry, Traced, Unsupported};
 use entry::Entry;
 use ports::Ports;
 
@@ -108,9 +110,11 @@ impl<'a> Boundary<'a> {
             self.function.line,
         )?);
         self.entry.memory.check_limit(self.function.line)?;
-        let mut doubts = self.broken_promises(&exit);
-        let unsure = self.ports.finish(&mut observations, &mut doubts);
-        doubts.extend(exit.doubts);
+        let mut caveats = self.convention_violations(&exit);
+        let uncertain_layout = self.layout.doubt.as_deref();
+        caveats.extend(uncertain_layout.map(|why| Caveat::blocks_all_counterexamples(g, why)));
+        self.ports.finish(&mut observations, &mut caveats);
+        caveats.extend(exit.caveats);
         let mut assumptions = vec!["one lane is active".to_owned()];
         assumptions.extend(
             [
@@ -124,13 +128,12 @@ impl<'a> Boundary<'a> {
         );
         Ok(Comparison {
             observations,
-            doubts,
+            caveats,
             impossible: self.g.or(
                 self.entry.impossible,
                 self.entry.contradicts_mode(self.function),
             ),
-            unfinished: exit.unfinished,
-            unsure: self.layout.doubt.clone().or(unsure),
+
             assumptions,
             trace: exit.trace.iter().flat_map(|step| traced(g, step)).collect(),
         })
@@ -177,7 +180,7 @@ impl<'a> Boundary<'a> {
                 }
                 Home::ResultMemory(offset) | Home::Stack(offset) | Home::Kernarg(offset) => {
                     let address = g.constant(32, RESULT_POINTER + u64::from(offset));
-                    g.join(&self.entry.memory.bits(g, address, 4))
+                    g.join(&self.entry.memory.bits(g, Address::private(address), 4))
                 }
             };
             let bits = g.extract(word, piece.offset, piece.bits);
@@ -223,7 +226,7 @@ impl<'a> Boundary<'a> {
     }
 
     /// The conditions under which the code does not leave as the convention demands.
-    fn broken_promises(&self, exit: &Exit) -> Vec<(Term, String)> {
+    fn convention_violations(&self, exit: &Exit) -> Vec<Caveat> {
         let g = self.g;
         let goes_astray = match (exit.ending, self.layout.exit) {
             (Ending::Return(to), Leaves::Return) => g.ne(
@@ -235,20 +238,20 @@ impl<'a> Boundary<'a> {
             }
             _ => g.bool(true),
         };
-        let mut broken = vec![(
+        let mut broken = vec![Caveat::blocks_proof(
             goes_astray,
-            "the code does not return as its calling convention demands".to_owned(),
+            "the code does not return as its calling convention demands",
         )];
         if self.layout.exit != Leaves::EndProgram {
-            broken.push((
+            broken.push(Caveat::blocks_proof(
                 g.not(g.equals(exit.exec, 1)),
-                "the code returns with another EXEC".to_owned(),
+                "the code returns with another EXEC",
             ));
         }
         if self.layout.exit == Leaves::Return {
-            broken.push((
+            broken.push(Caveat::blocks_proof(
                 g.ne(exit.mode, self.entry.mode()),
-                "the code returns with another MODE".to_owned(),
+                "the code returns with another MODE",
             ));
         }
         for saved in self
@@ -258,7 +261,7 @@ impl<'a> Boundary<'a> {
             .flat_map(|&run| Location::of(run))
         {
             if let Some(&value) = exit.registers.get(&saved) {
-                broken.push((
+                broken.push(Caveat::blocks_proof(
                     g.ne(value, self.entry.register(saved)),
                     format!("the code changes {saved}, which is callee-saved"),
                 ));
@@ -295,7 +298,7 @@ impl Environment for Boundary<'_> {
             return Ok(bytes);
         }
         self.entry.note_use(access);
-        let bytes = self.entry.memory.bits(g, access.address, size);
+        let bytes = self.entry.memory.bits(g, access.start(), size);
         self.entry.memory.check_limit(access.line)?;
         Ok(bytes)
     }
@@ -308,7 +311,7 @@ impl Environment for Boundary<'_> {
         self.entry.note_use(access);
         self.entry.memory.store(
             self.g,
-            access.address,
+            access.start(),
             bytes.iter().map(|&bits| Byte::defined(self.g, bits)),
             access.guard,
         );
@@ -330,7 +333,7 @@ impl Environment for Boundary<'_> {
 }
 
 /// One step for each destination, with packed floats taken apart.
-fn traced<'a>(g: &'a Graph, step: &'a machine::Step) -> impl Iterator<Item = Step> + 'a {
+fn traced<'a>(g: &'a Graph, step: &'a machine::Executed) -> impl Iterator<Item = TraceEntry> + 'a {
     step.written.iter().map(move |written| {
         let whole = g.width(written.value);
         let format = written
@@ -342,7 +345,7 @@ fn traced<'a>(g: &'a Graph, step: &'a machine::Step) -> impl Iterator<Item = Ste
             format,
             poison: g.bool(false),
         };
-        Step {
+        TraceEntry {
             line: step.line,
             value: None,
             name: written.name.clone(),

@@ -8,8 +8,10 @@ use std::collections::VecDeque;
 use negzero_isa::{Half, Instruction, OperandKind, Register};
 use negzero_term::{Graph, Kind, Term};
 
+use crate::address::AddressSpace;
+use crate::caveat::Caveat;
 use crate::ir::{Effect, EffectKind, Lane, regroup};
-use crate::machine::{Access, Location, RegisterAccess, Space};
+use crate::machine::{Access, Location, RegisterAccess};
 use crate::memory::distance;
 use crate::observe::observation;
 use crate::{Observation, Place, Unsupported};
@@ -21,7 +23,7 @@ pub(super) struct Ports<'a> {
     accesses: [Vec<(Effect, u64)>; 2],
     assembly: VecDeque<Effect>,
     observations: Vec<Observation>,
-    doubts: Vec<(Term, String)>,
+    caveats: Vec<Caveat>,
     ambiguous: bool,
 }
 
@@ -32,7 +34,7 @@ impl<'a> Ports<'a> {
             accesses: Default::default(),
             assembly: VecDeque::new(),
             observations: Vec::new(),
-            doubts: Vec::new(),
+            caveats: Vec::new(),
             ambiguous: false,
         }
     }
@@ -58,7 +60,7 @@ impl<'a> Ports<'a> {
     /// The source or sink that `access` is, if it is one.
     fn claim(&mut self, is_store: bool, access: &Access) -> Result<Option<Effect>, Unsupported> {
         let (g, pending) = (self.g, &mut self.accesses[usize::from(is_store)]);
-        if access.space == Space::Private && g.value(access.address).is_some() {
+        if access.space == AddressSpace::Private && g.value(access.address).is_some() {
             return Ok(None);
         }
         let next = pending.iter().position(|(effect, _)| effect.is_volatile());
@@ -66,9 +68,9 @@ impl<'a> Ports<'a> {
         let real = pending.iter().enumerate().position(|(at, (effect, _))| {
             let address = effect
                 .address
-                .filter(|&address| g.width(address) == g.width(access.address));
+                .filter(|address| address.space == access.space);
             let covers = address
-                .and_then(|address| g.value(distance(g, access.address, address)))
+                .and_then(|address| g.value(distance(g, access.address, address.bits)))
                 .is_some_and(|gap| gap < effect.size());
             covers && (!effect.is_volatile() || Some(at) == next)
         });
@@ -220,15 +222,12 @@ impl<'a> Ports<'a> {
             "the code does not always make the access of line {} when the IR does",
             effect.line
         );
-        self.doubts.push((self.g.ne(effect.guard, guard), reason));
+        self.caveats
+            .push(Caveat::blocks_proof(self.g.ne(effect.guard, guard), reason));
     }
 
-    /// Adds what was seen, and says why the accesses may have been mistaken, if they may.
-    pub fn finish(
-        &mut self,
-        observations: &mut Vec<Observation>,
-        doubts: &mut Vec<(Term, String)>,
-    ) -> Option<String> {
+    /// Adds the sinks' observations, and the caveats of matching the accesses.
+    pub fn finish(&mut self, observations: &mut Vec<Observation>, caveats: &mut Vec<Caveat>) {
         let left = std::mem::take(&mut self.accesses)
             .into_iter()
             .flatten()
@@ -240,11 +239,12 @@ impl<'a> Ports<'a> {
             }
         }
         observations.append(&mut self.observations);
-        doubts.append(&mut self.doubts);
-        self.ambiguous.then(|| {
-            "the code's accesses cannot be matched for certain with the IR's sources and sinks"
-                .to_owned()
-        })
+        caveats.append(&mut self.caveats);
+        if self.ambiguous {
+            let reason =
+                "the code's accesses cannot be matched for certain with the IR's sources and sinks";
+            caveats.push(Caveat::blocks_all_counterexamples(self.g, reason));
+        }
     }
 }
 

@@ -1,29 +1,31 @@
 //! Loads and stores.
 
 use negzero_ir::{Constant, Operand, Type};
-use negzero_term::Term;
 
 use super::pointer::misaligned;
-use super::value::{Lane, format_of, regroup};
+use super::value::{Lane, Origin, Pointer, format_of, regroup};
 use super::{EffectKind, Interpreter, leaf_widths};
+use crate::address::{Address, AddressSpace};
 use crate::memory::Byte;
 use crate::{Rule, Unsupported};
 
 const CONSTANT_SPACE: u32 = 4;
 
 impl Interpreter<'_> {
-    /// The address of an access, or `None` where LLVM's tests mean a source or a sink.
-    fn address(
+    /// The pointer of an access, or `None` where LLVM's tests mean a source or a sink.
+    fn pointer(
         &mut self,
         pointer: &Operand,
         align: u64,
         volatile: bool,
-    ) -> Result<Option<Lane>, Unsupported> {
+    ) -> Result<Option<Pointer>, Unsupported> {
         let g = self.g;
         let ty = self.function.operand_type(pointer);
-        if !matches!(ty, Type::Ptr(0 | 1 | CONSTANT_SPACE | 5)) {
-            return self.unsupported(format!("memory behind `{ty}`"));
-        }
+        let space = match ty {
+            Type::Ptr(0 | 1 | CONSTANT_SPACE) => AddressSpace::Global,
+            Type::Ptr(5) => AddressSpace::Private,
+            _ => return self.unsupported(format!("memory behind `{ty}`")),
+        };
         if matches!(
             pointer,
             Operand::Constant(Constant::Undef(_) | Constant::Poison(_))
@@ -41,7 +43,19 @@ impl Interpreter<'_> {
         };
         let null = g.and(g.bool(!volatile && !is_valid), g.equals(lane.bits, 0));
         self.undefined_if(g.any([lane.poison, null, misaligned(g, lane.bits, align)]));
-        Ok(Some(lane))
+        // An `alloca` lies on the stack, even in a module that gives it a flat pointer.
+        let space = match lane.origin {
+            Origin::Frame(_) => AddressSpace::Private,
+            _ => space,
+        };
+        let address = Address {
+            space,
+            bits: lane.bits,
+        };
+        Ok(Some(Pointer {
+            address,
+            origin: lane.origin,
+        }))
     }
 
     /// Each scalar of a type in memory, with its offset in bytes.
@@ -66,7 +80,8 @@ impl Interpreter<'_> {
         invariant: bool,
     ) -> Result<Vec<Lane>, Unsupported> {
         let g = self.g;
-        let address = self.address(pointer, align, volatile)?;
+        let accessed = self.pointer(pointer, align, volatile)?;
+        let address = accessed.map(|pointer| pointer.address);
         let kernarg = match address {
             Some(address) => self.kernel.offset_of(g, address.bits, self.line)?,
             None => None,
@@ -81,7 +96,7 @@ impl Interpreter<'_> {
                     g.join(&self.kernel.bytes(g, start.wrapping_add(offset), size)),
                 ),
                 (Some(address), None) => {
-                    let address = g.offset(address.bits, offset as i64);
+                    let address = address.offset(g, offset as i64);
                     let bytes = self.meaning.memory.load_under(g, self.guard, address, size);
                     let bytes = bytes.iter().map(|byte| Lane::new(byte.bits, byte.poison));
                     regroup(g, &bytes.collect::<Vec<_>>(), 64)[0]
@@ -100,7 +115,7 @@ impl Interpreter<'_> {
             let size = ty.store_size();
             self.record(
                 EffectKind::Load { size, volatile },
-                address,
+                accessed,
                 scalars,
                 constant,
             );
@@ -133,12 +148,13 @@ impl Interpreter<'_> {
         let g = self.g;
         let ty = self.function.operand_type(value);
         let (layout, lanes) = (self.layout(&ty)?, self.escaping(value)?);
-        let address = self.address(pointer, align, volatile)?;
+        let accessed = self.pointer(pointer, align, volatile)?;
+        let address = accessed.map(|pointer| pointer.address);
         if let Some(address) = address {
             self.kernel.refuse_store(g, address.bits, self.line)?;
         }
         if let Some(address) = address.filter(|_| ty.is_aggregate()) {
-            self.fill_with_undef(address.bits, ty.store_size());
+            self.fill_with_undef(address, ty.store_size());
         }
         let mut scalars = Vec::new();
         for ((offset, leaf), lane) in layout.into_iter().zip(lanes) {
@@ -155,12 +171,9 @@ impl Interpreter<'_> {
                     bits: byte.bits,
                     poison: byte.poison,
                 });
-                self.meaning.memory.store(
-                    g,
-                    g.offset(address.bits, offset as i64),
-                    bytes,
-                    self.guard,
-                );
+                self.meaning
+                    .memory
+                    .store(g, address.offset(g, offset as i64), bytes, self.guard);
             }
             scalars.push((offset, padded, format_of(&leaf)));
         }
@@ -169,14 +182,14 @@ impl Interpreter<'_> {
                 size: ty.store_size(),
                 volatile,
             },
-            address,
+            accessed,
             scalars,
             false,
         );
         Ok(())
     }
 
-    pub(super) fn fill_with_undef(&mut self, address: Term, size: u64) {
+    pub(super) fn fill_with_undef(&mut self, address: Address, size: u64) {
         let g = self.g;
         let bytes: Vec<Byte> = (0..size)
             .map(|_| Byte::defined(g, self.meaning.freedoms.bits(g, Rule::Undef, 8)))

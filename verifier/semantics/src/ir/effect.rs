@@ -1,18 +1,20 @@
 //! What a function does besides computing, and the accesses that it must not make.
 
 use negzero_ir::FunctionAttrs;
-use negzero_term::{Format, Graph, Kind, Term};
+use negzero_term::{Format, Graph, Term};
 
 use super::Interpreter;
-use super::value::{Lane, Object, Origin};
+use super::value::{Lane, Object, Origin, Pointer};
+use crate::address::{Address, AddressSpace};
 use crate::memory::overlaps;
+use crate::role::Role;
 
 /// A load, a store or a block of inline assembly.
 #[derive(Clone, Debug)]
 pub(crate) struct Effect {
     pub kind: EffectKind,
     /// `None` for inline assembly, and for a volatile access through `undef` or `poison`.
-    pub address: Option<Term>,
+    pub address: Option<Address>,
     pub guard: Term,
     pub line: u32,
     /// The scalars that were loaded or stored, each with its offset in bytes.
@@ -75,13 +77,13 @@ impl Interpreter<'_> {
     pub(super) fn record(
         &mut self,
         kind: EffectKind,
-        pointer: Option<Lane>,
+        pointer: Option<Pointer>,
         scalars: Vec<(u64, Lane, Option<Format>)>,
         constant: bool,
     ) {
         let (address, origin) = (
-            pointer.map(|lane| lane.bits),
-            pointer.map_or(Origin::Plain, |lane| lane.origin),
+            pointer.map(|pointer| pointer.address),
+            pointer.map_or(Origin::Plain, |pointer| pointer.origin),
         );
         self.meaning.effects.push(Effect {
             kind,
@@ -103,7 +105,7 @@ impl Interpreter<'_> {
             .filter(|effect| effect.address.is_none())
             .count();
         let name = format!("source {earlier}.{position} of {width} bits");
-        Lane::defined(self.g, self.g.variable(&name, Kind::Input, width))
+        Lane::defined(self.g, Role::Source.variable(self.g, &name, width))
     }
 
     /// It is undefined to leave a private object, or to write what is constant, read-only, or
@@ -119,9 +121,9 @@ impl Interpreter<'_> {
         let has_metadata = self.function.attrs.has(FunctionAttrs::ALIAS_METADATA);
         let (mut broken, mut suspect) = (Vec::new(), Vec::new());
         for (access, address) in accesses.clone() {
-            if g.width(address) == 32 {
+            if address.space == AddressSpace::Private {
                 let outside =
-                    leaves_object(g, Object::of(g, access.origin), address, access.size());
+                    leaves_object(g, Object::of(g, access.origin), address.bits, access.size());
                 broken.push(g.and(access.guard, outside));
             }
             if !access.is_store() {
@@ -135,7 +137,7 @@ impl Interpreter<'_> {
                 let is_restricted = access.origin != other.origin
                     && both.iter().flatten().any(|attrs| attrs.noalias);
                 let has_other_base =
-                    g.base_and_offset(address).0 != g.base_and_offset(other_address).0;
+                    g.base_and_offset(address.bits).0 != g.base_and_offset(other_address.bits).0;
                 // A pointer of unknown origin may yet be based on the `noalias` one.
                 let list = if other.constant || is_restricted && both.iter().all(Option::is_some) {
                     &mut broken

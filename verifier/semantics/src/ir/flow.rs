@@ -10,7 +10,8 @@ use negzero_term::Term;
 
 use super::value::{Lane, format_of};
 use super::{Interpreter, leaf_widths};
-use crate::{Step, Traced, Unsupported};
+use crate::caveat::{self, Caveat};
+use crate::{TraceEntry, Traced, Unsupported};
 
 /// How often a block is run under a condition that depends on the input.
 const MOST_SYMBOLIC_VISITS: u32 = 64;
@@ -36,7 +37,9 @@ impl Interpreter<'_> {
             visits[id.index()] += u32::from(g.value(guard).is_none());
             steps += 1;
             if visits[id.index()] > MOST_SYMBOLIC_VISITS || steps > MOST_BLOCK_STEPS {
-                self.meaning.unfinished = g.or(self.meaning.unfinished, guard);
+                // One caveat stands for every block that meets the limit.
+                let earlier = caveat::unroll_limit(g, &self.meaning.caveats);
+                self.meaning.caveats = vec![Caveat::unroll_limit(g.or(earlier, guard))];
                 continue;
             }
             self.guard = guard;
@@ -170,7 +173,7 @@ impl Interpreter<'_> {
                 poison: lane.poison,
             });
         let name = format!("%{}", value.name);
-        self.meaning.trace.push(Step {
+        self.meaning.trace.push(TraceEntry {
             line: self.line,
             value: Some(id),
             name,

@@ -24,10 +24,11 @@ pub(crate) use effect::{Effect, EffectKind};
 pub use value::format_of;
 pub(crate) use value::{Lane, Origin, regroup};
 
+use crate::caveat::Caveat;
 use crate::freedom::Freedoms;
 use crate::kernel::KernelInputs;
 use crate::memory::Memory;
-use crate::{Bound, Rule, Step, Unsupported};
+use crate::{Bound, Rule, TraceEntry, Unsupported};
 
 /// What the meaning of a function depends on, besides its text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +53,8 @@ pub(crate) struct Meaning {
     /// Loads, stores and inline assembly, in order.
     pub effects: Vec<Effect>,
     pub undefined: Term,
-    pub unfinished: Term,
+    /// Where a loop meets the unroll limit.
+    pub caveats: Vec<Caveat>,
     /// Where accesses overlap that `noalias` or alias metadata may forbid to.
     pub overlap: Term,
     /// Whether a value that is computed from `undef` has several uses, which may see it differently.
@@ -60,7 +62,7 @@ pub(crate) struct Meaning {
     pub freedoms: Freedoms,
     pub approximations: Vec<(Term, Bound)>,
     pub formats: Vec<Format>,
-    pub trace: Vec<Step>,
+    pub trace: Vec<TraceEntry>,
 }
 
 struct Interpreter<'a> {
@@ -100,7 +102,7 @@ pub(crate) fn interpret(
         memory: Memory::default(),
         effects: Vec::new(),
         undefined: g.bool(false),
-        unfinished: g.bool(false),
+        caveats: Vec::new(),
         overlap: g.bool(false),
         shares_undef: false,
         freedoms,

@@ -6,6 +6,7 @@ use negzero_term::{Graph, Term};
 use super::value::{Lane, Object, Origin};
 use super::{Interpreter, integer};
 use crate::Unsupported;
+use crate::address::Address;
 use crate::memory::STACK_POINTER;
 
 /// Where the IR's `alloca`s lie: above any stack arguments.
@@ -27,7 +28,7 @@ impl Interpreter<'_> {
         let start = self.frame_top.next_multiple_of(align.max(1));
         self.frame_top = start + ty.alloc_size();
         let address = self.g.constant(32, start);
-        self.fill_with_undef(address, ty.alloc_size());
+        self.fill_with_undef(Address::private(address), ty.alloc_size());
         let size = self.g.constant(32, ty.alloc_size());
         Ok(vec![Lane {
             origin: Origin::Frame(Object {

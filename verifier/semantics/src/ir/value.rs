@@ -3,6 +3,7 @@
 use negzero_ir::{FloatKind, Type};
 use negzero_term::{Format, Graph, Term};
 
+use crate::address::Address;
 use crate::memory::RESULT_POINTER;
 
 /// One scalar of a value.
@@ -59,6 +60,13 @@ impl Product {
             },
         }
     }
+}
+
+/// The pointer operand of a load or a store.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pointer {
+    pub address: Address,
+    pub origin: Origin,
 }
 
 /// The private memory that a pointer may reach.

@@ -14,6 +14,7 @@ use super::state::State;
 use super::step::Next;
 use super::table::Condition;
 use super::{Ending, Exit, Location, Machine, Outcome};
+use crate::caveat::Caveat;
 
 /// How often a backward branch is taken under a new condition.
 const MOST_SYMBOLIC_TRIPS: u32 = 100;
@@ -30,7 +31,7 @@ struct Paths<'p> {
     /// For each backward branch: the guard under which it was last taken, and its symbolic trips.
     loops: FxHashMap<usize, (Term, u32)>,
     steps: u32,
-    unfinished: Term,
+    unroll_limit: Term,
 }
 
 impl<'p> Paths<'p> {
@@ -48,7 +49,7 @@ impl<'p> Paths<'p> {
             labels,
             loops: FxHashMap::default(),
             steps: 0,
-            unfinished: never,
+            unroll_limit: never,
         }
     }
 
@@ -111,7 +112,7 @@ impl Machine<'_> {
             && ending != Ending::EndProgram
         {
             let reason = || format!("the code returns before the wait for its load of {location}");
-            self.doubt(self.g.bool(true), reason);
+            self.block_proof(self.g.bool(true), reason);
         }
         paths.ended.push((self.state.clone(), ending));
         Ok(())
@@ -153,7 +154,7 @@ impl Machine<'_> {
                 (state.registers).insert(Location::ExecLo, g.constant(32, (!zero).into()));
             }
             if next <= position && !paths.may_loop(position, state.guard) {
-                paths.unfinished = g.or(paths.unfinished, state.guard);
+                paths.unroll_limit = g.or(paths.unroll_limit, state.guard);
             } else {
                 paths.park(next, state);
             }
@@ -171,10 +172,13 @@ impl Machine<'_> {
         });
         let last = paths.ended.pop();
         let (mut state, mut ending) = last.unwrap_or((self.state, Ending::FallThrough));
-        let mut doubts = self.notes.doubts.into_inner();
+        let mut caveats = self.notes.caveats.into_inner();
         for (other, other_ending) in paths.ended.into_iter().rev() {
             if discriminant(&other_ending) != discriminant(&ending) {
-                doubts.push((other.guard, "a path ends in another way".to_owned()));
+                caveats.push(Caveat::blocks_proof(
+                    other.guard,
+                    "a path ends in another way",
+                ));
                 continue;
             }
             let on_other = state.join(g, other, &mut *self.environment);
@@ -185,13 +189,13 @@ impl Machine<'_> {
         let exec = [Location::ExecLo, Location::ExecHi].map(|half| state.registers[&half]);
         (state.registers).retain(|at, _| !matches!(at, Location::ExecLo | Location::ExecHi));
         let assumptions = self.notes.assumptions.into_inner();
+        caveats.push(Caveat::unroll_limit(paths.unroll_limit));
         Exit {
             registers: state.registers,
             ending,
             exec: g.join(&exec),
             mode: state.mode,
-            doubts,
-            unfinished: paths.unfinished,
+            caveats,
             assumptions: assumptions.into_iter().map(str::to_owned).collect(),
             trace: std::mem::take(&mut self.trace),
         }

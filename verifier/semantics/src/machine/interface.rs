@@ -7,6 +7,8 @@ use negzero_isa::{Register, RegisterFile};
 use negzero_term::{Format, Term};
 
 use crate::Unsupported;
+use crate::address::{Address, AddressSpace};
+use crate::caveat::Caveat;
 
 /// Thirty-two bits of the machine's state, as the one active lane sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,19 +59,10 @@ impl fmt::Display for Location {
     }
 }
 
-/// An address space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Space {
-    /// Reached by 64-bit addresses, flat ones included.
-    Global,
-    /// The lane's own stack, reached by 32-bit addresses.
-    Private,
-}
-
 /// One load or store.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
-    pub space: Space,
+    pub space: AddressSpace,
     /// Of the lowest byte.
     pub address: Term,
     /// In bytes.
@@ -79,6 +72,16 @@ pub struct Access {
     /// Whether the scalar unit makes it.
     pub scalar: bool,
     pub line: u32,
+}
+
+impl Access {
+    /// The place of the lowest byte.
+    pub(crate) fn start(&self) -> Address {
+        Address {
+            space: self.space,
+            bits: self.address,
+        }
+    }
 }
 
 /// The registers, as a block of inline assembly sees them.
@@ -136,9 +139,9 @@ pub struct Written {
 
 /// One execution of an instruction that wrote something.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct Executed {
     pub line: u32,
-    /// Whether the step happens: the path's condition and, for a vector instruction, EXEC.
+    /// Whether it is executed: the path's condition and, for a vector instruction, EXEC.
     pub guard: Term,
     pub written: Vec<Written>,
 }
@@ -153,11 +156,9 @@ pub struct Exit {
     pub exec: Term,
     /// 32 bits.
     pub mode: Term,
-    /// Conditions under which the run is not to be trusted, each with its reason.
-    pub doubts: Vec<(Term, String)>,
-    /// The condition under which a loop passed its bound. The rest then means nothing.
-    pub unfinished: Term,
+    /// Where the run breaks a rule of the machine, leaves the model or meets the unroll limit.
+    pub caveats: Vec<Caveat>,
     /// The premises of the model that this run relied on.
     pub assumptions: Vec<String>,
-    pub trace: Vec<Step>,
+    pub trace: Vec<Executed>,
 }

@@ -105,7 +105,7 @@ impl Machine<'_> {
         let skipped = self
             .g
             .and(self.g.not(self.active()), self.other_lanes_active());
-        self.doubt(skipped, || "another lane is the first active one".into());
+        self.block_proof(skipped, || "another lane is the first active one".into());
         let value = self.read(location, u32::MAX);
         self.write_scalar(destination, value)
     }

@@ -7,7 +7,8 @@ use super::modifiers::Modifiers;
 use super::operand::Field;
 use super::registers::{Place, Rest};
 use super::table::{B32, Family, Lanes, Transfer};
-use super::{Access, Location, Machine, Outcome, Space};
+use super::{Access, Location, Machine, Outcome};
+use crate::address::AddressSpace;
 
 /// They steer caches, and change no value that one lane sees.
 const CACHE_POLICIES: [&str; 10] = [
@@ -36,13 +37,13 @@ impl Machine<'_> {
         let (data, space, address) = match transfer.family {
             Family::Scalar => {
                 let (data, address) = self.scalar_address(instruction)?;
-                (data, Space::Global, address)
+                (data, AddressSpace::Global, address)
             }
             Family::Flat => {
                 let [first, second] = self.operands(instruction)?;
                 let (data, address) = order(first, second);
                 self.assume("flat addresses point to global memory");
-                (data, Space::Global, self.read_vector(address, 2)?)
+                (data, AddressSpace::Global, self.read_vector(address, 2)?)
             }
             Family::Global | Family::Scratch => {
                 let [first, second, base] = self.operands(instruction)?;
@@ -104,7 +105,7 @@ impl Machine<'_> {
         family: Family,
         vector: &Operand,
         base: &Operand,
-    ) -> Outcome<(Space, Term)> {
+    ) -> Outcome<(AddressSpace, Term)> {
         let g = self.g;
         let has_base = base.kind != OperandKind::Off;
         if family == Family::Global {
@@ -112,7 +113,7 @@ impl Machine<'_> {
             if has_base {
                 address = g.add(self.read_scalar_pair(base)?, address);
             }
-            return Ok((Space::Global, address));
+            return Ok((AddressSpace::Global, address));
         }
         let mut address = g.constant(32, 0);
         if has_base {
@@ -121,7 +122,7 @@ impl Machine<'_> {
         if vector.kind != OperandKind::Off {
             address = g.add(address, self.read_vector(vector, 1)?);
         }
-        Ok((Space::Private, address))
+        Ok((AddressSpace::Private, address))
     }
 
     /// The address without the immediate offset. `end` is that offset plus the access's size.
@@ -130,7 +131,7 @@ impl Machine<'_> {
         [vector, descriptor, scalar]: &[Operand; 3],
         end: i64,
         modifiers: &mut Modifiers,
-    ) -> Outcome<(Space, Term)> {
+    ) -> Outcome<(AddressSpace, Term)> {
         let g = self.g;
         let Ok(words) = <[Location; 4]>::try_from(self.scalar_locations(descriptor, 4)?) else {
             return self.refuse("`null` as a buffer descriptor");
@@ -148,9 +149,9 @@ impl Machine<'_> {
         if !addr64 && self.environment.is_scratch(words) {
             let lane_bits = self.target.wave_size().ilog2();
             let reason = || "the stack is reached at an offset that is not a whole wave's".into();
-            self.doubt(g.not(g.equals(g.extract(scalar, 0, lane_bits), 0)), reason);
+            self.block_proof(g.not(g.equals(g.extract(scalar, 0, lane_bits), 0)), reason);
             let per_lane = g.lshr(scalar, g.constant(32, lane_bits.into()));
-            return Ok((Space::Private, g.add(per_lane, vector)));
+            return Ok((AddressSpace::Private, g.add(per_lane, vector)));
         }
 
         // The top 16 bits of the base are really the stride and the swizzle bits.
@@ -160,16 +161,19 @@ impl Machine<'_> {
             .is_some_and(|bits| bits != 0);
         let (format, adds_lane) = (g.extract(words[3], 12, 7), g.bit(words[3], 23));
         let unusual = g.any([g.bool(strided), g.equals(format, 0), adds_lane]);
-        self.doubt(unusual, || {
+        self.block_proof(unusual, || {
             "a buffer descriptor may not be a plain one".into()
         });
         let offset = g.add(g.zext(vector, 64), g.zext(scalar, 64));
         if !addr64 {
             let outside = g.ult(g.zext(words[2], 64), g.offset(offset, end));
             let reason = || "a buffer access may be out of range".into();
-            self.doubt(g.and(self.active(), outside), reason);
+            self.block_proof(g.and(self.active(), outside), reason);
         }
-        Ok((Space::Global, g.add(g.concat(words[1], words[0]), offset)))
+        Ok((
+            AddressSpace::Global,
+            g.add(g.concat(words[1], words[0]), offset),
+        ))
     }
 
     fn store(&mut self, transfer: Transfer, data: &Operand, access: &Access) -> Outcome<()> {
@@ -182,9 +186,9 @@ impl Machine<'_> {
             let dword = self.read(location, u32::MAX >> (32 - 8 * count) << low);
             bytes.extend((0..count).map(|byte| g.extract(dword, low + 8 * byte, 8)));
         }
-        if access.space == Space::Global {
+        if access.space == AddressSpace::Global {
             let reason = || "a store is made with other lanes active".into();
-            self.doubt(self.other_lanes_active(), reason);
+            self.block_proof(self.other_lanes_active(), reason);
         } else {
             self.store_lanes(access, &locations);
         }
@@ -204,7 +208,7 @@ impl Machine<'_> {
         let locations = if access.scalar {
             if let alignment @ 1.. = access.size.min(4).ilog2() {
                 let misaligned = g.not(g.equals(g.extract(access.address, 0, alignment), 0));
-                self.doubt(misaligned, || "a scalar load may be misaligned".into());
+                self.block_proof(misaligned, || "a scalar load may be misaligned".into());
             }
             self.scalar_locations(data, dwords)?
         } else {
@@ -242,7 +246,7 @@ impl Machine<'_> {
             (self.state.outstanding).expect(location, place.bits(width), access.scalar);
             self.record(location.to_string(), value, None);
         }
-        if access.space == Space::Private {
+        if access.space == AddressSpace::Private {
             self.load_lanes(access, &locations);
         }
         Ok(())

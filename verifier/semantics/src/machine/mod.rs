@@ -29,11 +29,12 @@ use negzero_isa::{Program, Target};
 use negzero_term::{Graph, Term};
 
 pub use interface::{
-    Access, Ending, Environment, Exit, Location, RegisterAccess, Space, Step, Written,
+    Access, Ending, Environment, Executed, Exit, Location, RegisterAccess, Written,
 };
 pub use table::{Accuracy, Modelled, listing};
 
 use crate::Unsupported;
+use crate::caveat::Caveat;
 use mode::Mode;
 use state::State;
 
@@ -75,7 +76,7 @@ struct Machine<'a> {
     notes: Notes,
     /// What the current instruction has written.
     written: Vec<Written>,
-    trace: Vec<Step>,
+    trace: Vec<Executed>,
 }
 
 impl Machine<'_> {
@@ -83,17 +84,17 @@ impl Machine<'_> {
         Err(Unsupported::new(construct, self.line))
     }
 
-    /// Marks the run as untrustworthy where it gets here with `condition` set.
-    fn doubt(&self, condition: Term, reason: impl FnOnce() -> String) {
+    /// Adds a caveat: nothing is proved if the run can get here with `condition` set.
+    fn block_proof(&self, condition: Term, reason: impl FnOnce() -> String) {
         let condition = self.g.and(self.state.guard, condition);
         if self.g.value(condition) == Some(0) {
             return;
         }
         let reason = format!("{} (line {})", reason(), self.line);
-        let mut doubts = self.notes.doubts.borrow_mut();
-        match doubts.iter_mut().find(|(_, known)| *known == reason) {
-            Some((earlier, _)) => *earlier = self.g.or(*earlier, condition),
-            None => doubts.push((condition, reason)),
+        let mut caveats = self.notes.caveats.borrow_mut();
+        match caveats.iter_mut().find(|known| known.reason == reason) {
+            Some(known) => known.condition = self.g.or(known.condition, condition),
+            None => caveats.push(Caveat::blocks_proof(condition, reason)),
         }
     }
 
@@ -109,6 +110,6 @@ impl Machine<'_> {
 /// What a run has to say besides its values.
 #[derive(Default)]
 struct Notes {
-    doubts: RefCell<Vec<(Term, String)>>,
+    caveats: RefCell<Vec<Caveat>>,
     assumptions: RefCell<Vec<&'static str>>,
 }

@@ -174,7 +174,7 @@ impl Machine<'_> {
     pub(super) fn read(&mut self, location: Location, bits: u32) -> Term {
         if self.state.outstanding.touches(location, bits) {
             let reason = || format!("{location} is read before the wait for its load");
-            self.doubt(self.g.bool(true), reason);
+            self.block_proof(self.g.bool(true), reason);
         }
         self.peek(location)
     }
@@ -219,7 +219,7 @@ impl Machine<'_> {
     pub(super) fn check_overwrite(&self, location: Location, bits: u32) {
         if self.state.outstanding.touches(location, bits) {
             let reason = || format!("{location} is written before the wait for its load");
-            self.doubt(self.g.bool(true), reason);
+            self.block_proof(self.g.bool(true), reason);
         }
     }
 

@@ -8,7 +8,7 @@ use super::modifiers::Modifiers;
 use super::operand::{Field, Selection};
 use super::registers::{Output, Place, Rest};
 use super::table::{self, Action, B64, Condition, Type};
-use super::{Ending, Location, Machine, Outcome, RegisterAccess, Step, Written};
+use super::{Ending, Executed, Location, Machine, Outcome, RegisterAccess, Written};
 
 /// Where control goes after an item.
 pub(super) enum Next<'p> {
@@ -44,7 +44,7 @@ impl Machine<'_> {
             }
         }
         if !self.written.is_empty() {
-            self.trace.push(Step {
+            self.trace.push(Executed {
                 line: self.line,
                 guard,
                 written: std::mem::take(&mut self.written),

@@ -132,7 +132,7 @@ impl Machine<'_> {
     fn output(&self, operand: Option<&Operand>, ty: Type, place: Place, value: Term) -> Output {
         let value = if matches!(ty, Type::Mask | Type::ExecMask) {
             let reason = || "a lane mask is computed with other lanes active".into();
-            self.doubt(self.other_lanes_active(), reason);
+            self.block_proof(self.other_lanes_active(), reason);
             self.g.and(self.active(), value)
         } else {
             value

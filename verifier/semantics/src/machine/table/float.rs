@@ -379,6 +379,6 @@ fn attribute(o: &Operation, m0: Term, format: Format) -> hardware::Attribute {
     };
     let reason = || "an attribute is interpolated in an unusual rounding mode".into();
     o.machine
-        .doubt(o.bool(o.mode().rounding(format) != usual), reason);
+        .block_proof(o.bool(o.mode().rounding(format) != usual), reason);
     named_attribute(o, m0)
 }

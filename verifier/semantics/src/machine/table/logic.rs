@@ -116,7 +116,7 @@ fn shifts(t: &mut Table) {
     t.alu("v_add_lshl_u32", since(GFX9), B32, &[B32; 3], |o| shl(o, o.add(o.a, o.b), o.c));
     t.alu("v_lshl_add_u64", GFX942 | GFX950, B64, &[B64, B32, B64], |o| {
         let count = o.zext(o.extract(o.b, 0, 3), 64);
-        o.machine.doubt(o.ult(o.constant(64, 4), count), || "v_lshl_add_u64 shifts by more than 4".into());
+        o.machine.block_proof(o.ult(o.constant(64, 4), count), || "v_lshl_add_u64 shifts by more than 4".into());
         o.add(o.shl(o.a, count), o.c)
     });
     t.alu("v_alignbit_b32", ALL, B32, &[B32, B32, B16], |o| funnel(o, o.extract(o.c, 0, 5)));

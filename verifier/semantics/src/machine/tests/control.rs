@@ -20,7 +20,7 @@ fn divergent_arms_join_with_exec_restored() {
     assert_eq!(run.value(run.register("v1"), &[("v0", 0xbf80_0000)]), 17);
     assert_eq!(run.value(run.register("v1"), &[("v0", 0)]), 18);
     assert_eq!(run.g.value(run.exit.exec), Some(1));
-    assert!(run.exit.doubts.is_empty());
+    assert!(run.never_blocks_proof());
     assert_eq!(run.exit.ending, Ending::Return(run.register("s30:s31")));
     let guard = |line| {
         run.exit
@@ -65,11 +65,11 @@ fn a_loop_is_unrolled_up_to_a_bound() {
     let run = run("gfx1030", DEFAULT, code);
     for trips in [1, 2, 50, 100] {
         let inputs = [("v0", trips)];
-        assert_eq!(run.value(run.exit.unfinished, &inputs), 0);
+        assert_eq!(run.value(run.unroll_limit(), &inputs), 0);
         assert_eq!(run.value(run.register("v1"), &inputs), 2 * trips);
         assert_eq!(run.value(run.exit.exec, &inputs), 1);
     }
-    assert_eq!(run.value(run.exit.unfinished, &[("v0", 500)]), 1);
+    assert_eq!(run.value(run.unroll_limit(), &[("v0", 500)]), 1);
 }
 
 #[test]
@@ -77,18 +77,18 @@ fn a_constant_loop_runs_much_longer_but_not_for_ever() {
     let code = "s_mov_b32 s0, 0 | .La: | s_add_i32 s0, s0, 1 | s_cmpk_lt_u32 s0, 5000 | s_cbranch_scc1 .La";
     let counted = run("gfx900", DEFAULT, code);
     assert_eq!(counted.g.value(counted.register("s0")), Some(5000));
-    assert_eq!(counted.g.value(counted.exit.unfinished), Some(0));
+    assert_eq!(counted.g.value(counted.unroll_limit()), Some(0));
     let endless = run("gfx900", DEFAULT, ".La: | s_branch .La");
-    assert_eq!(endless.g.value(endless.exit.unfinished), Some(1));
+    assert_eq!(endless.g.value(endless.unroll_limit()), Some(1));
 }
 
 #[test]
-fn a_path_that_ends_in_another_way_is_doubted() {
+fn a_path_that_ends_in_another_way_blocks_a_proof() {
     let code = "s_cbranch_scc1 .La | s_endpgm | .La: | s_setpc_b64 s[30:31]";
     let run = run("gfx900", DEFAULT, code);
     assert!(matches!(run.exit.ending, Ending::Return(_)));
-    assert_eq!(run.doubts(&[("scc", 0)]).len(), 1);
-    assert_eq!(run.doubts(&[("scc", 1)]).len(), 0);
+    assert_eq!(run.proof_blockers(&[("scc", 0)]).len(), 1);
+    assert_eq!(run.proof_blockers(&[("scc", 1)]).len(), 0);
 }
 
 #[test]
@@ -118,19 +118,19 @@ fn a_store_that_may_overlap_a_spill_slot_is_seen() {
 }
 
 #[test]
-fn a_store_by_other_lanes_is_doubted() {
+fn a_store_by_other_lanes_blocks_a_proof() {
     let code = "s_mov_b64 exec, 3 | global_store_dword v[0:1], v2, off";
-    assert!(run("gfx900", DEFAULT, code).doubts(&[])[0].contains("other lanes"));
+    assert!(run("gfx900", DEFAULT, code).proof_blockers(&[])[0].contains("other lanes"));
 }
 
 #[test]
-fn a_lane_mask_of_other_lanes_is_doubted() {
+fn a_lane_mask_of_other_lanes_blocks_a_proof() {
     let run = run(
         "gfx900",
         DEFAULT,
         "s_mov_b64 exec, -1 | v_cmp_eq_u32 vcc, 0, v0",
     );
-    assert!(run.doubts(&[])[0].contains("other lanes"));
+    assert!(run.proof_blockers(&[])[0].contains("other lanes"));
 }
 
 #[test]

@@ -6,7 +6,9 @@ use negzero_isa::{Program, Target};
 use negzero_term::{Graph, Kind, Op, Term, scalar};
 
 use crate::Unsupported;
-use crate::machine::{Access, Environment, Exit, Location, RegisterAccess, Space, emulate};
+use crate::address::AddressSpace;
+use crate::caveat::{self, CaveatKind};
+use crate::machine::{Access, Environment, Exit, Location, RegisterAccess, emulate};
 
 /// MODE in functions and kernels: IEEE, DX10_CLAMP, all denormals kept, round to nearest.
 pub const DEFAULT: u64 = 0x3f0;
@@ -18,7 +20,7 @@ pub const GARBAGE: u64 = 0xdead_beef;
 struct World<'g> {
     g: &'g Graph,
     accesses: Vec<Access>,
-    stored: Vec<(Space, Term, Term, Term)>,
+    stored: Vec<(AddressSpace, Term, Term, Term)>,
 }
 
 impl Environment for World<'_> {
@@ -153,11 +155,19 @@ impl Run {
         values[&term]
     }
 
-    /// The reasons of the doubts that hold on these inputs.
-    pub fn doubts(&self, inputs: Inputs) -> Vec<&str> {
-        let doubts = self.exit.doubts.iter();
-        let holding = doubts.filter(|(condition, _)| self.value(*condition, inputs) == 1);
-        holding.map(|(_, reason)| reason.as_str()).collect()
+    pub fn unroll_limit(&self) -> Term {
+        caveat::unroll_limit(&self.g, &self.exit.caveats)
+    }
+
+    pub fn never_blocks_proof(&self) -> bool {
+        caveat::of_kind(&self.exit.caveats, CaveatKind::BlocksProof).count() == 0
+    }
+
+    /// The reasons of the caveats that block a proof on these inputs.
+    pub fn proof_blockers(&self, inputs: Inputs) -> Vec<&str> {
+        let caveats = caveat::of_kind(&self.exit.caveats, CaveatKind::BlocksProof);
+        let holding = caveats.filter(|caveat| self.value(caveat.condition, inputs) == 1);
+        holding.map(|caveat| caveat.reason.as_str()).collect()
     }
 }
 
@@ -182,7 +192,7 @@ pub fn check(cases: &str) {
         });
         let inputs: Vec<_> = dwords.collect();
         let run = run(cpu, mode, code);
-        assert_eq!(run.doubts(&inputs), [""; 0], "{line}");
+        assert_eq!(run.proof_blockers(&inputs), [""; 0], "{line}");
         for (names, expected) in settings(outputs) {
             let actual = run.candidates(run.register(names), &inputs);
             if actual != expected.split('/').map(hex).collect() {

@@ -1,7 +1,7 @@
 //! Addresses, narrow transfers, and waits.
 
 use super::harness::{DEFAULT, check, run};
-use crate::machine::Space::{self, Global, Private};
+use crate::address::AddressSpace::{self, Global, Private};
 
 const PLAIN_BUFFER: &str = "s_mov_b32 s6, -1 | s_mov_b32 s7, 0xf000";
 
@@ -14,7 +14,7 @@ fn each_family_forms_its_address() {
         ("s5", 2),
         ("s8", 0x40),
     ];
-    let cases: [(&str, &str, Space, u64); 11] = [
+    let cases: [(&str, &str, AddressSpace, u64); 11] = [
         (
             "hawaii",
             "s_load_dword s9, s[4:5], 0x9",
@@ -86,7 +86,7 @@ fn each_family_forms_its_address() {
             access.size,
         );
         assert_eq!(actual, (space, address, 4), "{code}");
-        assert_eq!(run.doubts(&inputs), [""; 0], "{code}");
+        assert_eq!(run.proof_blockers(&inputs), [""; 0], "{code}");
     }
 }
 
@@ -190,7 +190,7 @@ fn results_are_not_trusted_before_their_wait() {
         let code = format!("{loads} | {wait} | {then} | s_endpgm");
         let run = run(cpu, DEFAULT, &code);
         assert_eq!(
-            run.doubts(&[("s0", 0)]).is_empty(),
+            run.proof_blockers(&[("s0", 0)]).is_empty(),
             trusted,
             "{cpu}: {code}"
         );
@@ -198,7 +198,7 @@ fn results_are_not_trusted_before_their_wait() {
 }
 
 #[test]
-fn accesses_that_the_hardware_would_change_are_doubted() {
+fn accesses_that_the_hardware_would_change_block_a_proof() {
     let cases = [
         ("s_load_dword s2, s[4:5], 0x2", "misaligned"),
         (
@@ -217,10 +217,10 @@ fn accesses_that_the_hardware_would_change_are_doubted() {
             DEFAULT,
             &format!("{PLAIN_BUFFER} | {code} | s_endpgm"),
         );
-        let doubts = run.doubts(&[("s4", 0)]);
+        let reasons = run.proof_blockers(&[("s4", 0)]);
         assert!(
-            doubts.len() == 1 && doubts[0].contains(reason),
-            "{code}: {doubts:?}"
+            reasons.len() == 1 && reasons[0].contains(reason),
+            "{code}: {reasons:?}"
         );
     }
 }

@@ -80,8 +80,8 @@ fn interpolation_is_an_unknown_function_for_one_rounding_mode() {
     let halves = run("gfx810", toward_zero, code);
     assert_eq!(halves.register("v2"), halves.register("v0"));
     assert_ne!(halves.register("v4"), halves.register("v0"));
-    assert!(halves.exit.doubts.is_empty());
-    assert_eq!(run("gfx810", DEFAULT, code).doubts(&[]).len(), 2);
+    assert!(halves.never_blocks_proof());
+    assert_eq!(run("gfx810", DEFAULT, code).proof_blockers(&[]).len(), 2);
 }
 
 #[test]

@@ -1,16 +1,24 @@
-//! A refinement question, as terms: what the IR allows, beside what the other side computes.
+//! The question that the prover answers: does the other side refine the IR?
+//!
+//! Both sides are terms over the same unknown inputs. Each scalar that a caller can see is an
+//! observation, which pairs the IR's value with the other side's. The IR's value may depend on
+//! choices, which stand for its nondeterminism.
 
-use negzero_ir::{Type, ValueId};
-use negzero_term::{Format, Graph, Term};
+use negzero_ir::Type;
+use negzero_term::{Format, Graph, Term, UnknownId};
 
-use crate::{Bound, Choice};
+use crate::caveat::{self, Caveat, CaveatKind};
+use crate::freedom::{Bound, Choice};
+use crate::role::Role;
+use crate::trace::TraceEntry;
 
 /// Both sides of a check in one graph.
 ///
 /// The other side refines the IR on an input if, for some value of the choices, the IR is
 /// `undefined` there or every observation is poison or matches.
 #[derive(Debug)]
-pub struct Problem {
+#[non_exhaustive]
+pub struct Refinement {
     pub graph: Graph,
     /// The IR's parameters.
     pub arguments: Vec<Argument>,
@@ -22,19 +30,36 @@ pub struct Problem {
     pub choices: Vec<Choice>,
     /// The bounds of operations that are approximate whatever is chosen, each with its result.
     pub approximations: Vec<(Term, Bound)>,
-    /// Conditions under which nothing is proved, though no wrong value need show.
-    pub doubts: Vec<(Term, String)>,
-    /// Where a loop runs past what was unrolled, so that the observations mean nothing.
-    pub unfinished: Term,
-    /// Why a difference would not show that the code is wrong, if it would not.
-    pub unsure: Option<String>,
-    /// Inputs on which a difference would not show that, each with the reason.
-    pub excuses: Vec<(Term, &'static str)>,
+    /// The limits on what comparing the observations can show. Within a kind, the first that holds
+    /// is the one to report. Exactly one is a [`CaveatKind::UnrollLimit`], and it comes last.
+    pub caveats: Vec<Caveat>,
     pub assumptions: Vec<String>,
     /// The result of each IR instruction, in the order of execution.
-    pub source_trace: Vec<Step>,
+    pub source_trace: Vec<TraceEntry>,
     /// The same for the other side.
-    pub target_trace: Vec<Step>,
+    pub target_trace: Vec<TraceEntry>,
+}
+
+impl Refinement {
+    /// The caveats of one kind, in order.
+    pub fn caveats_of(&self, kind: CaveatKind) -> impl Iterator<Item = &Caveat> {
+        caveat::of_kind(&self.caveats, kind)
+    }
+
+    /// The caveats that a proof must show never to hold, in order: the unroll limit is the last.
+    pub fn proof_obligations(&self) -> impl Iterator<Item = &Caveat> {
+        (self.caveats_of(CaveatKind::BlocksProof)).chain(self.caveats_of(CaveatKind::UnrollLimit))
+    }
+
+    /// The condition under which a loop on either side runs past what was unrolled.
+    pub fn unroll_limit(&self) -> Term {
+        caveat::unroll_limit(&self.graph, &self.caveats)
+    }
+
+    /// What an unknown of the graph stands for.
+    pub fn role(&self, id: UnknownId) -> Role {
+        Role::of(&self.graph, id)
+    }
 }
 
 /// A parameter, with one unknown for each of its leaves.
@@ -72,27 +97,6 @@ pub enum Place {
     Sink { line: u32 },
     /// Whether the target of a refinement has undefined behaviour.
     Behaviour,
-}
-
-/// What one executed instruction produced.
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub line: u32,
-    /// The IR value, on an IR side.
-    pub value: Option<ValueId>,
-    /// The value's or the register's name.
-    pub name: String,
-    /// Whether it was executed.
-    pub guard: Term,
-    pub lanes: Vec<Traced>,
-}
-
-/// One scalar of a [`Step`].
-#[derive(Clone, Copy, Debug)]
-pub struct Traced {
-    pub bits: Term,
-    pub format: Option<Format>,
-    pub poison: Term,
 }
 
 impl Observation {

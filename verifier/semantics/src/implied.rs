@@ -6,45 +6,43 @@ use negzero_ir::{FastMath, Function};
 use negzero_term::{Class, Graph, Term};
 
 use crate::Argument;
+use crate::caveat::Caveat;
 use crate::ir::{Meaning, format_of};
+
+const NAN: &str = "where a value is a NaN, which no-nans-fp-math may rule out";
+const INFINITE: &str = "where a value is infinite, which no-infs-fp-math may rule out";
+const ALIAS: &str = "where pointers alias, which `noalias` or metadata may rule out";
+const UNDEF: &str = "while two uses of a value computed from `undef` may differ too";
+/// Every description of inputs that a caveat from here can give.
+pub(crate) const PLACES: [&str; 4] = [NAN, INFINITE, ALIAS, UNDEF];
 
 /// The function-wide switches that LLVM applies to every value, and not only to arithmetic.
 const SWITCHES: [(FastMath, Class, &str); 2] = [
-    (
-        FastMath::NNAN,
-        Class::Nan,
-        "where a value is a NaN, which no-nans-fp-math may rule out",
-    ),
-    (
-        FastMath::NINF,
-        Class::Infinite,
-        "where a value is infinite, which no-infs-fp-math may rule out",
-    ),
+    (FastMath::NNAN, Class::Nan, NAN),
+    (FastMath::NINF, Class::Infinite, INFINITE),
 ];
 
-pub(crate) fn excuses(
+pub(crate) fn caveats(
     g: &Graph,
     function: &Function,
     arguments: &[Argument],
     source: &Meaning,
-) -> Vec<(Term, &'static str)> {
+) -> Vec<Caveat> {
     let switches = SWITCHES
         .into_iter()
         .filter(|(flag, ..)| function.attrs.fast_math().contains(*flag));
-    let mut excuses: Vec<_> = switches
-        .map(|(_, class, reason)| (holds_any(g, class, arguments, source), reason))
+    let mut caveats: Vec<_> = switches
+        .map(|(_, class, place)| {
+            Caveat::blocks_counterexample(holds_any(g, class, arguments, source), place)
+        })
         .collect();
     if g.value(source.overlap) != Some(0) {
-        let reason = "where pointers alias, which `noalias` or metadata may rule out";
-        excuses.push((source.overlap, reason));
+        caveats.push(Caveat::blocks_counterexample(source.overlap, ALIAS));
     }
     if source.shares_undef {
-        excuses.push((
-            g.bool(true),
-            "while two uses of a value computed from `undef` may differ too",
-        ));
+        caveats.push(Caveat::blocks_counterexample(g.bool(true), UNDEF));
     }
-    excuses
+    caveats
 }
 
 /// Whether an argument, or a result that is not poison, is a float of this class.
