@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use crate::process::{self, OUTPUT_CAP, Outcome};
+use negzero_process::{self as process, OUTPUT_CAP, Outcome};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use negzero_process::Session;
 use negzero_term::smt::{Dialect, Query};
 use negzero_term::{Graph, Kind};
 use rustc_hash::FxHashMap;
 
-use super::process::Process;
+use super::process::failure;
 use super::{Budget, Reason, Reply};
 
 /// The most output that is read for each unknown of a model.
@@ -22,11 +23,11 @@ pub fn solve(words: &[String], query: &Query, budget: &Budget, memory_mib: Optio
     command.args(&words[1..]).arg(file.path());
     command.stderr(Stdio::null());
 
-    let process = Process::start(&mut command, memory_mib)?;
+    let process = Session::start(&mut command, memory_mib)?;
 
     // An error is printed ahead of the answer, so only the first line can be trusted as one.
-    let Some(first) = process.line(budget)? else {
-        return Err(process.failure());
+    let Some(first) = process.line(budget.deadline)? else {
+        return Err(failure(process));
     };
     match first.trim() {
         "unsat" => return Ok(None),
@@ -35,7 +36,7 @@ pub fn solve(words: &[String], query: &Query, budget: &Budget, memory_mib: Optio
     }
     let mut model = String::new();
     while model.len() < BYTES_FOR_A_VALUE * query.unknowns.len()
-        && let Some(line) = process.line(budget)?
+        && let Some(line) = process.line(budget.deadline)?
     {
         model += &line;
     }

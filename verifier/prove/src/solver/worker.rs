@@ -6,15 +6,17 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 
+use negzero_process::Session;
+
 use super::linked::Request;
-use super::process::Process;
+use super::process::failure;
 use super::{Budget, Reason, Reply};
 
 #[derive(Debug)]
 pub struct Pool {
     program: PathBuf,
     arguments: Vec<OsString>,
-    idle: Mutex<Vec<Process>>,
+    idle: Mutex<Vec<Session>>,
 }
 
 impl Pool {
@@ -30,8 +32,8 @@ impl Pool {
         let idle = self.idle().pop();
         let worker = idle.map_or_else(|| self.start(memory_mib), Ok)?;
         worker.send(json_line(&(request, memory_mib))?);
-        let Some(line) = worker.line(budget)? else {
-            return Err(worker.failure());
+        let Some(line) = worker.line(budget.deadline)? else {
+            return Err(failure(worker));
         };
         let reply: Reply = serde_json::from_str(&line).map_err(io::Error::from)?;
         // Any other failure may have left Z3 in a bad state.
@@ -41,13 +43,13 @@ impl Pool {
         reply
     }
 
-    fn start(&self, memory_mib: Option<u32>) -> Result<Process, Reason> {
+    fn start(&self, memory_mib: Option<u32>) -> Result<Session, Reason> {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).stderr(Stdio::null());
-        Process::start(&mut command, memory_mib)
+        Ok(Session::start(&mut command, memory_mib)?)
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Process>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<Session>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,21 +1,23 @@
-//! Runs a program under a time limit and a cap on its output, and leaves nothing running.
+//! Runs a program to its end, under a time limit and a cap on its output.
 
-use std::io::{self, Read, Write};
-
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc::{self, Sender};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::ProcessGroup;
+use crate::pipes::{self, Piped, in_background};
 
 /// The most bytes read from each of a program's two outputs.
-pub(crate) const OUTPUT_CAP: u64 = 256 << 20;
+pub const OUTPUT_CAP: u64 = 256 << 20;
 
-pub(crate) enum Outcome {
+/// How a [`run`] ended.
+#[derive(Debug)]
+pub enum Outcome {
     Exited(Output),
     TimedOut,
+    /// An output reached [`OUTPUT_CAP`].
     Flooded,
 }
 
@@ -25,14 +27,12 @@ enum Event {
     Wrote(usize, Vec<u8>),
 }
 
-/// Nothing joins the thread: a process that has left the group may hold a pipe open for ever.
 fn watch(
     events: &Sender<io::Result<Event>>,
     wait: impl FnOnce() -> io::Result<Event> + Send + 'static,
 ) -> io::Result<()> {
     let events = events.clone();
-    let thread = thread::Builder::new().spawn(move || events.send(wait()));
-    thread.map(drop)
+    in_background(move || drop(events.send(wait())))
 }
 
 fn read(stream: usize, pipe: impl Read) -> io::Result<Event> {
@@ -42,7 +42,7 @@ fn read(stream: usize, pipe: impl Read) -> io::Result<Event> {
 }
 
 /// Runs `command` in `folder`, which is removed if this process ends first.
-pub(crate) fn run(
+pub fn run(
     mut command: Command,
     folder: &Path,
     input: &[u8],
@@ -50,23 +50,19 @@ pub(crate) fn run(
 ) -> io::Result<Outcome> {
     let start = Instant::now();
     let group = ProcessGroup::new(Some(folder))?;
-    let mut child = group
-        .enrol(&mut command)
-        .current_dir(folder)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let mut stdin = child.stdin.take().expect("standard input is piped");
-    let stdout = child.stdout.take().expect("standard output is piped");
+    command.current_dir(folder).stderr(Stdio::piped());
+    let Piped {
+        mut child,
+        input: stdin,
+        stdout,
+    } = pipes::spawn(&mut command, &group)?;
     let stderr = child.stderr.take().expect("standard error is piped");
     let (sender, events) = mpsc::channel();
     watch(&sender, move || child.wait().map(Event::Exited))?;
     watch(&sender, || read(0, stdout))?;
     watch(&sender, || read(1, stderr))?;
-    // A program may stop without reading all its input; its status then tells why.
-    let input = input.to_vec();
-    thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+    let _ = stdin.send(input.to_vec());
+    drop(stdin);
 
     let (mut status, mut streams) = (ExitStatus::default(), [Vec::new(), Vec::new()]);
     for _ in 0..=streams.len() {
