@@ -221,7 +221,7 @@ impl Sides {
     }
 
     /// The sides without function names and line numbers: equal ones get the same verdict.
-    pub(crate) fn essence(&self) -> Sides {
+    pub(crate) fn normalized(&self) -> Sides {
         let mut sides = self.clone();
         forget_positions(&mut sides.function);
         match &mut sides.lowering {
@@ -234,7 +234,7 @@ impl Sides {
         sides
     }
 
-    /// A hash that equal essences share.
+    /// A hash that sides share whose normalized forms are equal.
     pub(crate) fn fingerprint(&self) -> u64 {
         let code = match &self.lowering {
             Lowering::Code {

@@ -51,6 +51,7 @@ mod compiler;
 mod input;
 mod lit;
 mod output;
+mod parallel;
 mod record;
 mod refine;
 mod review;
@@ -65,10 +66,13 @@ pub use lit::{LitTest, Skipped};
 pub use negzero_backend::Fault;
 pub use negzero_llvm::{Flags, Toolchain};
 pub use negzero_prove::{Bits, Method, Mismatch, Prover, Replay, Settings, Witness};
+#[doc(hidden)]
+pub use parallel::map_in_order;
+pub use parallel::{most_jobs, stack_bytes};
 pub use record::{Change, Counterexample, Origin, Record, Verdict};
 pub use refine::refinements;
 pub use review::review;
-pub use schedule::{decide_all, most_jobs, stack_bytes};
+pub use schedule::decide_all;
 
 /// Holds each function of the module `ir` against the code of the same name in `assembly`, for
 /// the processor `cpu`. The calling conventions are inferred from the code.

@@ -53,8 +53,8 @@ pub fn review<E>(
             .flatten()
             .min_by_key(distance)
             .copied();
-        let essence = |check: &Check| check.sides().map(Sides::essence);
-        if counterpart.is_none_or(|counterpart| essence(counterpart) != essence(check)) {
+        let normalized = |check: &Check| check.sides().map(Sides::normalized);
+        if counterpart.is_none_or(|counterpart| normalized(counterpart) != normalized(check)) {
             changed.push(check.clone());
             has_counterpart.push(counterpart.is_some());
             counterparts.extend(counterpart.cloned());

@@ -2,35 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use rustix::process::{Resource, getrlimit};
 
+use crate::parallel::map_in_order;
 use crate::{Check, Record, Settings, Sides};
-
-/// The cap on this process's address space, such as `ulimit -v` sets.
-fn address_space() -> u64 {
-    let caps = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
-    caps.into_iter().flatten().min().unwrap_or(u64::MAX)
-}
-
-/// The stack for a thread that compiles or decides: enough for the deepest functions. It is only
-/// reserved, but a cap on the address space counts it all, and so makes it smaller.
-pub fn stack_bytes() -> usize {
-    (address_space() / 64).clamp(8 << 20, 256 << 20) as usize
-}
-
-/// The most threads for rayon's pool that leave half of a capped address space for data.
-pub fn most_jobs() -> usize {
-    // What glibc's allocator reserves for each thread.
-    const HEAP_BYTES: u64 = 64 << 20;
-    // Each job has a thread in the pool, and one in `decide_all`.
-    let job_bytes = 2 * (stack_bytes() as u64 + HEAP_BYTES);
-    (address_space() / 2 / job_bytes).clamp(1, 1024) as usize
-}
 
 /// The positions of the checks, with those that ask the same question together.
 fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
@@ -38,7 +15,7 @@ fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
         .par_iter()
         .map(|check| check.sides().map(Sides::fingerprint))
         .collect();
-    let essence = |position: usize| checks[position].sides().map(Sides::essence);
+    let normalized = |position: usize| checks[position].sides().map(Sides::normalized);
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut candidates: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
     for (position, fingerprint) in fingerprints.into_iter().enumerate() {
@@ -47,7 +24,7 @@ fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
             // The cap keeps this linear where many different checks share a fingerprint.
             let mut recent = similar.iter().rev().take(8);
             if let Some(&group) =
-                recent.find(|&&group| essence(groups[group][0]) == essence(position))
+                recent.find(|&&group| normalized(groups[group][0]) == normalized(position))
             {
                 groups[group].push(position);
                 continue;
@@ -72,50 +49,36 @@ pub fn decide_all<E>(
     settings: &Settings,
     mut take: impl FnMut(&Check, Record) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (groups, next_group) = (groups(checks), AtomicUsize::new(0));
-    let work = |records: mpsc::Sender<(usize, Record)>| {
-        while let Some(group) = groups.get(next_group.fetch_add(1, Ordering::Relaxed)) {
-            let first = checks[group[0]].decide(settings);
-            for &position in &group[1..] {
-                let record = match is_shareable(&first) {
-                    true => Record {
-                        origin: checks[position].origin.clone(),
-                        millis: 0,
-                        ..first.clone()
-                    },
-                    false => checks[position].decide(settings),
-                };
-                records.send((position, record)).ok()?;
-            }
-            records.send((group[0], first)).ok()?;
-        }
-        Some(())
-    };
-    // Not rayon's own threads: one that waits for a sweep would start another check meanwhile,
-    // and that check's time would count against the first one's timeout.
-    std::thread::scope(|scope| {
-        let (sender, records) = mpsc::channel();
-        let start = |_| {
-            let (thread, sender) = (std::thread::Builder::new(), sender.clone());
-            let thread = thread.stack_size(stack_bytes());
-            thread.spawn_scoped(scope, || work(sender)).ok()
+    let groups = groups(checks);
+    let decide_group = |group: &Vec<usize>| {
+        let first = checks[group[0]].decide(settings);
+        let record_at = |position: usize| match is_shareable(&first) {
+            true => Record {
+                origin: checks[position].origin.clone(),
+                millis: 0,
+                ..first.clone()
+            },
+            false => checks[position].decide(settings),
         };
-        // Where the system gives fewer threads, those that there are do all the work.
-        let threads = rayon::current_num_threads().min(groups.len());
-        match (0..threads).map_while(start).count() {
-            0 => drop(work(sender)),
-            _ => drop(sender),
-        }
-        let (mut early, mut due) = (BTreeMap::new(), 0);
-        for (position, record) in records {
-            early.insert(position, record);
-            while let Some(record) = early.remove(&due) {
-                take(&checks[due], record)?;
-                due += 1;
-            }
+        let others = group[1..].iter();
+        let mut records: Vec<_> = others.map(|&other| (other, record_at(other))).collect();
+        records.push((group[0], first));
+        records
+    };
+    // Groups come in the order of their first checks, so their other records are early.
+    let (mut early, mut due) = (BTreeMap::new(), 0);
+    let take_group = |records: Option<Vec<(usize, Record)>>| {
+        early.extend(records.into_iter().flatten());
+        while let Some(record) = early.remove(&due) {
+            take(&checks[due], record)?;
+            due += 1;
         }
         Ok(())
-    })
+    };
+    let jobs = rayon::current_num_threads().min(groups.len());
+    // No check waits for a slow one before it.
+    let lookahead = groups.len();
+    map_in_order(groups.iter(), jobs, lookahead, decide_group, take_group)
 }
 
 /// The record of each check.

@@ -1,10 +1,6 @@
 //! Which cases make up a batch, and how batches run side by side yet end in order.
 
-use std::sync::Mutex;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
-
-use negzero_check::stack_bytes;
+use negzero_check::map_in_order;
 
 use crate::store::{Limit, Plan, Shard};
 
@@ -13,9 +9,6 @@ const BATCH_CASES: u64 = 64;
 
 /// How many batches each job may run ahead of a slow one. It bounds the memory.
 const LOOKAHEAD: usize = 32;
-
-/// How often the caller hears from a batch that is slow.
-const PULSE: Duration = Duration::from_millis(250);
 
 /// Cases that are compiled together.
 #[derive(Debug, PartialEq, Eq)]
@@ -58,43 +51,14 @@ pub(crate) fn rank(plan: &Plan, case: u64) -> impl Ord + use<> {
     (case / columns / BATCH_CASES, case % columns, case)
 }
 
-/// Runs `work` on each task on `jobs` threads, and gives the results to `take` in the order of
-/// the tasks. While it waits, `take` gets `None` now and then. Its first error ends the run.
+/// [`map_in_order`], with a campaign's bound on how far the jobs run ahead.
 pub(super) fn in_order<Task, Done: Send, Error>(
     tasks: impl Iterator<Item = Task> + Send,
     jobs: usize,
     work: impl Fn(Task) -> Done + Sync,
-    mut take: impl FnMut(Option<Done>) -> Result<(), Error>,
+    take: impl FnMut(Option<Done>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let (queue, promises) = mpsc::sync_channel(jobs * LOOKAHEAD);
-    // The last job to end drops the queue, which ends the loop below.
-    let source = std::sync::Arc::new(Mutex::new((tasks.fuse(), queue)));
-    std::thread::scope(|scope| {
-        for source in std::iter::repeat_n(source, jobs) {
-            let next = move || {
-                let (tasks, queue) = &mut *source.lock().ok()?;
-                let (task, (result, promise)) = (tasks.next()?, mpsc::channel());
-                queue.send(promise).ok().map(|()| (task, result))
-            };
-            let work = &work;
-            let job = move || {
-                std::iter::from_fn(next).try_for_each(|(task, result)| result.send(work(task)).ok())
-            };
-            let thread = std::thread::Builder::new().stack_size(stack_bytes());
-            thread.spawn_scoped(scope, job).expect("a thread starts");
-        }
-        for promise in promises {
-            loop {
-                match promise.recv_timeout(PULSE) {
-                    Ok(done) => break take(Some(done))?,
-                    Err(RecvTimeoutError::Timeout) => take(None)?,
-                    // The job has panicked, and the end of the scope passes that on.
-                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
-                }
-            }
-        }
-        Ok(())
-    })
+    map_in_order(tasks, jobs, jobs * LOOKAHEAD, work, take)
 }
 
 #[cfg(test)]
@@ -144,25 +108,5 @@ mod tests {
             all.sort_unstable();
             assert_eq!(all, Vec::from_iter(0..limit));
         }
-    }
-
-    #[test]
-    fn results_come_in_order_and_an_error_stops_endless_tasks() {
-        let mut taken = Vec::new();
-        let uneven = |task: u64| {
-            (
-                task,
-                (0..task % 7 * 5000).map(std::hint::black_box).sum::<u64>(),
-            )
-        };
-        let ended = in_order(0.., 4, uneven, |done| {
-            taken.extend(done.map(|(task, _)| task));
-            if taken.len() < 500 {
-                Ok(())
-            } else {
-                Err("enough")
-            }
-        });
-        assert_eq!((ended, taken), (Err("enough"), Vec::from_iter(0..500)));
     }
 }
