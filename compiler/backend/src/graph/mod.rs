@@ -213,8 +213,9 @@ impl Effect {
     }
 }
 
+/// An entry of [`Graph::schedule`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step {
+pub(crate) enum Scheduled {
     Node(Id),
     Effect(usize),
 }
@@ -295,15 +296,15 @@ impl Graph {
 
     /// The effects in order, each after the nodes it needs. Depth first, which keeps values
     /// short-lived. Partners come out side by side, after the operands of both.
-    pub fn schedule(&self, partner: impl Fn(Id) -> Option<Id>) -> Vec<Step> {
-        let mut steps = Vec::with_capacity(self.len());
+    pub fn schedule(&self, partner: impl Fn(Id) -> Option<Id>) -> Vec<Scheduled> {
+        let mut order = Vec::with_capacity(self.len());
         let mut seen = vec![false; self.len()];
         let mut stack: Vec<(Id, bool)> = Vec::new();
         for (index, effect) in self.effects.iter().enumerate() {
             stack.extend(effect.uses().rev().map(|id| (id, false)));
             while let Some((id, ready)) = stack.pop() {
                 if ready {
-                    steps.push(Step::Node(id));
+                    order.push(Scheduled::Node(id));
                 } else if !seen[id.index()] {
                     let group = || partner(id).into_iter().chain([id]);
                     group().for_each(|member| seen[member.index()] = true);
@@ -318,9 +319,9 @@ impl Graph {
                     }
                 }
             }
-            steps.push(Step::Effect(index));
+            order.push(Scheduled::Effect(index));
         }
-        steps
+        order
     }
 
     /// A new graph in which `rewrite` has replaced each live node.

@@ -5,7 +5,7 @@ use negzero_ir::{
     InstructionKind, Intrinsic, Operand, Terminator, Type,
 };
 
-use super::{Access, Effect, EffectKind, Graph, Id, Node, Op, Step, Ty};
+use super::{Access, Effect, EffectKind, Graph, Id, Node, Op, Scheduled, Ty};
 
 /// The graph as a function with the signature of `source`.
 pub(crate) fn raise(graph: &Graph, source: &Function) -> Function {
@@ -14,10 +14,10 @@ pub(crate) fn raise(graph: &Graph, source: &Function) -> Function {
         values: vec![Constant::Poison(Type::Void).into(); graph.len()],
         outputs: Vec::new(),
     };
-    for step in graph.schedule(|_| None) {
-        match step {
-            Step::Node(id) => raiser.values[id.index()] = raiser.node(graph[id]),
-            Step::Effect(index) => {
+    for item in graph.schedule(|_| None) {
+        match item {
+            Scheduled::Node(id) => raiser.values[id.index()] = raiser.node(graph[id]),
+            Scheduled::Effect(index) => {
                 let output = raiser.guarded_effect(&graph.effects[index]);
                 raiser.outputs.push(output);
             }

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Refusal;
 use crate::context::Context;
-use crate::graph::{EffectKind, FABS, Graph, I1, Id, Node, Op, Step};
+use crate::graph::{EffectKind, FABS, Graph, I1, Id, Node, Op, Scheduled};
 use crate::machine::opcode::Opcode;
 use crate::machine::{Code, Fixed, Inst, Kind, Place};
 
@@ -36,11 +36,11 @@ pub(crate) fn run(context: &Context, graph: &Graph, layout: &Layout) -> Result<C
         entry: boundary::Entry::default(),
     };
     selector.enter();
-    for step in graph.schedule(|id| Some(selector.partners[id.index()]?.other)) {
-        match step {
-            Step::Node(id) if selector.values[id.index()].is_some() => {}
-            Step::Node(id) => selector.values[id.index()] = Some(selector.node(id)?),
-            Step::Effect(index) => {
+    for item in graph.schedule(|id| Some(selector.partners[id.index()]?.other)) {
+        match item {
+            Scheduled::Node(id) if selector.values[id.index()].is_some() => {}
+            Scheduled::Node(id) => selector.values[id.index()] = Some(selector.node(id)?),
+            Scheduled::Effect(index) => {
                 let effect = &graph.effects[index];
                 let output = match &effect.kind {
                     EffectKind::Return => selector.leave(&effect.operands).map(|()| Vec::new()),

@@ -1,6 +1,6 @@
 //! Generic MIR as an IR function: integer arithmetic.
 
-use super::translate::{Step, Translator, misfit};
+use super::translate::{OrUnsupported, Translator, misfit};
 use super::{Instruction, Operand as MirOperand};
 use crate::{BinaryOp, CastOp, Constant, InstructionKind, IntPredicate, Intrinsic, Operand, Type};
 
@@ -11,7 +11,7 @@ impl Translator<'_> {
         opcode: &str,
         ty: &Type,
         sources: &[Operand],
-    ) -> Step<Option<Operand>> {
+    ) -> OrUnsupported<Option<Operand>> {
         let (name, width) = (opcode.to_lowercase(), ty.scalar().bits());
         if let (Some(op), [a, b]) = (BinaryOp::from_name(&name), sources) {
             let amount = b
@@ -115,7 +115,7 @@ impl Translator<'_> {
                     Some(lane) => lanes.get(*lane as usize).cloned().ok_or_else(misfit),
                     None => Ok(self.undefined(ty.scalar().clone())),
                 });
-                let picked = picked.collect::<Step<Vec<_>>>()?;
+                let picked = picked.collect::<OrUnsupported<Vec<_>>>()?;
                 self.regroup(&picked, std::slice::from_ref(ty))?.remove(0)
             }
             (_, [a], _) => {
@@ -169,7 +169,7 @@ impl Translator<'_> {
         opcode: &str,
         ty: &Type,
         sources: &[Operand],
-    ) -> Step<Vec<Operand>> {
+    ) -> OrUnsupported<Vec<Operand>> {
         let (op, first, rest) = match (opcode, sources) {
             ("UADDO", [a, _]) | ("UADDE", [a, _, _]) => (BinaryOp::Add, a, &sources[1..]),
             ("USUBO", [a, _]) | ("USUBE", [a, _, _]) => (BinaryOp::Sub, a, &sources[1..]),

@@ -1,7 +1,7 @@
 //! Generic MIR as an IR function: intrinsics and float arithmetic.
 
 use super::body::float_of_width;
-use super::translate::{Step, Translator, as_integers, misfit};
+use super::translate::{OrUnsupported, Translator, as_integers, misfit};
 use super::{Instruction, Operand as MirOperand};
 use crate::{BinaryOp, CastOp, Constant, FastMath, FpClass, Intrinsic, Operand, Rounding, Type};
 
@@ -27,14 +27,14 @@ fn intrinsic_of(opcode: &str) -> Option<Intrinsic> {
 }
 
 /// The float type that an operation sees in a register of this low-level type.
-fn as_floats(ty: &Type) -> Step<Type> {
+fn as_floats(ty: &Type) -> OrUnsupported<Type> {
     let kind = ty.float_kind().or(float_of_width(ty.scalar().bits()));
     kind.map(|kind| ty.with_scalar(Type::Float(kind)))
         .ok_or_else(|| format!(" of {} bits", ty.scalar().bits()))
 }
 
 /// The type that one word of an intrinsic's signature gives a register.
-fn as_word(word: &str, ty: &Type) -> Step<Type> {
+fn as_word(word: &str, ty: &Type) -> OrUnsupported<Type> {
     match word {
         "F" | "G" | "E" | "half" | "float" | "v2f16" => as_floats(ty),
         _ => Ok(as_integers(ty)),
@@ -43,7 +43,11 @@ fn as_word(word: &str, ty: &Type) -> Step<Type> {
 
 impl Translator<'_> {
     /// The results of an instruction whose definitions have the low-level types `types`.
-    pub fn operation(&mut self, instruction: &Instruction, types: &[Type]) -> Step<Vec<Operand>> {
+    pub fn operation(
+        &mut self,
+        instruction: &Instruction,
+        types: &[Type],
+    ) -> OrUnsupported<Vec<Operand>> {
         let opcode = &instruction.opcode["G_".len()..];
         let named = match instruction.operands.first() {
             Some(MirOperand::Intrinsic(name)) => Some(name.as_str()),
@@ -98,7 +102,7 @@ impl Translator<'_> {
     }
 
     /// A register operand, as the type that `word` of a signature asks for.
-    fn argument(&mut self, operand: &MirOperand, word: &str) -> Step<Operand> {
+    fn argument(&mut self, operand: &MirOperand, word: &str) -> OrUnsupported<Operand> {
         match (operand, word) {
             (MirOperand::Register(register), _) => {
                 let ty = as_word(word, &self.declared_type(register)?)?;
@@ -111,10 +115,10 @@ impl Translator<'_> {
         }
     }
 
-    fn floats<const N: usize>(&mut self, operands: &[MirOperand]) -> Step<[Operand; N]> {
+    fn floats<const N: usize>(&mut self, operands: &[MirOperand]) -> OrUnsupported<[Operand; N]> {
         let values = operands.iter().map(|operand| self.argument(operand, "F"));
         values
-            .collect::<Step<Vec<_>>>()?
+            .collect::<OrUnsupported<Vec<_>>>()?
             .try_into()
             .map_err(|_| misfit())
     }
@@ -125,7 +129,7 @@ impl Translator<'_> {
         intrinsic: Intrinsic,
         operands: &[MirOperand],
         types: &[Type],
-    ) -> Step<Vec<Operand>> {
+    ) -> OrUnsupported<Vec<Operand>> {
         let mut words = intrinsic.signature().split(' ');
         let results: Vec<_> = words
             .next()
@@ -140,12 +144,12 @@ impl Translator<'_> {
             .iter()
             .zip(words)
             .map(|(operand, word)| self.argument(operand, word));
-        let mut args = args.collect::<Step<Vec<_>>>()?;
+        let mut args = args.collect::<OrUnsupported<Vec<_>>>()?;
         let types = results
             .iter()
             .zip(types)
             .map(|(word, ty)| as_word(word, ty))
-            .collect::<Step<Vec<_>>>()?;
+            .collect::<OrUnsupported<Vec<_>>>()?;
         if let (Intrinsic::Copysign, [_, sign]) = (intrinsic, &mut args[..]) {
             *sign = self.sign_as(sign.clone(), &types[0]);
         }
@@ -182,7 +186,7 @@ impl Translator<'_> {
         from: &Instruction,
         opcode: &str,
         ty: &Type,
-    ) -> Step<Option<Operand>> {
+    ) -> OrUnsupported<Option<Operand>> {
         let (name, operands) = (opcode.to_lowercase(), &from.operands[..]);
         let mut may_be_poison = false;
         let result = match (

@@ -47,8 +47,8 @@ pub struct Translation {
     pub outputs: Vec<Output>,
 }
 
-/// A step's result, or the construct that is not modelled.
-pub(super) type Step<T> = Result<T, String>;
+/// A value, or the construct that is not modelled.
+pub(super) type OrUnsupported<T> = Result<T, String>;
 
 pub(super) struct Translator<'f> {
     pub builder: FunctionBuilder,
@@ -158,7 +158,7 @@ pub(super) fn misfit() -> String {
 }
 
 impl<'f> Translator<'f> {
-    fn instruction(&mut self, instruction: &'f Instruction) -> Step<()> {
+    fn instruction(&mut self, instruction: &'f Instruction) -> OrUnsupported<()> {
         let opcode = instruction.opcode.as_str();
         if ends_function(opcode) || opcode == "S_NOP" {
             let explicit = instruction
@@ -192,7 +192,7 @@ impl<'f> Translator<'f> {
             .defs
             .iter()
             .map(|def| self.declared_type(def))
-            .collect::<Step<_>>()?;
+            .collect::<OrUnsupported<_>>()?;
         let results = match self.movement(instruction, &types)? {
             Some(results) => results,
             None => self.operation(instruction, &types)?,
@@ -207,7 +207,7 @@ impl<'f> Translator<'f> {
             .try_for_each(|(def, value)| self.write(def, value))
     }
 
-    fn store(&mut self, instruction: &Instruction) -> Step<()> {
+    fn store(&mut self, instruction: &Instruction) -> OrUnsupported<()> {
         let [mut value, address] = self
             .sources(instruction)?
             .try_into()
@@ -225,7 +225,7 @@ impl<'f> Translator<'f> {
     }
 
     /// A virtual register's low-level type.
-    pub fn declared_type(&self, register: &Register) -> Step<Type> {
+    pub fn declared_type(&self, register: &Register) -> OrUnsupported<Type> {
         let known = self
             .body
             .registers
@@ -236,7 +236,7 @@ impl<'f> Translator<'f> {
             .ok_or_else(|| format!(" of {register}, which has no type"))
     }
 
-    pub fn read(&mut self, register: &Register) -> Step<Operand> {
+    pub fn read(&mut self, register: &Register) -> OrUnsupported<Operand> {
         let refusal = || format!(" of {register}");
         if register.subregister.is_some() {
             return Err(refusal());
@@ -266,7 +266,7 @@ impl<'f> Translator<'f> {
         Ok(self.regroup(&units, &[ty])?.remove(0))
     }
 
-    fn write(&mut self, register: &'f Register, value: Operand) -> Step<()> {
+    fn write(&mut self, register: &'f Register, value: Operand) -> OrUnsupported<()> {
         let ty = self.builder.ty(&value);
         if let Some(units) = register.units() {
             let lane = gcd(ty.scalar().bits(), 32);
@@ -315,7 +315,7 @@ impl<'f> Translator<'f> {
     }
 
     /// The values of an instruction's register operands.
-    pub fn sources(&mut self, instruction: &Instruction) -> Step<Vec<Operand>> {
+    pub fn sources(&mut self, instruction: &Instruction) -> OrUnsupported<Vec<Operand>> {
         instruction
             .operands
             .iter()
@@ -329,7 +329,7 @@ impl<'f> Translator<'f> {
         &mut self,
         instruction: &Instruction,
         types: &[Type],
-    ) -> Step<Option<Vec<Operand>>> {
+    ) -> OrUnsupported<Option<Vec<Operand>>> {
         let types: Vec<_> = types.iter().map(as_integers).collect();
         let offset = || match instruction.operands.last() {
             Some(&MirOperand::Immediate(offset)) => u32::try_from(offset).map_err(|_| misfit()),
@@ -376,7 +376,7 @@ impl<'f> Translator<'f> {
         all.map(|ty| ty.scalar().bits()).fold(offset, gcd).max(1)
     }
 
-    fn split(&mut self, value: &Operand, width: u32) -> Step<Vec<Operand>> {
+    fn split(&mut self, value: &Operand, width: u32) -> OrUnsupported<Vec<Operand>> {
         let count = self.builder.ty(value).bits() / width;
         if count > MAX_ELEMENTS {
             return Err(format!(" in more than {MAX_ELEMENTS} pieces"));
@@ -392,7 +392,7 @@ impl<'f> Translator<'f> {
 
     /// The bits of `values`, lowest first, as values of `types`. Going piece by piece keeps
     /// each lane's poison apart.
-    pub fn regroup(&mut self, values: &[Operand], types: &[Type]) -> Step<Vec<Operand>> {
+    pub fn regroup(&mut self, values: &[Operand], types: &[Type]) -> OrUnsupported<Vec<Operand>> {
         let given: u64 = values
             .iter()
             .map(|value| u64::from(self.builder.ty(value).bits()))
@@ -408,7 +408,7 @@ impl<'f> Translator<'f> {
         let pieces = values
             .iter()
             .map(|value| self.split(value, width))
-            .collect::<Step<Vec<_>>>()?;
+            .collect::<OrUnsupported<Vec<_>>>()?;
         let mut pieces = pieces.into_iter().flatten();
         let join = |ty: &Type| {
             let mut own: Vec<_> = pieces.by_ref().take((ty.bits() / width) as usize).collect();

@@ -18,8 +18,8 @@ use crate::{
 
 const FIRST_VIRTUAL: u16 = 1024;
 
-/// A step's result, or the construct that is not modelled.
-type Step<T> = Result<T, String>;
+/// A value, or the construct that is not modelled.
+type OrUnsupported<T> = Result<T, String>;
 
 /// The code of a whole selected function, which follows its calling convention.
 pub fn program(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
@@ -68,7 +68,7 @@ pub fn against(
         .map(|&unit| Ok(leaves_in(unit_register(unit)?, &Type::I32)));
     let usual = convention::layout(&source.function, target, &Abi::default());
     let layout = Layout {
-        params: params.collect::<Step<_>>().map_err(refusal)?,
+        params: params.collect::<OrUnsupported<_>>().map_err(refusal)?,
         result,
         mode: usual.map_err(|error| refusal(error.to_string()))?.mode,
         exit: Exit::Epilog,
@@ -97,7 +97,7 @@ fn leaves_in(register: Register, ty: &Type) -> Vec<Leaf> {
     ty.leaves().into_iter().map(leaf).collect()
 }
 
-fn unit_register(unit: Unit) -> Step<Register> {
+fn unit_register(unit: Unit) -> OrUnsupported<Register> {
     let (file, index) = match unit {
         Unit::Sgpr(index) => (RegisterFile::Scalar, index),
         Unit::Vgpr(index) => (RegisterFile::Vector, index),
@@ -108,7 +108,7 @@ fn unit_register(unit: Unit) -> Step<Register> {
 }
 
 /// The part of a register that an index such as `sub1`, `sub2_sub3` or `hi16` names.
-fn subregister(whole: Register, index: &str) -> Step<Register> {
+fn subregister(whole: Register, index: &str) -> OrUnsupported<Register> {
     let refusal = || format!("the subregister `{index}` of {} bits", 32 * whole.count);
     let (mut part, mut dwords) = (whole, Vec::new());
     for word in index.split('_') {
@@ -233,7 +233,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// Returns whether the function ends here.
-    fn instruction(&mut self, instruction: &'a mir::Instruction, returns: bool) -> Step<bool> {
+    fn instruction(
+        &mut self,
+        instruction: &'a mir::Instruction,
+        returns: bool,
+    ) -> OrUnsupported<bool> {
         let opcode = instruction.opcode.as_str();
         if let "S_ENDPGM" | "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64_return" | "S_NOP" =
             opcode
@@ -307,7 +311,7 @@ impl<'a> Lowering<'a> {
         def: &'a mir::Register,
         part: &'a mir::Operand,
         index: &mir::Operand,
-    ) -> Step<()> {
+    ) -> OrUnsupported<()> {
         let mir::Operand::SubregisterIndex(index) = index else {
             return Err("a subregister index that has no name".into());
         };
@@ -318,7 +322,7 @@ impl<'a> Lowering<'a> {
         self.copy(&destination.into(), &part)
     }
 
-    fn copy(&mut self, destination: &Operand, source: &Operand) -> Step<()> {
+    fn copy(&mut self, destination: &Operand, source: &Operand) -> OrUnsupported<()> {
         let scc = Operand::from(SpecialRegister::Scc);
         let is_vector = |operand: &Operand| {
             operand
@@ -354,7 +358,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn operand(&mut self, operand: &'a mir::Operand) -> Step<Operand> {
+    fn operand(&mut self, operand: &'a mir::Operand) -> OrUnsupported<Operand> {
         match operand {
             mir::Operand::Register(register) => self.register(register),
             mir::Operand::Immediate(value) => Ok((*value).into()),
@@ -362,14 +366,14 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn register(&mut self, register: &'a mir::Register) -> Step<Operand> {
+    fn register(&mut self, register: &'a mir::Register) -> OrUnsupported<Operand> {
         match SpecialRegister::from_name(&register.name).filter(|_| register.is_physical) {
             Some(special) => Ok(special.into()),
             None => self.numbered(register).map(Operand::from),
         }
     }
 
-    fn numbered(&mut self, register: &'a mir::Register) -> Step<Register> {
+    fn numbered(&mut self, register: &'a mir::Register) -> OrUnsupported<Register> {
         if register.is_physical {
             let (name, half) = match register.name.rsplit_once('_') {
                 Some((name, half @ ("lo16" | "hi16"))) => (name, Some(half)),
@@ -397,7 +401,7 @@ impl<'a> Lowering<'a> {
             .map_or(Ok(whole), |index| subregister(whole, index))
     }
 
-    fn allocate_virtual(&mut self, register: &'a mir::Register) -> Step<Register> {
+    fn allocate_virtual(&mut self, register: &'a mir::Register) -> OrUnsupported<Register> {
         let class = self
             .body
             .registers
@@ -423,7 +427,7 @@ impl<'a> Lowering<'a> {
         Ok(whole)
     }
 
-    fn allocate(&mut self, file: RegisterFile, count: u16) -> Step<Register> {
+    fn allocate(&mut self, file: RegisterFile, count: u16) -> OrUnsupported<Register> {
         let index = self.next_index;
         let next = index.checked_add(count.next_multiple_of(4));
         self.next_index = next.ok_or("so many virtual registers")?;

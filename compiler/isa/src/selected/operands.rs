@@ -3,7 +3,7 @@
 use negzero_ir::mir;
 
 use super::opcode::{assembly_name, source_count};
-use super::{Lowering, Step};
+use super::{Lowering, OrUnsupported};
 use crate::{
     Encoding, Half, Instruction, ItemKind, ModifierValue, Operand, OperandKind, RegisterFile,
     SpecialRegister,
@@ -31,7 +31,7 @@ fn misfit() -> String {
 fn split_sources(
     name: &str,
     mut operands: Vec<Operand>,
-) -> Step<(Vec<i64>, Vec<Operand>, Vec<Operand>)> {
+) -> OrUnsupported<(Vec<i64>, Vec<Operand>, Vec<Operand>)> {
     let count = source_count(name);
     if name.starts_with("v_cmp_class") && operands.len() == 3 {
         operands.insert(2, 0.into());
@@ -104,7 +104,10 @@ fn apply_source_modifiers(
 }
 
 /// Applies the numbers after the sources: clamp, omod, and placeholders that must be zero.
-fn apply_output_modifiers(mut instruction: Instruction, numbers: &[i64]) -> Step<Instruction> {
+fn apply_output_modifiers(
+    mut instruction: Instruction,
+    numbers: &[i64],
+) -> OrUnsupported<Instruction> {
     let has_omod =
         !instruction.mnemonic.starts_with("v_pk_") && !instruction.mnemonic.contains("_mix");
     for (position, &value) in numbers.iter().enumerate() {
@@ -120,7 +123,7 @@ fn apply_output_modifiers(mut instruction: Instruction, numbers: &[i64]) -> Step
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn operation(&mut self, selected: &'a mir::Instruction) -> Step<()> {
+    pub(super) fn operation(&mut self, selected: &'a mir::Instruction) -> OrUnsupported<()> {
         let mut instruction = assembly_name(&selected.opcode, self.target);
         let name = instruction.mnemonic.clone();
         let is_alu = name.starts_with("v_") || name.starts_with("s_") && !name.contains("load");
@@ -136,12 +139,12 @@ impl<'a> Lowering<'a> {
             .defs
             .iter()
             .map(|def| self.register(def))
-            .collect::<Step<_>>()?;
+            .collect::<OrUnsupported<_>>()?;
         let operands = selected
             .operands
             .iter()
             .map(|operand| self.operand(operand));
-        let operands = operands.collect::<Step<Vec<_>>>()?;
+        let operands = operands.collect::<OrUnsupported<Vec<_>>>()?;
         if let Some(OperandKind::Register(destination)) = instruction
             .operands
             .first_mut()
@@ -207,12 +210,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Puts a source that must share the destination's register there.
-    fn tie(&mut self, instruction: &Instruction, source: &Operand) -> Step<()> {
+    fn tie(&mut self, instruction: &Instruction, source: &Operand) -> OrUnsupported<()> {
         self.copy(instruction.operands.first().ok_or_else(misfit)?, source)
     }
 
     /// MIR holds all 64 bits of an f64 constant, where assembly can write only the high word.
-    fn widen_constant(&mut self, name: &str, source: &mut Operand) -> Step<()> {
+    fn widen_constant(&mut self, name: &str, source: &mut Operand) -> OrUnsupported<()> {
         match number(source) {
             Some(value) if !(i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(&value) => {
                 let pair = self.allocate(RegisterFile::Vector, 2)?.into();

@@ -1,5 +1,5 @@
 //! Each freedom of the IR and each premise of the machine model, on code written for the purpose:
-//! once where it excuses the code, and once where it must not.
+//! once where it permits the code, and once where it must not.
 
 mod contraction;
 mod memory;
@@ -396,7 +396,7 @@ fn the_built_in_compiler_does_not_name_the_high_half_of_a_scalar_register() {
 }
 
 #[test]
-fn a_function_wide_switch_excuses_a_moved_nan_but_nothing_else() {
+fn a_function_wide_switch_permits_a_moved_nan_but_nothing_else() {
     let signature = r#"float @f(float %a) "no-nans-fp-math"="true""#;
     let quieting = "v_max_f32 v0, v0, v0";
     expect_on(

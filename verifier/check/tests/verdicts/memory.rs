@@ -53,7 +53,7 @@ fn memory_is_compared_byte_by_byte_and_may_alias() {
 }
 
 #[test]
-fn noalias_against_a_pointer_of_unknown_origin_leaves_a_doubt() {
+fn noalias_against_a_pointer_of_unknown_origin_leaves_a_caveat() {
     let signature = |attribute| format!("i32 @f(ptr addrspace(1) {attribute} %p, i64 %bits)");
     let ir = "%q = inttoptr i64 %bits to ptr addrspace(1);; store i32 1, ptr addrspace(1) %p;; \
               %r = load i32, ptr addrspace(1) %q;; ret i32 %r";
