@@ -5,14 +5,13 @@ use serde_json::Value;
 use super::harness::run;
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn shared_vectors_give_their_results() {
     let path = concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/../../../shared/isa-vectors.jsonl"
     );
-    let Ok(vectors) = std::fs::read_to_string(path) else {
-        return eprintln!("skipped: there is no {path}");
-    };
+    let vectors = std::fs::read_to_string(path).expect(path);
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let number = |value: &Value| u64::from_str_radix(&text(value)[2..], 16).unwrap();
     let mut wrong = Vec::new();
