@@ -57,10 +57,9 @@ fn every_sample_assembles() {
 }
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn nearly_all_of_llvms_core_tests_assemble() {
-    let Some(functions) = samples::shared("llvm-tests/core") else {
-        return;
-    };
+    let functions = samples::shared("llvm-tests/core");
     for machine in samples::machines() {
         let refused = assemble(&functions, &machine);
         println!(

@@ -251,6 +251,7 @@ fn an_operation_and_its_legalization_fold_to_the_same_value() {
 }
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn shared_tests_translate_and_their_selections_are_read() {
     for path in shared_files("mir") {
         let text = std::fs::read_to_string(&path).unwrap();

@@ -57,19 +57,17 @@ fn no_sample_is_miscompiled() {
 }
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn llvms_core_tests_are_compiled_correctly() {
-    let Some(functions) = samples::shared("llvm-tests/core") else {
-        return;
-    };
+    let functions = samples::shared("llvm-tests/core");
     let records = validate(&functions);
     assert!(refused(&records).count() * 20 <= records.len());
 }
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn what_llvm_miscompiles_is_compiled_correctly() {
-    let Some(functions) = samples::shared("miscompiles") else {
-        return;
-    };
+    let functions = samples::shared("miscompiles");
     let records = validate(&functions);
     assert_eq!(
         refused(&records).find(|name| !name.starts_with("frem")),

@@ -67,15 +67,13 @@ pub fn own() -> Vec<Function> {
     all
 }
 
-/// The functions of the `.ll` files in a folder of `../shared`, if that is there.
-pub fn shared(folder: &str) -> Option<Vec<Function>> {
+/// The functions of the `.ll` files in a folder of `../shared`.
+pub fn shared(folder: &str) -> Vec<Function> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../../../shared")
         .join(folder);
-    let Ok(entries) = fs::read_dir(&folder) else {
-        eprintln!("skipped: there is no {}", folder.display());
-        return None;
-    };
+    let entries =
+        fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
     paths.sort();
@@ -88,5 +86,5 @@ pub fn shared(folder: &str) -> Option<Vec<Function>> {
             .for_each(|f| f.name = format!("{stem}.{}", f.name));
         all.extend(own);
     }
-    Some(all)
+    all
 }

@@ -19,13 +19,10 @@ pub fn run(tool: &str, args: &[&str], input: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The shared files with this extension; none where the folder is absent.
+/// The shared files with this extension.
 pub fn shared_files(extension: &str) -> Vec<PathBuf> {
     let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    if !shared.is_dir() {
-        println!("skipped: there is no ../shared");
-        return Vec::new();
-    }
+    assert!(shared.is_dir(), "there is no {}", shared.display());
     let folders = ["llvm-tests/core", "llvm-tests/wider", "miscompiles"];
     let entries = folders
         .iter()

@@ -13,13 +13,13 @@ fn assert_sound(checks: &[Check]) {
     assert!(tally.counts["Proved"] > 5, "{tally:?}");
 }
 
-fn read(path: &str) -> Option<Input> {
-    Input::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(path), None).ok()
+fn read(path: &str) -> Input {
+    Input::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(path), None).unwrap()
 }
 
 #[test]
 fn no_mutant_of_our_code_gets_a_wrong_verdict() {
-    let folds = read("../../corpus/folds.ll").unwrap();
+    let folds = read("../../corpus/folds.ll");
     let flags = Flags::default();
     let checks = ["hawaii", "fiji", "gfx1100"].map(|cpu| {
         Compiler::BuiltIn(None)
@@ -30,9 +30,8 @@ fn no_mutant_of_our_code_gets_a_wrong_verdict() {
 }
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn no_mutant_of_recorded_code_gets_a_wrong_verdict() {
-    match read("../../../shared/llvm-tests/core/select-fabs-fneg-extract.v2f16.ll") {
-        Some(test) => assert_sound(&LitTest::recorded(&test, None).unwrap().checks),
-        None => eprintln!("skipped: there is no ../shared"),
-    }
+    let test = read("../../../shared/llvm-tests/core/select-fabs-fneg-extract.v2f16.ll");
+    assert_sound(&LitTest::recorded(&test, None).unwrap().checks);
 }

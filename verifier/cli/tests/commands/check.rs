@@ -171,12 +171,11 @@ fn the_order_of_records_does_not_depend_on_jobs() {
 }
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn llvm_records_three_cut_bfloat_results() {
     let test =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/llvm-tests/core/fneg.bf16.ll");
-    if !test.exists() {
-        return eprintln!("skipped: {} is absent", test.display());
-    }
+    assert!(test.exists(), "there is no {}", test.display());
     let folder = example();
     std::os::unix::fs::symlink(test, folder.path("t.ll")).unwrap();
     let records = folder.negzero("lit t.ll --format json").records();

@@ -14,12 +14,11 @@ fn checked() -> Folder {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn a_run_against_llc_is_filtered_and_its_finding_opened() {
     let folder = checked();
     folder.enter("negzero report run --out report", 1);
-    let Some(mut page) = folder.page() else {
-        return;
-    };
+    let mut page = folder.page().expect("chromium is installed");
     assert_eq!(
         page.texts("h1"),
         ["negzero: 1 new finding, 0 gone, 0 known"]

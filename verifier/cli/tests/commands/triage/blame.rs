@@ -21,11 +21,10 @@ fn each_injected_fault_is_blamed_on_its_pass() {
 }
 
 #[test]
+#[ignore = "needs ../shared beside the checkout"]
 fn buried_miscompiles_of_llc_22_are_reduced_explained_and_blamed() {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/miscompiles");
-    let Ok(index) = std::fs::read_to_string(cases.join("cases.json")) else {
-        return eprintln!("skipped: there is no ../shared");
-    };
+    let index = std::fs::read_to_string(cases.join("cases.json")).expect("../shared/miscompiles");
     let index: Vec<Value> = serde_json::from_str(&index).unwrap();
     let words = |list: &Value, joint| {
         let words = list
