@@ -1,8 +1,10 @@
 NEGZERO := target/release/negzero
 # LLVM's own tests, for `make bench` and `make mutants`.
 LLVM_TESTS ?= ../shared/llvm-tests/core
+# Options for libFuzzer in `make fuzz`, which otherwise runs until a failure or Ctrl-C.
+FUZZ_ARGS ?=
 
-.PHONY: run build test test-install bench bench-fuzz lemmas mutants
+.PHONY: run build fuzz test test-install bench bench-fuzz lemmas mutants
 
 run: build
 	@echo; echo "== A short fuzz run of the built-in compiler"
@@ -17,9 +19,15 @@ build:
 	scripts/install-packages.sh
 	cargo build --release --locked
 
+fuzz:
+	scripts/install-packages.sh
+	cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
+	cargo fuzz run -s none lower -- $(FUZZ_ARGS)
+
 test:
 	scripts/install-packages.sh llvm-22-tools clang-22 clang-tools-22 z3 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
 	cargo test --workspace --locked
+	if command -v chromium; then cargo test --workspace --locked --test commands -- --ignored report::page; fi
 
 test-install:
 	scripts/install-packages.sh git
