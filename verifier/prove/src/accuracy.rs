@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use negzero_semantics::{Observation, Place, Problem, Subject, Unsupported, format_of};
+use negzero_semantics::{Observation, Place, Refinement, Subject, Unsupported, format_of};
 use negzero_term::sweep::Sweep;
 use negzero_term::{Format, Graph, Kind, Term, scalar};
 
@@ -41,11 +41,11 @@ pub fn worst_error(
     subject: &Subject,
     magnitudes: RangeInclusive<f64>,
 ) -> Result<WorstError, Unmeasurable> {
-    let problem = subject.lift(None)?;
+    let problem = subject.refinement(None)?;
     let g = &problem.graph;
     let ((argument, from), (result, to)) = signature(&problem)?;
     let counts = g.all([
-        g.not(g.any([problem.undefined, problem.unfinished, result.poison])),
+        g.not(g.any([problem.undefined, problem.unroll_limit(), result.poison])),
         is_normal(g, to, result.expected),
         is_within(g, from, argument, &magnitudes),
     ]);
@@ -97,7 +97,7 @@ pub fn worst_error(
 /// The argument and the result, each with its format.
 type Signature<'p> = ((Term, Format), (&'p Observation, Format));
 
-fn signature(problem: &Problem) -> Result<Signature<'_>, Unmeasurable> {
+fn signature(problem: &Refinement) -> Result<Signature<'_>, Unmeasurable> {
     if let ([argument], [result]) = (&problem.arguments[..], &problem.observations[..])
         && let ([leaf], Place::Result(_)) = (&argument.leaves[..], result.place)
         && let (Some(from), Some(to)) = (format_of(&argument.ty), result.format)

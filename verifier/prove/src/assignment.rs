@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use negzero_semantics::{Observation, Place, Refinement};
+use negzero_semantics::{CaveatKind, Observation, Place, Refinement};
 use negzero_term::{Graph, Kind, Op, Term, UnknownId, scalar};
 use rustc_hash::FxHashMap;
 
@@ -150,12 +150,16 @@ fn observed_terms(seen: &Observation) -> impl Iterator<Item = Term> {
 }
 
 /// Every term that a verdict on one input rests on.
-pub(crate) fn decisive_terms(problem: &Problem) -> Vec<Term> {
+pub(crate) fn decisive_terms(problem: &Refinement) -> Vec<Term> {
     problem
         .observations
         .iter()
         .flat_map(observed_terms)
-        .chain([problem.undefined, problem.unfinished])
-        .chain(problem.excuses.iter().map(|excuse| excuse.0))
+        .chain([problem.undefined, problem.unroll_limit()])
+        .chain(
+            problem
+                .caveats_of(CaveatKind::BlocksCounterexample)
+                .map(|caveat| caveat.condition),
+        )
         .collect()
 }

@@ -3,7 +3,7 @@
 //! Such a choice is given its counterpart: a float of the other side that has the same number, or
 //! nearly, on sampled inputs.
 
-use negzero_semantics::{Problem, Rule};
+use negzero_semantics::{Refinement, Rule};
 use negzero_term::batch::{Evaluator, Program};
 use negzero_term::{Format, Kind, Op, Term, UnknownId, scalar};
 use rustc_hash::FxHashMap;
@@ -24,7 +24,7 @@ struct FloatChoice {
 
 /// A guess for each NaN's payload and each approximation within `expected` that is `wanted`.
 pub(crate) fn counterparts(
-    problem: &Problem,
+    problem: &Refinement,
     expected: &[Term],
     sampler: &Sampler,
     wanted: impl Fn(Term) -> bool,

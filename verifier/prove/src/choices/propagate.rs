@@ -4,7 +4,7 @@
 //! selections until they reach a choice, which then takes them. A guess need not be right: a
 //! proof only has to find some choice that matches.
 
-use negzero_semantics::{Choice, Observation, Problem, Rule};
+use negzero_semantics::{Choice, Observation, Refinement, Rule};
 use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,7 +38,7 @@ pub(crate) fn guessing_off(g: &Graph) -> Term {
 }
 
 /// For each choice, a term to put in its place. Where there is no guess, that is its own unknown.
-pub(crate) fn guess(problem: &Problem, sampler: &Sampler) -> FxHashMap<Term, Term> {
+pub(crate) fn guess(problem: &Refinement, sampler: &Sampler) -> FxHashMap<Term, Term> {
     let g = &problem.graph;
     let valued = problem.choices.iter().filter_map(|choice| {
         Some((

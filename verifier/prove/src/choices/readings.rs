@@ -3,7 +3,7 @@
 //! A *reading* fixes each choice that guessing leaves open, such as whether an addition is fused.
 //! The list starts with the plain reading, and grows when an input matches none of it.
 
-use negzero_semantics::{Problem, Rule};
+use negzero_semantics::{Refinement, Rule};
 use negzero_term::batch::{Evaluator, LANES, Program};
 use negzero_term::{Kind, Op, Term, UnknownId};
 
@@ -14,7 +14,7 @@ use crate::assignment::{Assignment, unknown_of};
 const MOST_RANKED: usize = 12;
 
 pub(crate) struct Readings<'p> {
-    problem: &'p Problem,
+    problem: &'p Refinement,
     /// Where some observation is wrong, with the choices guessed.
     any_wrong: Term,
     program: Program,
@@ -31,7 +31,7 @@ pub(crate) struct Readings<'p> {
 }
 
 impl<'p> Readings<'p> {
-    pub fn new(problem: &'p Problem, any_wrong: Term, seeks_proof: bool) -> Self {
+    pub fn new(problem: &'p Refinement, any_wrong: Term, seeks_proof: bool) -> Self {
         Readings {
             problem,
             any_wrong,

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
-use negzero_semantics::{GLOBAL, ID_PREFIX, PRIVATE, Problem, format_of};
+use negzero_semantics::{Refinement, Role, format_of};
 use negzero_term::batch::LANES;
 use negzero_term::{Format, Graph, Kind, UnknownId, mask};
 use rustc_hash::FxHashMap;
@@ -25,9 +25,9 @@ const MOST_KEPT: usize = 256;
 /// For each of [`Format::ALL`], the magnitudes that always deserve a try.
 static SPECIALS: LazyLock<[Vec<u64>; 4]> = LazyLock::new(|| Format::ALL.map(specials));
 
-/// What an input stands for.
+/// How an input's values are drawn.
 #[derive(Clone, Copy)]
-enum Role {
+enum Distribution {
     Float(Format),
     Integer,
     Pointer(u64),
@@ -40,7 +40,7 @@ enum Role {
 
 pub(crate) struct Sampler<'g> {
     g: &'g Graph,
-    roles: FxHashMap<UnknownId, Role>,
+    distributions: FxHashMap<UnknownId, Distribution>,
     /// The formats that integers and memory may hold.
     formats: Vec<Format>,
     constants: Vec<(u32, u64)>,
@@ -153,20 +153,20 @@ fn specials(format: Format) -> Vec<u64> {
 }
 
 impl<'g> Sampler<'g> {
-    pub fn new(problem: &'g Problem, origin: u64) -> Self {
+    pub fn new(problem: &'g Refinement, origin: u64) -> Self {
         let g = &problem.graph;
-        let mut roles = FxHashMap::default();
+        let mut distributions = FxHashMap::default();
         let leaves = problem
             .arguments
             .iter()
             .flat_map(|argument| argument.leaves.iter().zip(argument.ty.leaves()));
         for ((&leaf, ty), position) in leaves.zip(1..) {
-            let role = if ty.is_ptr() {
-                Role::Pointer(position)
+            let distribution = if ty.is_ptr() {
+                Distribution::Pointer(position)
             } else {
-                format_of(&ty).map_or(Role::Integer, Role::Float)
+                format_of(&ty).map_or(Distribution::Integer, Distribution::Float)
             };
-            roles.extend(unknown_of(g, leaf).map(|id| (id, role)));
+            distributions.extend(unknown_of(g, leaf).map(|id| (id, distribution)));
         }
         let mut formats = problem.formats.clone();
         formats.sort_unstable();
@@ -181,7 +181,7 @@ impl<'g> Sampler<'g> {
             .collect();
         Sampler {
             g,
-            roles,
+            distributions,
             formats,
             constants,
             origin,
@@ -192,18 +192,18 @@ impl<'g> Sampler<'g> {
     /// The values of an unknown that is not a choice, in the lanes from `first` on.
     pub fn fill(&self, id: UnknownId, arguments: &[&[u64]], first: u64, out: &mut [u64]) {
         let unknown = self.g.unknown(id);
-        let role = self
-            .roles
-            .get(&id)
-            .copied()
-            .unwrap_or_else(|| match unknown.name.as_str() {
-                _ if unknown.kind != Kind::Input => Role::Hardware,
-                GLOBAL | PRIVATE => Role::Memory,
-                name if name.starts_with("source") || name.starts_with(ID_PREFIX) => Role::Integer,
-                _ => Role::Garbage,
-            });
-        let key = |at: usize| match role {
-            Role::Memory => arguments[0][at] / 8,
+        let distribution =
+            self.distributions
+                .get(&id)
+                .copied()
+                .unwrap_or_else(|| match Role::of(self.g, id) {
+                    _ if unknown.kind != Kind::Input => Distribution::Hardware,
+                    Role::Memory(_) => Distribution::Memory,
+                    Role::Source | Role::WorkItemId | Role::WorkGroupId => Distribution::Integer,
+                    _ => Distribution::Garbage,
+                });
+        let key = |at: usize| match distribution {
+            Distribution::Memory => arguments[0][at] / 8,
             _ => (arguments.iter()).fold(id.index() as u64, |key, column| {
                 key.rotate_left(23) ^ column[at]
             }),
@@ -211,7 +211,7 @@ impl<'g> Sampler<'g> {
         let draw = |out: &mut [u64]| {
             for (at, out) in out.iter_mut().enumerate() {
                 *out = self.draw(
-                    role,
+                    distribution,
                     unknown.width,
                     self.origin + first + at as u64,
                     key(at),
@@ -229,7 +229,7 @@ impl<'g> Sampler<'g> {
         } else {
             draw(out);
         }
-        if let Role::Memory = role {
+        if let Distribution::Memory = distribution {
             for (word, address) in out.iter_mut().zip(arguments[0]) {
                 *word >>= address % 8 * 8;
             }
@@ -237,18 +237,18 @@ impl<'g> Sampler<'g> {
     }
 
     /// One value; for memory, the whole word that holds it.
-    fn draw(&self, role: Role, width: u32, lane: u64, key: u64) -> u64 {
+    fn draw(&self, distribution: Distribution, width: u32, lane: u64, key: u64) -> u64 {
         let mut rng = SplitMix::new(&[lane, key]);
-        match role {
-            Role::Float(format) => self.float(format, lane, &mut rng),
-            Role::Integer => self.integer(width, lane, &mut rng),
+        match distribution {
+            Distribution::Float(format) => self.float(format, lane, &mut rng),
+            Distribution::Integer => self.integer(width, lane, &mut rng),
             // One lane in eight has every pointer alike.
-            Role::Pointer(position) => {
+            Distribution::Pointer(position) => {
                 (if lane % 8 == 7 { 1 } else { position }) << if width > 32 { 20 } else { 12 }
             }
-            Role::Memory => self.integer(64, lane, &mut rng),
-            Role::Garbage => rng.bits(),
-            Role::Hardware => rng.bits() * (lane % 2),
+            Distribution::Memory => self.integer(64, lane, &mut rng),
+            Distribution::Garbage => rng.bits(),
+            Distribution::Hardware => rng.bits() * (lane % 2),
         }
     }
 

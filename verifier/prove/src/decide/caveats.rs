@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use negzero_semantics::{Bound, Place, Problem};
+use negzero_semantics::{Bound, Place, Refinement};
 use negzero_term::batch::{Evaluator, Program};
 use negzero_term::{Kind, Term, UnknownId};
 
@@ -19,7 +19,7 @@ use crate::choices::Sampler;
 const VACUOUS: &str = "the function is poison or undefined on every input";
 
 /// Why matching results are not a proof, if they are not.
-pub(super) fn open_caveat(problem: &Problem, search: &Search) -> Option<String> {
+pub(super) fn open_caveat(problem: &Refinement, search: &Search) -> Option<String> {
     let g = &problem.graph;
     let has_choice = |term| {
         g.cone(&[term])
@@ -32,22 +32,15 @@ pub(super) fn open_caveat(problem: &Problem, search: &Search) -> Option<String> 
     } else {
         g.not(problem.undefined)
     };
-    let unfinished = (
-        problem.unfinished,
-        "a loop may run for longer than the proof follows it".to_owned(),
-    );
-    let mut doubts = problem.doubts.iter().chain([&unfinished]);
-    let open = doubts.find(|(condition, _)| {
-        !matches!(
-            search.satisfy(g.and(defined, *condition), Effort::Quick),
-            Found::Unsat(_)
-        )
+    let open = problem.proof_obligations().find(|caveat| {
+        let found = search.satisfy(g.and(defined, caveat.condition), Effort::Quick);
+        !matches!(found, Found::Unsat(_))
     });
-    open.map(|(_, reason)| reason.clone())
+    open.map(|caveat| caveat.reason.clone())
         .or_else(|| is_vacuous(problem, search).then(|| VACUOUS.to_owned()))
 }
 
-fn is_vacuous(problem: &Problem, search: &Search) -> bool {
+fn is_vacuous(problem: &Refinement, search: &Search) -> bool {
     seems_vacuous(problem, &search.sampler)
         && matches!(
             search.satisfy(meaningful(problem), Effort::Quick),
@@ -56,7 +49,7 @@ fn is_vacuous(problem: &Problem, search: &Search) -> bool {
 }
 
 /// Where the function is defined, and something that it gives is not poison.
-fn meaningful(problem: &Problem) -> Term {
+fn meaningful(problem: &Refinement) -> Term {
     let g = &problem.graph;
     let seen = problem
         .observations
@@ -70,7 +63,7 @@ fn meaningful(problem: &Problem) -> Term {
 }
 
 /// Whether the function is poison or undefined on the whole first batch of inputs.
-pub(super) fn seems_vacuous(problem: &Problem, sampler: &Sampler) -> bool {
+pub(super) fn seems_vacuous(problem: &Refinement, sampler: &Sampler) -> bool {
     let (g, meaningful) = (&problem.graph, meaningful(problem));
     if let Some(value) = g.value(meaningful) {
         return value == 0;
@@ -87,7 +80,7 @@ pub(super) fn seems_vacuous(problem: &Problem, sampler: &Sampler) -> bool {
 
 /// The approximations that a finished proof rests on.
 pub(super) fn bound(
-    problem: &Problem,
+    problem: &Refinement,
     obligations: &[Obligation],
     wrong: &[Term],
 ) -> Option<Bound> {

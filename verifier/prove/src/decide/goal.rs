@@ -6,7 +6,7 @@
 
 use std::collections::hash_map::Entry;
 
-use negzero_semantics::{GLOBAL, PRIVATE};
+use negzero_semantics::Role;
 use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,16 +20,11 @@ pub(super) type Shape = Vec<(Op, Option<Kind>, u32, Vec<u32>)>;
 /// its own, which forgets that equal addresses hold equal bytes. Then `a ∧ b` becomes `a` if `b`
 /// has no float operation and shares no variable with `a`.
 pub(super) fn over_approximation(g: &Graph, goal: Term) -> Term {
-    let free = g.transform(&[goal], |term, address| {
-        let id = unknown_of(g, term).filter(|&id| {
-            !address.is_empty() && [GLOBAL, PRIVATE].contains(&g.unknown(id).name.as_str())
-        })?;
+    let free = g.transform(&[goal], |term, _| {
+        unknown_of(g, term).filter(|&id| matches!(Role::of(g, id), Role::Memory(_)))?;
 
-        Some(g.variable(
-            &format!("source byte {}", term.index()),
-            g.kind(id),
-            g.width(term),
-        ))
+        let name = format!("memory byte {}", term.index());
+        Some(Role::Source.variable(g, &name, g.width(term)))
     })[0];
 
     let mut conditions = Vec::new();

@@ -4,7 +4,7 @@
 //! instructions, and the disputed facts. The input is a counterexample only if "the two sides agree"
 //! is unsatisfiable over all of those, and no caveat applies to it.
 
-use negzero_semantics::{Problem, Rule};
+use negzero_semantics::{CaveatKind, Refinement, Rule};
 use negzero_term::{Kind, Term};
 
 use super::budget::Effort;
@@ -14,39 +14,35 @@ use crate::witness::Judgement;
 
 /// Judges the observations at the given positions. What `inputs` leaves out is zero.
 pub(super) fn judge(
-    problem: &Problem,
+    problem: &Refinement,
     positions: &[usize],
     inputs: &Assignment,
     search: &Search,
 ) -> Judgement {
     let g = &problem.graph;
     let inputs = inputs.of_kinds(g, |kind| kind == Kind::Input);
-    let unconstrained = g.or(problem.undefined, problem.unfinished);
+    let unconstrained = g.or(problem.undefined, problem.unroll_limit());
     let mut roots: Vec<Term> = positions
         .iter()
         .map(|&at| g.or(unconstrained, problem.observations[at].allowed(g)))
         .collect();
-    roots.push(problem.unfinished);
+    roots.push(problem.unroll_limit());
     let mut allowed = substitute(g, &roots, &inputs, |kind| {
         matches!(kind, Kind::Input | Kind::Unbounded)
     });
-    let unfinished = allowed.remove(positions.len());
+    let past_unrolling = allowed.remove(positions.len());
     let plain = Assignment::default();
-    if plain.satisfies(g, unfinished) {
+    if plain.satisfies(g, past_unrolling) {
         return Judgement::Unknown("a loop runs for longer than is followed".to_owned());
     }
-    let forbidden = |at: usize| match &problem.unsure {
-        Some(reason) => Judgement::Unknown(format!("the results differ, but {reason}")),
-        None => match problem
-            .excuses
-            .iter()
-            .find(|excuse| inputs.satisfies(g, excuse.0))
-        {
-            Some((_, place)) => Judgement::Unknown(format!("the results differ {place}")),
+    let forbidden = |at: usize| {
+        let mut caveats = problem.caveats_of(CaveatKind::BlocksCounterexample);
+        match caveats.find(|caveat| inputs.satisfies(g, caveat.condition)) {
+            Some(caveat) => Judgement::Unknown(caveat.reason.clone()),
             None => Judgement::Forbidden {
                 culprit: positions[at],
             },
-        },
+        }
     };
     let solve = |goal| search.satisfy(goal, Effort::Full);
     let differing: Vec<usize> = (0..allowed.len())

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use negzero_semantics::{Problem, Rule, Subject};
+use negzero_semantics::{Refinement, Rule, Subject};
 use negzero_term::{Kind, Term, UnknownId};
 
 use super::budget::{Effort, MORE_SAMPLES, MOST_ROUNDS, Stage};
@@ -25,7 +25,7 @@ const SEEMS_VACUOUS: &str = "the function is poison or undefined on every input 
 
 /// Decides whether the IR allows all that the other side of `subject` computes.
 pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
-    let problem = match subject.lift(None) {
+    let problem = match subject.refinement(None) {
         Ok(problem) => problem,
         Err(unsupported) => {
             return Decision {
@@ -76,14 +76,14 @@ struct Refuted {
 }
 
 struct Ladder<'p> {
-    problem: &'p Problem,
+    problem: &'p Refinement,
     search: Search<'p>,
 }
 
 impl Ladder<'_> {
     fn climb(&self) -> Result<Decision, Refuted> {
         let (problem, g, budget) = (self.problem, &self.problem.graph, &self.search.budget);
-        let counts = g.not(g.or(problem.undefined, problem.unfinished));
+        let counts = g.not(g.or(problem.undefined, problem.unroll_limit()));
         let wrong: Vec<Term> = (problem.observations.iter())
             .map(|seen| g.and(counts, g.not(seen.allowed(g))))
             .collect();

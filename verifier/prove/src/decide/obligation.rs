@@ -6,7 +6,7 @@
 //! it lets them replace choices and nothing else. Observations that share no choice have
 //! obligations of their own.
 
-use negzero_semantics::{Problem, Rule};
+use negzero_semantics::{Refinement, Rule};
 use negzero_term::{Kind, Term};
 
 use super::decision::Method;
@@ -17,7 +17,7 @@ use crate::choices::{Readings, Sampler, guess, guessing_off};
 pub(super) const NO_PROOF: &str = "no proof was asked for";
 
 pub(super) struct Obligation<'p> {
-    problem: &'p Problem,
+    problem: &'p Refinement,
     /// Positions among the problem's observations.
     pub members: Vec<usize>,
     /// For each member, where it is wrong with the choices guessed.
@@ -34,7 +34,7 @@ pub(super) struct Obligation<'p> {
 
 /// The obligations for `wrong`, which says for each observation where it is wrong.
 pub(super) fn obligations<'p>(
-    problem: &'p Problem,
+    problem: &'p Refinement,
     wrong: &[Term],
     sampler: &Sampler,
     seeks_proof: bool,

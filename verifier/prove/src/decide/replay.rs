@@ -1,6 +1,6 @@
 //! Runs both sides on an input that a user gives, and judges the result.
 
-use negzero_semantics::{Problem, Subject};
+use negzero_semantics::{Refinement, Subject};
 
 use super::judge::judge;
 use super::search::Search;
@@ -14,11 +14,11 @@ pub fn replay(
     settings: &Settings,
 ) -> Result<Replay, ReplayError> {
     let arguments = witness.arguments(subject.function)?;
-    let on = |problem: &Problem| witness.assignment(problem, &arguments, &all_terms(problem));
-    let mut problem = subject.lift(None)?;
+    let on = |problem: &Refinement| witness.assignment(problem, &arguments, &all_terms(problem));
+    let mut problem = subject.refinement(None)?;
     let mut inputs = on(&problem)?;
-    if inputs.satisfies(&problem.graph, problem.unfinished) {
-        problem = subject.lift(Some(&arguments))?;
+    if inputs.satisfies(&problem.graph, problem.unroll_limit()) {
+        problem = subject.refinement(Some(&arguments))?;
         inputs = on(&problem)?;
     }
     let everything: Vec<usize> = (0..problem.observations.len()).collect();

@@ -9,7 +9,7 @@
 use std::cell::RefCell;
 use std::time::Instant;
 
-use negzero_semantics::Problem;
+use negzero_semantics::Refinement;
 use negzero_term::sweep::{self, Sweep};
 use negzero_term::{FloatOp, Graph, Kind, Op, Term};
 use rustc_hash::FxHashMap;
@@ -61,7 +61,7 @@ pub(super) struct Search<'p> {
 }
 
 impl<'p> Search<'p> {
-    pub fn new(problem: &'p Problem, settings: &'p Settings) -> Self {
+    pub fn new(problem: &'p Refinement, settings: &'p Settings) -> Self {
         let budget = Budget::of(settings);
         Search {
             g: &problem.graph,

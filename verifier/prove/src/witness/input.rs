@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use negzero_ir::Function;
-use negzero_semantics::{GLOBAL, ID_PREFIX, PRIVATE, Problem, Unsupported};
+use negzero_semantics::{AddressSpace, Refinement, Role, Unsupported};
 use negzero_term::{Kind, Term};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
@@ -51,7 +51,7 @@ fn application(name: &str, arguments: &[u64]) -> String {
 
 impl Witness {
     /// The inputs of an assignment.
-    pub(crate) fn of(problem: &Problem, inputs: &Assignment) -> Witness {
+    pub(crate) fn of(problem: &Refinement, inputs: &Assignment) -> Witness {
         let g = &problem.graph;
         let mut rest = inputs.of_kinds(g, |kind| kind == Kind::Input);
         let mut witness = Witness::default();
@@ -66,22 +66,22 @@ impl Witness {
                 });
             witness.args.push(Bits::join(scalars));
         }
-        let mut runs: Vec<(String, u64, Vec<u64>)> = Vec::new();
+        let mut runs: Vec<(AddressSpace, u64, Vec<u64>)> = Vec::new();
         for ((id, arguments), value) in rest.0 {
             let unknown = g.unknown(id);
-            if [GLOBAL, PRIVATE].contains(&unknown.name.as_str()) {
+            if let Role::Memory(own) = problem.role(id) {
                 match runs.last_mut() {
                     Some((space, start, bytes))
-                        if *space == unknown.name
+                        if *space == own
                             && start.wrapping_add(bytes.len() as u64) == arguments[0] =>
                     {
                         bytes.push(value)
                     }
-                    _ => runs.push((unknown.name, arguments[0], vec![value])),
+                    _ => runs.push((own, arguments[0], vec![value])),
                 }
                 continue;
             }
-            let list = if unknown.name.starts_with(ID_PREFIX) {
+            let list = if problem.role(id).is_id() {
                 &mut witness.workitem
             } else {
                 &mut witness.registers
@@ -92,10 +92,10 @@ impl Witness {
             );
         }
         for (space, start, bytes) in runs {
-            let key = if space == GLOBAL {
+            let key = if space == AddressSpace::Global {
                 format!("{start:#x}")
             } else {
-                format!("{space} {start:#x}")
+                format!("{} {start:#x}", space.name())
             };
             witness
                 .memory
@@ -128,7 +128,7 @@ impl Witness {
     /// The values of the inputs that `roots` depend on.
     pub(crate) fn assignment(
         &self,
-        problem: &Problem,
+        problem: &Refinement,
         arguments: &[Vec<u64>],
         roots: &[Term],
     ) -> Result<Assignment, ReplayError> {
@@ -158,7 +158,9 @@ impl Witness {
             given.insert(name.clone(), value[0]);
         }
         for (key, bits) in &self.memory {
-            let (space, start) = key.rsplit_once(' ').unwrap_or((GLOBAL, key));
+            let (space, start) = key
+                .rsplit_once(' ')
+                .unwrap_or((AddressSpace::Global.name(), key));
             let start = start
                 .parse::<Bits>()
                 .ok()
@@ -180,7 +182,7 @@ impl Witness {
             let name = application(&unknown.name, arguments);
             match given.get(&name) {
                 Some(&value) => value,
-                None if unknown.kind != Kind::Input || name.starts_with(ID_PREFIX) => 0,
+                None if unknown.kind != Kind::Input || problem.role(id).is_id() => 0,
                 None => FxBuildHasher.hash_one(&name) | 1,
             }
         });

@@ -1,7 +1,7 @@
 //! Both sides on one input, in a form that can be shown.
 
 use negzero_ir::ValueId;
-use negzero_semantics::{Observation, Place, Problem, Rule, Step, Subject, format_of};
+use negzero_semantics::{Observation, Place, Refinement, Rule, Subject, TraceEntry, format_of};
 use negzero_term::{Format, Term};
 use serde::{Deserialize, Serialize};
 
@@ -187,19 +187,19 @@ pub fn emulate(
     subject: &Subject,
     witnesses: &[Witness],
 ) -> Result<Vec<Option<Replay>>, ReplayError> {
-    let problem = subject.lift(None)?;
+    let problem = subject.refinement(None)?;
     let terms = all_terms(&problem);
     let run = |witness: &Witness| {
         let inputs = witness.assignment(&problem, &witness.arguments(subject.function)?, &terms)?;
         let judgement = Judgement::Unknown("it was only emulated".to_owned());
-        let ends = !inputs.satisfies(&problem.graph, problem.unfinished);
+        let ends = !inputs.satisfies(&problem.graph, problem.unroll_limit());
         Ok(ends.then(|| Replay::new(&problem, &inputs, judgement)))
     };
     witnesses.iter().map(run).collect()
 }
 
 /// The decisive terms, with the arguments and both traces.
-pub(crate) fn all_terms(problem: &Problem) -> Vec<Term> {
+pub(crate) fn all_terms(problem: &Refinement) -> Vec<Term> {
     let steps = problem.source_trace.iter().chain(&problem.target_trace);
     let traced = steps.flat_map(|step| {
         step.lanes
@@ -219,7 +219,7 @@ pub(crate) fn all_terms(problem: &Problem) -> Vec<Term> {
 }
 
 impl Replay {
-    pub(crate) fn new(problem: &Problem, inputs: &Assignment, judgement: Judgement) -> Replay {
+    pub(crate) fn new(problem: &Refinement, inputs: &Assignment, judgement: Judgement) -> Replay {
         let g = &problem.graph;
         let values = inputs.evaluate(g, &all_terms(problem));
         let scalar = |bits: Term, format, poison| Scalar {
@@ -270,8 +270,8 @@ impl Replay {
                 kind,
             }
         };
-        let executed = |trace: &[Step]| -> Vec<Named> {
-            let named = |step: &Step| Named {
+        let executed = |trace: &[TraceEntry]| -> Vec<Named> {
+            let named = |step: &TraceEntry| Named {
                 name: step.name.clone(),
                 line: step.line,
                 value: step.value,
@@ -325,7 +325,7 @@ impl Replay {
 }
 
 /// Whether one side leaves the observed memory as it was.
-fn side_is_initial(problem: &Problem, seen: &Observation, side: Term) -> bool {
+fn side_is_initial(problem: &Refinement, seen: &Observation, side: Term) -> bool {
     let g = &problem.graph;
     matches!(seen.place, Place::Memory { address } if g.node(g.extract(side, 0, 8)).operands() == [address])
 }

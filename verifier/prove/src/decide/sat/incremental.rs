@@ -11,7 +11,7 @@ use super::words;
 
 /// An incremental solver over the terms of one graph, which may keep growing.
 pub struct Sat<'g> {
-    graph: &'g Graph,
+    pub(super) graph: &'g Graph,
     gates: Gates,
     words: FxHashMap<Term, Vec<Bit>>,
     opaque: Vec<Term>,
@@ -126,7 +126,7 @@ impl<'g> Sat<'g> {
         })
     }
 
-    fn truth(&mut self, term: Term) -> Bit {
+    pub(super) fn truth(&mut self, term: Term) -> Bit {
         assert_eq!(self.graph.width(term), 1, "a truth value is one bit");
         self.blast(term);
         self.words[&term][0]

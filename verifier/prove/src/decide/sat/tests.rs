@@ -1,11 +1,14 @@
-use negzero_term::{FloatOp, Format, Kind, scalar};
+use std::time::Instant;
+
+use negzero_term::{FloatOp, Format, Graph, Kind, Op, Term, scalar};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use super::gates::{Bit, Gate, Gates};
 use super::*;
-use crate::solver::Answer;
-use crate::solver::theory::Circuit;
+use crate::decide::solver::Answer;
+use crate::decide::solver::theory::Circuit;
 use crate::testing;
 
 fn input(graph: &Graph, width: u32) -> Term {

@@ -1,7 +1,12 @@
-use negzero_term::{Elementary, FloatOp, Format, Kind, Op, Rounding, scalar};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use negzero_term::smt::{Dialect, Query};
+use negzero_term::{Elementary, FloatOp, Format, Graph, Kind, Op, Rounding, Term, scalar};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
+use rustc_hash::FxHashMap;
 
 use super::*;
 use crate::testing::{self, Signature};
