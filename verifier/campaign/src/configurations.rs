@@ -4,10 +4,10 @@ use negzero_check::{Check, Compiler, Error, Flags, Input, Settings};
 use negzero_ir::Function;
 use negzero_isa::{Feature, Os, Selector, Target};
 use negzero_llvm::ToolError;
+use negzero_triage::Setup;
 
 use crate::generate::Profile;
 use crate::store::Configuration;
-use crate::triage::Setup;
 
 /// One processor for each set of float instructions.
 const DEFAULT_CPUS: [&str; 10] = [

@@ -3,7 +3,14 @@
 mod configurations;
 pub mod generate;
 pub mod harness;
-mod reproducer;
 pub mod run;
 pub mod store;
-pub mod triage;
+
+/// Re-exports from [`negzero_triage`], for programs that use these paths.
+pub mod triage {
+    pub use negzero_triage::{
+        Answer, Blame, Cause, ConfirmError, Confirmation, Diagnosis, Dump, Explanation, Failure,
+        Link, NotAValue, Setup, Symptom, Trace, confirm, diagnose, explain, investigate, known,
+        parse_arguments, reduce, size, slices, value_text,
+    };
+}

@@ -26,7 +26,7 @@ pub struct Reporter<'a> {
     folder: Option<Writer>,
     pub known: Option<Known>,
     /// Failures that are listed. They are not among `verdicts`.
-    excused: usize,
+    known_failures: usize,
     pending: Vec<Check>,
     functions_found: BTreeSet<String>,
     verdicts: BTreeMap<Verdict, usize>,
@@ -55,7 +55,7 @@ impl<'a> Reporter<'a> {
             run,
             folder: folder.transpose()?.map(|(writer, _)| writer),
             known: None,
-            excused: 0,
+            known_failures: 0,
             pending: Vec::new(),
             functions_found: BTreeSet::new(),
             verdicts: BTreeMap::new(),
@@ -115,10 +115,10 @@ impl<'a> Reporter<'a> {
         let known = self
             .known
             .as_mut()
-            .map(|known| known.examine(check, &record));
+            .map(|known| known.matcher.examine(check, &record));
         let (finding, listed) = known.unwrap_or_default();
         if listed.is_some() {
-            self.excused += 1;
+            self.known_failures += 1;
         } else {
             *self.verdicts.entry(record.verdict).or_default() += 1;
             if let (Some(changes), Some(change)) = (&mut self.changes, record.change) {
@@ -160,7 +160,7 @@ impl<'a> Reporter<'a> {
         self.flush()?;
         if let Some(known) = &self.known {
             known.finish()?;
-            self.run.known = known.bugs();
+            self.run.known = known.matcher.bugs();
         }
         self.run.finished = true;
         if let Some(folder) = &self.folder {
@@ -180,7 +180,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn summary(&self) -> String {
-        let total = self.verdicts.values().sum::<usize>() + self.excused;
+        let total = self.verdicts.values().sum::<usize>() + self.known_failures;
         let mut summary = text::count(
             total,
             if self.changes.is_some() {
@@ -193,7 +193,7 @@ impl<'a> Reporter<'a> {
             .verdicts
             .iter()
             .map(|(verdict, count)| format!("{count} {verdict}"))
-            .chain((self.excused > 0).then(|| format!("{} known", self.excused)));
+            .chain((self.known_failures > 0).then(|| format!("{} known", self.known_failures)));
         let changes = self
             .changes
             .iter()
@@ -225,7 +225,8 @@ impl<'a> Reporter<'a> {
             ),
             None => (
                 verdicts().any(Verdict::is_wrong),
-                self.excused == 0 && verdicts().all(|verdict| verdict == Verdict::Unsupported),
+                self.known_failures == 0
+                    && verdicts().all(|verdict| verdict == Verdict::Unsupported),
             ),
         };
         if self.has_bad_input {

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-pub use negzero_campaign::triage::value_text as value;
-use negzero_check::{Change, Check, Origin, Record, Replay, Verdict};
+use negzero_check::{Change, Check, Origin, Record, Verdict};
+pub use negzero_triage::text::{count, printable, replay, shell, value_text as value};
 
 /// Prints an error. If even that fails, the exit status still tells.
 pub fn complain(message: &dyn Display) {
@@ -20,42 +20,6 @@ pub fn warn(message: &dyn Display) {
 pub fn syntax_error(check: &Check) -> Option<String> {
     let (Origin { file, function, .. }, error) = (&check.origin, check.syntax_error()?);
     Some(format!("{file}: @{function} cannot be read: {error}"))
-}
-
-/// Names come from users' files, and must not drive the terminal.
-pub fn printable(text: &str) -> String {
-    let escape = |c: char| {
-        if c.is_control() {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
-        }
-    };
-    text.chars().map(escape).collect()
-}
-
-/// Words as a command line for a shell.
-pub fn shell(words: impl IntoIterator<Item = String>) -> anyhow::Result<String> {
-    let words: Vec<_> = words.into_iter().collect();
-    // `shlex` would quote the `=` of every option.
-    let is_plain = |word: &str| {
-        word.starts_with('-')
-            && word
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-=+,._".contains(c))
-    };
-    let quoted = words.iter().map(|word| {
-        if is_plain(word) {
-            Ok(word.into())
-        } else {
-            shlex::try_quote(word)
-        }
-    });
-    Ok(quoted.collect::<Result<Vec<_>, _>>()?.join(" "))
-}
-
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn change(change: Change) -> &'static str {
@@ -90,38 +54,6 @@ pub fn origin(origin: &Origin) -> String {
         .map(|line| format!(", RUN line {line}"))
         .unwrap_or_default();
     format!("{file}{line} @{function}{cpu}{run}")
-}
-
-/// The input of a replay, and what differs on it.
-pub fn replay(replay: &Replay) -> Vec<String> {
-    let witness = &replay.witness;
-    let arguments = replay
-        .arguments
-        .iter()
-        .map(|argument| format!("{} = {}", argument.name, value(&argument.scalars)));
-    let state = witness
-        .workitem
-        .iter()
-        .chain(&witness.registers)
-        .map(|(name, bits)| format!("{name} = {bits}"));
-    let memory = witness
-        .memory
-        .iter()
-        .map(|(address, bits)| format!("memory at {address} = {bits}"));
-    let mut lines: Vec<_> = arguments.chain(state).chain(memory).collect();
-    // Only the first is known to be forbidden.
-    if let Some((first, others)) = replay.differences.split_first() {
-        lines.push(format!("{}:", first.describe()));
-        lines.push(format!("  expected {}", value(&[first.expected])));
-        lines.push(format!("  actual   {}", value(&[first.actual])));
-        if !others.is_empty() {
-            lines.push(format!(
-                "and {}, which the IR may allow",
-                count(others.len(), "more difference")
-            ));
-        }
-    }
-    lines
 }
 
 /// A heading with indented lines under it.

@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
 use negzero_check::{Compiler, Error, Flags, Prover, Settings, Toolchain};
+use negzero_triage::known::{List, Status};
+use negzero_triage::{Cause, diagnose, reduce};
 
 use super::{Failure, refuse, settings};
 use crate::configurations::configurations;
 use crate::generate::{Generator, Weights};
 use crate::store::Configuration;
-use crate::triage::known::{List, Status};
-use crate::triage::{self, Cause, diagnose, reduce};
 
 /// An `llc`, and the bugs of it that do not count as failures.
 #[derive(Debug)]
@@ -80,7 +80,7 @@ impl Llc {
         };
         let function = generator.draw(&mut Unstructured::new(bytes)).function;
         let record = decide(&function);
-        let Some(failure) = triage::Failure::of(&function, &record) else {
+        let Some(failure) = negzero_triage::Failure::of(&function, &record) else {
             return Ok(());
         };
         let setup = configuration.setup(&self.compiler);

@@ -9,13 +9,13 @@ use std::time::Duration;
 
 use negzero_check::{Compiler, Fault, Flags, Prover, Record, Settings, Verdict};
 use negzero_ir::Function;
+use negzero_triage::reproducer;
 
 pub use llc::Llc;
 pub use readers::{read_assembly, read_checks, read_ir, read_mir};
 
 use crate::configurations::configurations;
 use crate::generate::Case;
-use crate::reproducer::reproducer;
 use crate::store::Configuration;
 
 /// The inputs for each target, which gets its own. Instrumented code samples slowly.
@@ -61,7 +61,7 @@ fn refuse(error: &dyn fmt::Display) -> ! {
     std::process::exit(2)
 }
 
-/// Cases like a slow one stay in the corpus, and so must not be given long.
+/// The timeout is short, because libFuzzer keeps slow cases in its corpus and mutates them.
 fn settings(prover: Prover) -> Settings {
     let mut settings = Settings::default();
     (settings.prover, settings.timeout) = (prover, Duration::from_millis(250));

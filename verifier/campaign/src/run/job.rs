@@ -6,15 +6,14 @@ use std::time::Instant;
 
 use negzero_check::{Compiler, Error, Input, Prover};
 use negzero_ir::Function;
+use negzero_triage::{Cause, Failure, diagnose, reduce, reproducer};
 
 use super::Options;
 use super::backoff::Backoff;
 use super::schedule::Batch;
 use super::tally::Summary;
 use crate::generate::{Generator, Profile};
-use crate::reproducer::reproducer;
 use crate::store::{Configuration, Entry, Evidence, Finding, Limit, Plan, Statistics};
-use crate::triage::{Cause, Failure, diagnose, reduce};
 
 /// The most reduced functions whose causes are remembered.
 const MOST_REMEMBERED: usize = 4096;
@@ -136,24 +135,24 @@ impl<'a> Jobs<'a> {
                 self.trace(configuration, number, &failure, &mut outcome)?;
                 continue;
             }
-            let look = self.look(configuration, &failure);
-            // To reduce a hang takes several timeouts, so one finding is enough after the end.
+            let bucket = self.bucket(configuration, &failure);
+            // Reducing a hang takes several timeouts, so once time is up, stop at one finding.
             let is_over = (self.is_late)() && !outcome.findings.is_empty();
-            if is_over || !self.memory().backoff.admits(&look) {
+            if is_over || !self.memory().backoff.admits(&bucket) {
                 outcome.statistics.not_reduced += 1;
                 continue;
             }
             let is_new = self.trace(configuration, number, &failure, &mut outcome)?;
-            self.memory().backoff.learn(&look, is_new);
+            self.memory().backoff.learn(&bucket, is_new);
         }
         outcome.statistics.checking_seconds = checking;
         outcome.statistics.reducing_seconds = start.elapsed().as_secs_f64() - checking;
         Ok(outcome)
     }
 
-    /// What can be told of a failure before it is reduced: a cause that may explain it, or else
-    /// where it shows and how.
-    fn look(&self, configuration: &Configuration, failure: &Failure) -> String {
+    /// The bucket of an unreduced failure: a cause that may explain it, or else its processor,
+    /// instruction selector and kind of mismatch.
+    fn bucket(&self, configuration: &Configuration, failure: &Failure) -> String {
         let setup = configuration.setup(&self.options.compiler);
         let memory = self.memory();
         let explains = |cause: &&Cause| cause.may_explain(&setup, failure);

@@ -20,13 +20,13 @@ use std::time::{Duration, Instant};
 use negzero_check::{Compiler, Flags, Prover, Settings};
 use negzero_ir::{Function, print_module};
 use negzero_llvm::Tool;
+use negzero_triage::known;
 
 use crate::configurations::configurations;
 use crate::generate::Weights;
 use crate::store::{
     Campaign, Entry, KnownBug, Limit, Plan, Results, Run, Shard, StoreError, Writer,
 };
-use crate::triage::known;
 use job::{Jobs, Outcome};
 
 pub(crate) use schedule::rank;
@@ -229,13 +229,7 @@ fn as_known(entries: &[Entry]) -> known::List {
                    record, finding, ..
                }: &Entry| {
         let finding = finding.as_ref()?;
-        Some(known::Entry {
-            note: finding.cause.clone(),
-            cpu: record.origin.cpu.clone(),
-            flags: record.origin.flags.clone(),
-            ir: finding.reproducer.lines().map(str::to_owned).collect(),
-            witness: record.counterexample.as_ref().map(|it| it.witness.clone()),
-        })
+        Some(known::Entry::of_finding(finding, record))
     };
     let mut list = known::List::default();
     list.bugs.extend(entries.iter().filter_map(bug));

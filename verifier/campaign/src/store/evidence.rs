@@ -6,9 +6,8 @@ use negzero_check::{Lowering, Record, Sides, Verdict, Witness};
 use negzero_prove::{Allowed, Bits, Difference, Replay, Scalar};
 use negzero_semantics::format_of;
 use negzero_term::scalar::rank;
+use negzero_triage::{Trace, value_text};
 use serde::{Deserialize, Serialize};
-
-use crate::triage::{Trace, value_text};
 
 /// The most differing scalars that are kept of a counterexample.
 const MOST_DIFFERENCES: usize = 4;

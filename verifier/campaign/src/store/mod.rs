@@ -12,16 +12,15 @@ mod statistics;
 
 use std::path::{Path, PathBuf};
 
-use negzero_check::{Compiler, Record, Settings};
+use negzero_check::Record;
 use serde::{Deserialize, Serialize};
-
-use crate::triage::Cause;
-use crate::triage::known::{List, Status};
 
 pub use campaign::{Campaign, Configuration, Limit, NotAShard, Plan, Shard};
 pub use evidence::{Contrast, Evidence};
 pub use folder::{StoreError, Writer, read};
 pub use merge::{Merged, MergedCampaign, merge};
+pub use negzero_triage::Finding;
+pub use negzero_triage::known::KnownBug;
 pub use statistics::{Occurrences, Statistics};
 
 /// The version of the folder's format. Fields may be added without changing it.
@@ -58,58 +57,6 @@ impl Run {
     }
 }
 
-/// A listed bug, after its reproducer was run again.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct KnownBug {
-    /// Its name in the list.
-    pub name: String,
-    /// The cause that its reproducer has now. Findings with this cause are known.
-    pub cause: Option<String>,
-    /// Whether its reproducer passed.
-    pub gone: bool,
-    /// Why its reproducer could not be run. It then excuses nothing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub unchecked: Option<String>,
-}
-
-impl KnownBug {
-    /// A bug that still fails with this cause.
-    pub fn live(name: String, cause: String) -> Self {
-        KnownBug {
-            name,
-            cause: Some(cause),
-            gone: false,
-            unchecked: None,
-        }
-    }
-
-    /// A bug with this status: once for each cause, if it has any.
-    pub fn with_status(name: String, status: &Status) -> Vec<Self> {
-        let unchecked = match status {
-            Status::Live(causes) => {
-                let live = |cause: &Cause| KnownBug::live(name.clone(), cause.to_string());
-                return causes.iter().map(live).collect();
-            }
-            Status::Gone => None,
-            Status::Unchecked(reason) => Some(reason.clone()),
-        };
-        vec![KnownBug {
-            name,
-            cause: None,
-            gone: unchecked.is_none(),
-            unchecked,
-        }]
-    }
-
-    /// Runs the reproducer of each bug in a list.
-    pub fn rerun(list: &List, compiler: &Compiler, settings: &Settings) -> Vec<Self> {
-        let statuses = list.rerun(compiler, settings).into_iter().enumerate();
-        let bugs = |(position, status)| KnownBug::with_status(list.name(position), &status);
-        statuses.flat_map(bugs).collect()
-    }
-}
-
 /// One line of `records.jsonl`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -139,20 +86,6 @@ impl Entry {
             .replacen(&*file, &quoted.unwrap_or_default(), 1);
         *file = full;
     }
-}
-
-/// A failure, reduced and traced to its cause.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
-    /// One line that is the same for all failures of one bug.
-    pub cause: String,
-    /// The reduced function, as a module.
-    pub reproducer: String,
-    /// The `negzero check` command that fails on the record's file.
-    pub command: String,
-    /// The number of the generated case.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub case: Option<u64>,
 }
 
 /// What a result folder holds.

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use negzero_campaign::triage::Setup;
+use negzero_triage::Setup;
 
 use crate::known::KnownOptions;
 use crate::options::{CodeOptions, OutputOptions, ProverOptions};

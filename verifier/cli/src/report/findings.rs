@@ -24,7 +24,7 @@ pub struct Finding {
     pub mark: Mark,
     /// The name of the listed bug that it is.
     pub listed: Option<String>,
-    /// Whether it fails the run. Only a list of known bugs, or a review's base, excuses it.
+    /// Whether it fails the run. It does unless it is listed as known, or fails at `--base` too.
     pub fails: bool,
     /// Whether `fuzz` or `triage` found it, so that no check stands for it.
     pub stands_alone: bool,

@@ -10,9 +10,9 @@ use clap::Args;
 use negzero_campaign::generate::Weights;
 use negzero_campaign::run::{self, Event, Options};
 use negzero_campaign::store::{Entry, KnownBug, Limit, Shard};
-use negzero_campaign::triage::known::List;
 use negzero_check::{Compiler, Input, Prover, Verdict};
 use negzero_ir::Function;
+use negzero_triage::known::List;
 
 use crate::options::{CodeOptions, Format, OutputOptions, ProverOptions};
 use crate::{Status, text};

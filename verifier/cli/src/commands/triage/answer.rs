@@ -1,7 +1,7 @@
 //! The answer to a reported input, in words and as JSON.
 
-use negzero_campaign::triage::{Answer, Confirmation};
 use negzero_check::Origin;
+use negzero_triage::{Answer, Confirmation};
 use serde_json::{Value, json};
 
 use crate::text;

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use negzero_triage::Search;
 
-use super::search::Search;
 use crate::Status;
 use crate::options::{CodeOptions, ProverOptions};
 

@@ -1,9 +1,7 @@
 mod answer;
 mod interesting;
 mod publish;
-mod regression;
 mod report;
-mod search;
 mod table;
 
 use std::io::{self, Write};
@@ -12,9 +10,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use negzero_campaign::store::{Run, Writer};
-use negzero_campaign::triage::{Answer, ConfirmError, Trace, confirm, parse_arguments};
 use negzero_check::{Check, Compiler, Input, Settings, Verdict, Witness};
 use negzero_prove::{Allowed, ReplayError};
+use negzero_triage::{Answer, Bug, ConfirmError, Search, Sliced, Trace, confirm, parse_arguments};
 
 use crate::known::{Known, KnownOptions};
 use crate::options::{CodeOptions, Format, ProverOptions, choose, is_one_function};
@@ -22,7 +20,6 @@ use crate::{Status, text};
 use answer::Answered;
 pub use interesting::Interesting;
 use report::Report;
-use search::{Bug, Search, Sliced};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -118,9 +115,11 @@ impl Triage {
         let mut known = self.known.open(Some(blamed), &settings)?;
         let mut has_new = progress.has_bare_failure;
         for (number, bug) in (1..).zip(&search.bugs) {
-            let listed = known
-                .as_mut()
-                .and_then(|known| known.name_of(&bug.setup, &bug.reduced, &bug.diagnosis.cause));
+            let listed = known.as_mut().and_then(|known| {
+                known
+                    .matcher
+                    .name_of(&bug.setup, &bug.reduced, &bug.diagnosis.cause)
+            });
             has_new |= listed.is_none();
             let report = self.report(bug, &compilers, &input, &settings)?;
             let answer = progress.answers.iter().find(|it| it.origin == bug.origin);
@@ -129,7 +128,10 @@ impl Triage {
         if search.bugs.is_empty() {
             self.publish_nothing(&folder, &progress)?;
         }
-        (run.known, run.finished) = (known.iter().flat_map(Known::bugs).collect(), true);
+        (run.known, run.finished) = (
+            known.iter().flat_map(|it| it.matcher.bugs()).collect(),
+            true,
+        );
         folder.save(&run)?;
         known.iter().try_for_each(Known::finish)?;
         Ok(match progress {
@@ -162,7 +164,7 @@ impl Triage {
         Ok(())
     }
 
-    /// Runs the reported input, or else looks for one, and follows up what comes of it.
+    /// Runs the reported input, or else searches for one, and follows up what comes of it.
     fn examine(
         &self,
         compiler: &Compiler,

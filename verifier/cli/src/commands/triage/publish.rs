@@ -7,11 +7,12 @@ use std::os::unix::fs::PermissionsExt;
 use anyhow::{Context, Result};
 use negzero_campaign::store::{self, Entry, Evidence, Finding, Writer};
 use negzero_check::Compiler;
+use negzero_triage::{regression, size};
 use serde_json::{Value, json};
 
 use super::answer::Answered;
 use super::report::Report;
-use super::{Progress, Triage, regression};
+use super::{Progress, Triage};
 use crate::options::Format;
 use crate::{markdown, text};
 
@@ -73,7 +74,10 @@ impl Triage {
         if let Compiler::Llc(toolchain) = &bug.setup.compiler {
             files.extend(regression::files(bug, toolchain)?);
         }
-        files.extend(regression::interestingness(bug)?.map(|script| ("interesting.sh", script)));
+        if !matches!(bug.setup.compiler, Compiler::Assembly { .. }) {
+            let script = regression::interestingness(bug, &std::env::current_exe()?)?;
+            files.push(("interesting.sh", script));
+        }
         for (name, text) in &files {
             folder.put(&path(name), text)?;
             if name.ends_with(".sh") {
@@ -111,7 +115,7 @@ impl Triage {
                 let more = json!({
                     "source": bug.origin,
                     "slice": bug.is_slice,
-                    "instructions": negzero_campaign::triage::size(&bug.reduced.function),
+                    "instructions": size(&bug.reduced.function),
                     "passes": bug.diagnosis.blame.passes(),
                     "parts_at": report.trace.and_then(|trace| trace.parting),
                     "table": report.table,

@@ -1,9 +1,8 @@
 //! One bug in words: for the terminal, and as an issue for LLVM's tracker.
 
-use negzero_campaign::triage::{Blame, Symptom, Trace, size};
 use negzero_check::{Lowering, Record, Sides};
+use negzero_triage::{Blame, Bug, Symptom, Trace, size, source_lines};
 
-use super::search::{Bug, lines};
 use super::table::{self, Cell};
 use crate::markdown::{code, fenced};
 use crate::text;
@@ -38,7 +37,7 @@ impl Report<'_> {
             true => format!("reduced from {before} instructions to {after}"),
             false => text::count(after, "instruction"),
         };
-        let lines: Vec<_> = lines(function).iter().map(u32::to_string).collect();
+        let lines: Vec<_> = source_lines(function).iter().map(u32::to_string).collect();
         match lines.len() {
             1 => format!("{sizes}, from line {}", lines[0]),
             2..=MOST_LINES => format!("{sizes}, from lines {}", lines.join(", ")),

@@ -1,8 +1,8 @@
 //! A reduced function on each compiler, processor and instruction selector.
 
-use negzero_campaign::triage::{Failure, Setup};
 use negzero_check::{Compiler, Settings, Verdict};
 use negzero_isa::Selector;
+use negzero_triage::{Failure, Setup};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -1,18 +1,23 @@
-//! From the checks of a file to its distinct bugs, through slices where need be.
+//! Collects the distinct bugs of a file. A function that is not decided is searched in slices.
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
-use negzero_campaign::triage::{Diagnosis, Failure, Setup, investigate, size, slices};
 use negzero_check::{
-    Check, Compiler, Input, Origin, Prover, Record, Settings, Verdict, decide_all,
+    Check, Compiler, Error, Input, Origin, Prover, Record, Settings, Verdict, decide_all,
 };
 use negzero_ir::{Function, Module, salvage_module};
+
+use crate::diagnose::{Diagnosis, investigate};
+use crate::failure::Failure;
+use crate::reduce::size;
+use crate::setup::Setup;
+use crate::slice::slices;
 
 /// The most failing slices of one function that are reduced.
 const MOST_SLICES: usize = 24;
 
-/// One bug.
+/// One bug, reduced and diagnosed.
+#[non_exhaustive]
 pub struct Bug {
     pub setup: Setup,
     /// The function in the user's file.
@@ -25,13 +30,14 @@ pub struct Bug {
     pub diagnosis: Diagnosis,
 }
 
-/// What the slices of one function came to.
+/// How many slices of one function were checked, wrong and unsupported.
 pub struct Sliced {
     pub checked: usize,
     pub wrong: usize,
     pub unsupported: usize,
 }
 
+/// The search of one file, and the bugs that it has found so far.
 pub struct Search<'a> {
     module: Module,
     settings: &'a Settings,
@@ -39,6 +45,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
+    /// A search of `input` that has found nothing yet.
     pub fn new(input: &Input, settings: &'a Settings) -> Self {
         Search {
             // A file of MIR has no IR to reduce, and its checks are still reported.
@@ -63,7 +70,7 @@ impl<'a> Search<'a> {
         compiler: &Compiler,
         check: &Check,
         record: &Record,
-    ) -> Result<Option<Sliced>> {
+    ) -> Result<Option<Sliced>, Error> {
         let Some(function) = self.function(check).cloned() else {
             return Ok(None);
         };
@@ -78,18 +85,23 @@ impl<'a> Search<'a> {
         self.slice(&setup, &check.origin, &function).map(Some)
     }
 
-    fn slice(&mut self, setup: &Setup, origin: &Origin, function: &Function) -> Result<Sliced> {
+    fn slice(
+        &mut self,
+        setup: &Setup,
+        origin: &Origin,
+        function: &Function,
+    ) -> Result<Sliced, Error> {
         let slices = slices(function);
         let checks = if slices.is_empty() {
             Vec::new()
         } else {
             setup.checks(&slices)?
         };
-        // No proof of a slice says anything about the whole, so none is worth waiting for.
+        // Proving a slice does not prove the function, so only the quick prover is used.
         let mut settings = self.settings.clone();
         settings.prover = Prover::Quick;
         let mut records = Vec::new();
-        decide_all(&checks, &settings, |_, record| -> Result<()> {
+        decide_all(&checks, &settings, |_, record| -> Result<(), Error> {
             records.push(record);
             Ok(())
         })?;
@@ -101,8 +113,8 @@ impl<'a> Search<'a> {
 
         let mut explained: Vec<BTreeSet<u32>> = Vec::new();
         for failure in &failures {
-            // Slices overlap, and one that holds all of a bug which was found shows it again.
-            let own = lines(&failure.function);
+            // Slices overlap. Skip one that contains all the lines of a bug that is already found.
+            let own = source_lines(&failure.function);
             if explained.len() < MOST_SLICES && !explained.iter().any(|found| found.is_subset(&own))
             {
                 let found = self.add(setup, origin, function, failure);
@@ -140,7 +152,7 @@ impl<'a> Search<'a> {
             format!("f{plain}")
         };
         let (reduced, diagnosis) = investigate(setup, &renamed);
-        let lines = lines(&reduced.function);
+        let lines = source_lines(&reduced.function);
         if self
             .bugs
             .iter()
@@ -160,7 +172,7 @@ impl<'a> Search<'a> {
 }
 
 /// The lines of the user's file that a function's instructions come from.
-pub fn lines(function: &Function) -> BTreeSet<u32> {
+pub fn source_lines(function: &Function) -> BTreeSet<u32> {
     function
         .instructions()
         .map(|it| it.line)

@@ -10,10 +10,11 @@ use negzero_prove::{
     Allowed, FIRST_ORDINARY_SAMPLE, Prover, Replay, ReplayError, Settings, Witness,
 };
 
-use super::Failure;
+use crate::failure::Failure;
+use crate::reproducer::reproducer;
 
 /// Reduction and blame judge many small functions, and must not wait for a solver.
-pub(super) static SAMPLING: LazyLock<Settings> = LazyLock::new(|| {
+pub(crate) static SAMPLING: LazyLock<Settings> = LazyLock::new(|| {
     let mut settings = Settings::default();
     settings.prover = Prover::Sample;
     settings
@@ -27,13 +28,13 @@ pub struct Setup {
     pub flags: Flags,
 }
 
-/// A function beside what was made of it.
+/// A function and the code that it was compiled to.
 #[derive(Clone, Debug)]
-pub(super) struct Code(pub Sides);
+pub(crate) struct Code(pub Sides);
 
 /// Why a function has no code.
 #[derive(Clone, Debug)]
-pub(super) enum NoCode {
+pub(crate) enum NoCode {
     /// The compiler crashed, hung or refused.
     Failed(String),
     Unsupported,
@@ -112,7 +113,7 @@ impl Setup {
 
     /// The text of `file`: a function, under comments that say how it fails.
     pub fn reproducer(&self, file: &str, record: &Record, function: &Function) -> String {
-        crate::reproducer::reproducer(&self.command(file), record, &function.to_string())
+        reproducer(&self.command(file), record, &function.to_string())
     }
 
     /// Checks a failure's function in this setup, on the failure's own input first.
@@ -144,7 +145,7 @@ impl Setup {
     }
 
     /// Compiles the functions in one module, whatever their names.
-    pub(super) fn compile(&self, mut functions: Vec<Function>) -> Vec<Result<Code, NoCode>> {
+    pub(crate) fn compile(&self, mut functions: Vec<Function>) -> Vec<Result<Code, NoCode>> {
         for (position, function) in functions.iter_mut().enumerate() {
             function.name = format!("f{position}");
         }
@@ -163,7 +164,7 @@ impl Setup {
         }
     }
 
-    pub(super) fn compile_one(&self, function: &Function) -> Result<Code, NoCode> {
+    pub(crate) fn compile_one(&self, function: &Function) -> Result<Code, NoCode> {
         let code = self.compile(vec![function.clone()]).pop();
         code.unwrap_or(Err(NoCode::Unsupported))
     }
@@ -189,7 +190,7 @@ impl Code {
         negzero_prove::decide(&self.0.subject(), &settings).counterexample
     }
 
-    /// The same code, held against another function of the same signature.
+    /// The same code, to be checked against another source function of the same signature.
     pub fn standing_for(&self, function: &Function, flags: &Flags) -> Code {
         Code(Sides {
             function: flags.options().apply(function),
@@ -198,7 +199,7 @@ impl Code {
         })
     }
 
-    /// The same function, held against other IR.
+    /// The same source function, with other IR in place of its code.
     pub fn against_ir(&self, function: Function) -> Code {
         let target = match &self.0.lowering {
             Lowering::Code { target, .. } => Some(target.clone()),

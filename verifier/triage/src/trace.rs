@@ -3,10 +3,11 @@
 use negzero_check::{Lowering, Replay, Sides};
 use negzero_ir::Printer;
 use negzero_isa::Program;
-use negzero_prove::{Bits, Named, Scalar};
+use negzero_prove::Named;
 use serde::{Deserialize, Serialize};
 
-use super::{Explanation, explain};
+use crate::explain::{Explanation, explain};
+use crate::text::value_text;
 
 /// A longer instruction pushes its row's right column aside.
 const WIDEST: usize = 72;
@@ -17,26 +18,12 @@ type Cell = [String; 2];
 /// Both sides of a replay, step by step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
-    /// The IR's step, the code's step, and whether the two part here.
+    /// The IR's step, the code's step, and whether the two diverge here.
     rows: Vec<(Cell, Cell, bool)>,
-    /// The instruction at which the code parts from the IR.
+    /// The instruction at which the code diverges from the IR.
     pub parting: Option<String>,
     /// The same as a sentence.
     pub verdict: String,
-}
-
-/// A value as bits and as numbers: `0x3c004000 (2.0, 1.0)`.
-pub fn value_text(scalars: &[Scalar]) -> String {
-    let bits = Bits::join(scalars.iter().map(|scalar| (scalar.width, scalar.bits)));
-    // An integer this large is nearly always an address, which decimal does not explain.
-    let is_address = |scalar: &Scalar| {
-        scalar.format.is_none() && !scalar.poison && (scalar.bits as i64).unsigned_abs() >> 32 != 0
-    };
-    if scalars.iter().all(is_address) {
-        return bits.to_string();
-    }
-    let numbers: Vec<_> = scalars.iter().map(|scalar| scalar.number()).collect();
-    format!("{bits} ({})", numbers.join(", "))
 }
 
 fn instruction(program: &Program, step: &Named) -> String {

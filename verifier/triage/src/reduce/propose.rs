@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use negzero_ir::{BinaryOp, FastMath, Function, Instruction, InstructionKind, Operand, Type};
 
 use super::edit::Edit;
-use super::specimen::is_defined;
+use super::test_case::is_defined;
 
 const STAND_INS: [BinaryOp; 2] = [BinaryOp::FMul, BinaryOp::FAdd];
 
@@ -105,7 +105,7 @@ fn for_instruction(function: &Function, instruction: &Instruction, edits: &mut V
         earlier.filter(|it| it.as_value().is_some() && function.operand_type(it) == *ty);
     edits.extend(stand_ins.map(|operand| Edit::Bypass(id, operand.clone())));
 
-    // The compiler may know a value that it would not know as an argument.
+    // The bug may need the compiler to know the value, which an argument would hide.
     edits.push(Edit::Fold(id));
 
     if ty.is_float() {

@@ -3,7 +3,7 @@
 use negzero_check::Record;
 
 /// `module`, under comments that give the command that fails on it, and how it fails.
-pub(crate) fn reproducer(command: &str, record: &Record, module: &str) -> String {
+pub fn reproducer(command: &str, record: &Record, module: &str) -> String {
     let mut lines = vec![command.to_owned()];
     let reason = record.reason.as_ref().map(|reason| format!(": {reason}"));
     lines.push(format!(

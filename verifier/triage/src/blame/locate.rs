@@ -1,13 +1,4 @@
-//! The pass that holds a bug.
-//!
-//! The output of each pass is judged on the input that fails. It is wrong if it already gives the
-//! wrong result, or leaves later passes free to give it. It is right if it gives a result that the
-//! source allows, and forbids the wrong one. Anything else is not known, and widens the range.
-
-mod dumps;
-mod generic;
-
-use std::fmt;
+//! Runs each pass's output on the failing input, to find the first that is wrong.
 
 use negzero_backend::Stage;
 use negzero_check::{Compiler, Lowering};
@@ -15,90 +6,14 @@ use negzero_ir::{Function, mir, parse_module};
 use negzero_isa::{Program, selected};
 use negzero_prove::{Allowed, Replay, Rule, Witness};
 
-use super::Setup;
-use super::setup::Code;
+use super::range::{Blame, Dump};
+use super::{dumps, generic};
+use crate::setup::{Code, Setup};
 
 /// What comes after the last pass that prints its output.
 const PRINTER: &str = "asm-printer";
-const KERNEL_ARGUMENTS: &str = "amdgpu-lower-kernel-arguments";
-const SELECTORS: [&str; 2] = ["amdgpu-isel", "instruction-select"];
 
-/// Where a bug has been shown to be.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Blame {
-    /// In one of these passes, in the order in which they run. Each of them changes the function.
-    Passes {
-        names: Vec<String>,
-        /// The last output that is right, unless that is the source.
-        before: Option<Dump>,
-        /// The first output that is wrong, unless that is the assembly.
-        after: Option<Dump>,
-    },
-    /// Why nothing could be checked.
-    Unknown(String),
-}
-
-/// The function as a pass leaves it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Dump {
-    pub pass: String,
-    pub text: String,
-}
-
-impl Blame {
-    /// The passes among which the bug is; none if nothing could be checked.
-    pub fn passes(&self) -> &[String] {
-        match self {
-            Blame::Passes { names, .. } => names,
-            Blame::Unknown(_) => &[],
-        }
-    }
-
-    /// Whether the bug could be the one that `other` is about.
-    pub(super) fn covers(&self, other: &Blame) -> bool {
-        self.passes().is_empty()
-            || other
-                .passes()
-                .iter()
-                .any(|pass| self.passes().contains(pass))
-    }
-
-    /// The part of a cause. How far a range reaches depends on the target, so only its start counts.
-    /// Where it starts depends on the operations, so a bug that any of them meets gets the selector.
-    pub(super) fn key(&self, spoils_any_operation: bool) -> String {
-        // The IR cannot be judged once a kernel's arguments are loads, which is no sign against
-        // the pass that makes them so.
-        let passes = self.passes();
-        let selector = passes
-            .iter()
-            .find(|pass| SELECTORS.contains(&pass.as_str()));
-        let first = match passes.first() {
-            Some(first) if spoils_any_operation || first == KERNEL_ARGUMENTS => {
-                selector.or(Some(first))
-            }
-            first => first,
-        };
-        first.map_or("unknown pass".to_owned(), |pass| {
-            format!("right until {pass}")
-        })
-    }
-}
-
-impl fmt::Display for Blame {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self, self.passes()) {
-            (Blame::Unknown(reason), _) => write!(f, "unknown: {reason}"),
-            (_, [first, .., last]) => write!(
-                f,
-                "one of {} passes, from {first} to {last}",
-                self.passes().len()
-            ),
-            (_, passes) => f.write_str(&passes.concat()),
-        }
-    }
-}
-
-/// What can be judged of a pass's output.
+/// A pass's output, in a form that can be run.
 enum Output {
     Ir(Box<Function>),
     Machine(Program),
@@ -111,7 +26,7 @@ struct Evidence<'a> {
     wrong: Replay,
 }
 
-pub(super) fn blame(
+pub(crate) fn blame(
     setup: &Setup,
     function: &Function,
     code: Option<&Code>,

@@ -6,10 +6,10 @@ use negzero_ir::{
 };
 
 use super::flow;
-use super::specimen::Specimen;
-use crate::triage::number::constant_from;
+use super::test_case::TestCase;
+use crate::number::constant_from;
 
-/// Where a kernel stores a value that it is made to show: far from what sampling favours.
+/// Where a kernel stores the value of a `Show` edit. Sampled pointers are far from it.
 const RESULT_ADDRESS: u64 = 0x7a00_0000_0000;
 
 /// One simplification. It may leave a function ill-formed, which then is not tried.
@@ -17,9 +17,9 @@ const RESULT_ADDRESS: u64 = 0x7a00_0000_0000;
 pub(super) enum Edit {
     /// This value becomes the only result.
     Show(ValueId),
-    /// The same, through an operation with a new argument that leaves the value as it is.
+    /// Like `Show`, but through an operation whose other operand, a new argument, is its identity.
     ShowThrough(ValueId, BinaryOp),
-    /// The result is this value less what it should be, which shows whether it was left unrounded.
+    /// The result becomes this value minus its expected value, which exposes excess precision.
     ShowExcess(ValueId),
     /// These results become arguments.
     Cut(Vec<ValueId>),
@@ -33,13 +33,13 @@ pub(super) enum Edit {
     Bypass(ValueId, Operand),
     /// A float result is computed by this operation instead.
     Compute(ValueId, BinaryOp),
-    /// See [`Specimen::keep_lanes`].
+    /// See [`TestCase::keep_lanes`].
     Lanes {
         lanes: u32,
         first: u32,
         count: u32,
     },
-    /// See [`Specimen::retype`].
+    /// See [`TestCase::retype`].
     Retype(Type, Type),
     /// A constant becomes an argument: in one instruction, or in all.
     Vary(Constant, Option<ValueId>),
@@ -79,14 +79,15 @@ impl Edit {
     }
 }
 
-impl Specimen {
-    /// The specimen after an edit, if that applies and gives a smaller, well-formed function.
-    pub fn edited(&self, edit: &Edit) -> Option<Specimen> {
+impl TestCase {
+    /// The test case after an edit, if that applies and gives a smaller, well-formed function.
+    pub fn edited(&self, edit: &Edit) -> Option<TestCase> {
         let mut next = self.clone();
         next.apply(edit)?;
         let function = &mut next.function;
         flow::tidy(function);
-        // Parameters that were already unused have an edit of their own: they decide registers.
+        // Parameters that were already unused have their own edit, since removing one moves the
+        // others to different registers.
         let (before, after) = (self.function.use_counts(), function.use_counts());
         let was_idle = |param: &Param| {
             *edit != Edit::DropUnusedParams && before.get(param.value.index()) == Some(&0)
@@ -253,7 +254,7 @@ impl Specimen {
     }
 }
 
-/// The operand with which `op` gives its other operand back.
+/// The identity element of `op`.
 fn identity(op: BinaryOp, ty: &Type) -> Option<Constant> {
     let value = if op == BinaryOp::FMul { 1.0 } else { -0.0 };
     Some(Constant::float(ty.float_kind()?, value).splat(ty))

@@ -1,4 +1,4 @@
-//! Circumstances in which LLVM spoils whichever operation it meets.
+//! Known patterns of IR and target in which LLVM miscompiles any operation.
 //!
 //! If one is still there when a function has been reduced, the bug needs it. It then names the
 //! cause better than the operations do, which would make a new finding of each.
@@ -10,12 +10,12 @@ use negzero_ir::{
 use negzero_isa::{Feature, Selector, Target};
 use negzero_prove::Mismatch;
 
-use super::Setup;
-use super::manner::denormal_modes;
-use super::operations::{family, only_moves};
+use crate::classify::denormal_modes;
+use crate::operations::{family, only_moves};
+use crate::setup::Setup;
 
-/// The names of those that a function is in, if its code is wrong in this way.
-pub(super) fn circumstances(setup: &Setup, function: &Function, kind: Mismatch) -> Vec<String> {
+/// The names of the patterns that a function matches, given this kind of mismatch.
+pub(crate) fn matching_patterns(setup: &Setup, function: &Function, kind: Mismatch) -> Vec<String> {
     let mut types = function
         .operands()
         .flat_map(|it| function.operand_type(it).leaves());

@@ -7,14 +7,14 @@ use negzero_ir::{
 use negzero_prove::{Bits, Replay, Witness};
 use rustc_hash::FxHashMap;
 
-/// Edits never renumber values, so an edit that worked on one specimen can be tried on the next.
+/// Edits never renumber values, so an edit that worked on one test case can be tried on the next.
 #[derive(Clone, Debug)]
-pub(super) struct Specimen {
+pub(super) struct TestCase {
     pub function: Function,
     /// The scalars of each value, as it was last computed.
     pub values: FxHashMap<ValueId, Vec<u64>>,
     /// Memory and registers. The arguments are in `values`.
-    surroundings: Witness,
+    machine_state: Witness,
 }
 
 /// What reduction makes smaller, most important first.
@@ -28,7 +28,7 @@ pub(super) struct Cost {
     params: usize,
 }
 
-impl Specimen {
+impl TestCase {
     pub fn new(function: Function, replay: Option<&Replay>) -> Self {
         let mut values = FxHashMap::default();
         if let Some(replay) = replay {
@@ -39,11 +39,11 @@ impl Specimen {
                 values.extend(id.map(|id| (id, scalars.collect())));
             }
         }
-        let surroundings = replay.map(|replay| replay.witness.clone());
-        Specimen {
+        let machine_state = replay.map(|replay| replay.witness.clone());
+        TestCase {
             function,
             values,
-            surroundings: surroundings.unwrap_or_default(),
+            machine_state: machine_state.unwrap_or_default(),
         }
     }
 
@@ -58,7 +58,7 @@ impl Specimen {
         let params = self.function.params.iter();
         Witness {
             args: params.map(|param| argument(param.value)).collect(),
-            ..self.surroundings.clone()
+            ..self.machine_state.clone()
         }
     }
 

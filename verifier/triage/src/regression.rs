@@ -1,14 +1,30 @@
-//! A lit test that fails for as long as the bug is there.
+//! Tests for a bug: a lit test that fails while it is there, and a script for `llvm-reduce`.
 
-use anyhow::Result;
-use negzero_check::{Compiler, Toolchain};
-use negzero_llvm::Tool;
+use std::path::Path;
 
-use super::search::Bug;
+use negzero_check::Toolchain;
+use negzero_llvm::{Tool, ToolError};
+
+use crate::search::Bug;
 use crate::text;
 
+/// Why a test cannot be written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument cannot be quoted for a shell.
+    #[error(transparent)]
+    Quote(#[from] shlex::QuoteError),
+    /// `llc` failed.
+    #[error(transparent)]
+    Tool(#[from] ToolError),
+    /// The path of `llc` is not UTF-8.
+    #[error(transparent)]
+    Path(#[from] serde_json::Error),
+}
+
 /// The test, and the `lit.cfg.py` with which it runs outside LLVM's tree.
-pub fn files(bug: &Bug, toolchain: &Toolchain) -> Result<[(&'static str, String); 2]> {
+pub fn files(bug: &Bug, toolchain: &Toolchain) -> Result<[(&'static str, String); 2], Error> {
     let (function, arguments) = (&bug.reduced.function, bug.setup.llc_arguments());
     let llc =
         text::shell(["llc".to_owned()].into_iter().chain(arguments.clone()))?.replace('%', "%%");
@@ -60,15 +76,12 @@ pub fn files(bug: &Bug, toolchain: &Toolchain) -> Result<[(&'static str, String)
     Ok([("lit/regression.ll", test), ("lit/lit.cfg.py", config)])
 }
 
-/// The script that `llvm-reduce --test` runs.
-pub fn interestingness(bug: &Bug) -> Result<Option<String>> {
-    if matches!(bug.setup.compiler, Compiler::Assembly { .. }) {
-        return Ok(None);
-    }
-    let negzero = text::shell([std::env::current_exe()?.display().to_string()])?;
+/// The script that `llvm-reduce --test` runs. `negzero` is the path of the program that it calls.
+pub fn interestingness(bug: &Bug, negzero: &Path) -> Result<String, Error> {
+    let negzero = text::shell([negzero.display().to_string()])?;
     let cause = text::shell([bug.diagnosis.cause.to_string()])?;
     let options = text::shell(bug.setup.options())?;
-    Ok(Some(format!(
+    Ok(format!(
         "#!/bin/sh\nexec {negzero} interesting \"$1\" --cause {cause} {options}\n"
-    )))
+    ))
 }

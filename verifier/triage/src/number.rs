@@ -11,7 +11,7 @@ pub struct NotAValue(String);
 
 /// One scalar of a written value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Written {
+pub(crate) struct Written {
     pub bits: u64,
     /// It is written `nan` or `-nan`, which tells its sign and not its payload.
     pub is_any_nan: bool,
@@ -51,7 +51,7 @@ fn split(text: &str) -> Vec<&str> {
         .collect()
 }
 
-pub(super) fn parse(ty: &Type, text: &str) -> Result<Vec<Written>, NotAValue> {
+pub(crate) fn parse(ty: &Type, text: &str) -> Result<Vec<Written>, NotAValue> {
     let (text, leaves) = (text.trim(), ty.leaves());
     let exact = |bits| Written {
         bits,
@@ -129,17 +129,17 @@ fn float(kind: FloatKind, text: &str) -> Option<Written> {
     })
 }
 
-pub(super) fn join(ty: &Type, scalars: impl IntoIterator<Item = u64>) -> Bits {
+pub(crate) fn join(ty: &Type, scalars: impl IntoIterator<Item = u64>) -> Bits {
     Bits::join(ty.leaves().iter().map(Type::bits).zip(scalars))
 }
 
 /// The constant with these bits, unless the type holds a pointer.
-pub(super) fn constant_of(ty: &Type, bits: &Bits) -> Option<Constant> {
+pub(crate) fn constant_of(ty: &Type, bits: &Bits) -> Option<Constant> {
     constant_from(ty, &bits.split(ty.leaves().iter().map(Type::bits))?)
 }
 
 /// The same from the bits of each scalar.
-pub(super) fn constant_from(ty: &Type, scalars: &[u64]) -> Option<Constant> {
+pub(crate) fn constant_from(ty: &Type, scalars: &[u64]) -> Option<Constant> {
     fn build(ty: &Type, scalars: &mut dyn Iterator<Item = u64>) -> Option<Constant> {
         match ty {
             Type::Void | Type::Ptr(_) => None,

@@ -1,22 +1,24 @@
-//! The list of known bugs.
-//!
-//! An entry holds a reproducer and not a [`Cause`], so that causes can be improved without
-//! spoiling anyone's list. Each run compiles the reproducers again, and works out their causes.
+//! The `--known` file, and running its reproducers.
 
 use std::path::Path;
 use std::{fs, io};
 
-use negzero_check::{Compiler, Flags, Verdict};
+use negzero_check::{Compiler, Flags, Record, Verdict};
 use negzero_ir::{Function, parse_module};
 use negzero_prove::{Allowed, Settings, Witness};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Failure, Setup, Symptom, diagnose, reduce, size};
+use crate::cause::Cause;
+use crate::diagnose::diagnose;
+use crate::failure::{Failure, Finding, Symptom};
+use crate::reduce::{reduce, size};
+use crate::setup::Setup;
 
 const FORMAT: u32 = 1;
 
-/// A reproducer of up to this many instructions may be a finding, and have a cause as it stands.
+/// A reproducer of up to this many instructions may be reduced already, so it is also diagnosed
+/// as it is written.
 const MOST_IN_A_FINDING: usize = 8;
 
 /// The contents of a `--known` file.
@@ -51,7 +53,7 @@ pub enum Status {
     Live(Vec<Cause>),
     /// It was compiled and run, and passes.
     Gone,
-    /// Why it could not be run. Such an entry excuses nothing, and is not gone.
+    /// Why it could not be run. Such an entry matches no failure, and is not reported as gone.
     Unchecked(String),
 }
 
@@ -129,6 +131,17 @@ impl Entry {
                 .map(str::to_owned)
                 .collect(),
             witness: failure.replay().map(|replay| replay.witness.clone()),
+        }
+    }
+
+    /// An entry for a stored finding, from the record of its reduced function.
+    pub fn of_finding(finding: &Finding, record: &Record) -> Entry {
+        Entry {
+            note: finding.cause.clone(),
+            cpu: record.origin.cpu.clone(),
+            flags: record.origin.flags.clone(),
+            ir: finding.reproducer.lines().map(str::to_owned).collect(),
+            witness: record.counterexample.as_ref().map(|it| it.witness.clone()),
         }
     }
 

@@ -36,7 +36,7 @@ const FAMILIES: [(&str, &[&str]); 11] = [
 ];
 
 /// Whether an instruction only carries bits to or from the operations that matter.
-pub(super) fn only_moves(instruction: &Instruction) -> bool {
+pub(crate) fn only_moves(instruction: &Instruction) -> bool {
     use InstructionKind::*;
     matches!(
         instruction.kind,
@@ -55,7 +55,7 @@ pub(super) fn only_moves(instruction: &Instruction) -> bool {
 }
 
 /// An instruction's name, or that of its family. Other spellings of `fneg` and `fabs` get those.
-pub(super) fn family(instruction: &Instruction) -> &str {
+pub(crate) fn family(instruction: &Instruction) -> &str {
     let opcode = instruction.kind.opcode();
     let name = opcode.strip_prefix("llvm.").unwrap_or(opcode);
     let operands = instruction.kind.operands();
@@ -85,33 +85,33 @@ fn is_throughout(operand: &Operand, is_wanted: impl Fn(&Constant) -> bool) -> bo
 }
 
 /// The operations that a reduced function's bug is about.
-pub(super) fn essential(function: &Function) -> BTreeSet<String> {
+pub(crate) fn essential(function: &Function) -> BTreeSet<String> {
     let computing = function.instructions().filter(|it| !only_moves(it));
     let mut kept: Vec<&Instruction> = computing.collect();
     let last = kept.pop();
-    kept.retain(|it| !only_vouches(function, it));
+    kept.retain(|it| !only_asserts_fp_class(function, it));
     kept.extend(last);
     if kept.is_empty() {
         kept.extend(function.instructions());
     }
-    let describe = |instruction: &Instruction| match has_telling_constant(instruction) {
+    let describe = |instruction: &Instruction| match has_significant_constant(instruction) {
         true => with_constant(function, instruction),
         false => describe(function, instruction),
     };
     kept.into_iter().map(describe).collect()
 }
 
-/// All that could be left of a function's operations once it is reduced.
-pub(super) fn possible(function: &Function) -> BTreeSet<String> {
+/// Every operation name that a reduced form of the function could have.
+pub(crate) fn possible(function: &Function) -> BTreeSet<String> {
     let constant = function
         .instructions()
-        .filter(|it| has_telling_constant(it));
+        .filter(|it| has_significant_constant(it));
     let plain = function.instructions().map(|it| describe(function, it));
     (plain.chain(constant.map(|it| with_constant(function, it)))).collect()
 }
 
 /// Whether an instruction is there only to make an argument known not to be a NaN or an infinity.
-fn only_vouches(function: &Function, instruction: &Instruction) -> bool {
+fn only_asserts_fp_class(function: &Function, instruction: &Instruction) -> bool {
     let is_given = |it: &&Operand| {
         it.as_value()
             .is_none_or(|id| function.definition(id).is_none())
@@ -123,8 +123,9 @@ fn only_vouches(function: &Function, instruction: &Instruction) -> bool {
         && instruction.kind.operands().iter().all(is_given)
 }
 
-/// Arithmetic is rewritten for certain constants. To a comparison, any constant is just no NaN.
-fn has_telling_constant(instruction: &Instruction) -> bool {
+/// Whether this is arithmetic with a constant operand, which LLVM may fold specially. A constant
+/// in a comparison does not count: it usually matters only because it is not a NaN.
+fn has_significant_constant(instruction: &Instruction) -> bool {
     matches!(
         family(instruction),
         "fadd" | "fsub" | "fmul" | "fdiv" | "fma"
@@ -146,12 +147,12 @@ fn describe(function: &Function, instruction: &Instruction) -> String {
     let operands = instruction.kind.operands().into_iter();
     let types = operands.map(|operand| function.operand_type(operand));
     let types = types.chain([function.result_type(instruction).clone()]);
-    let is_telling = |ty: &Type| ty.is_float() || name.starts_with("fpto");
+    let is_significant = |ty: &Type| ty.is_float() || name.starts_with("fpto");
     let mut formats: Vec<String> = Vec::new();
-    // A sign is a bit in any format, and the operations beside it say which.
+    // `fneg` and `fabs` work alike in every format, so name theirs only if they stand alone.
     let is_alone = || function.instructions().filter(|it| !only_moves(it)).count() == 1;
     if !matches!(name, "fneg" | "fabs") || is_alone() {
-        for ty in types.flat_map(|ty| ty.leaves()).filter(is_telling) {
+        for ty in types.flat_map(|ty| ty.leaves()).filter(is_significant) {
             formats.extend(Some(ty.to_string()).filter(|it| !formats.contains(it)));
         }
     }

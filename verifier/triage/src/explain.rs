@@ -1,9 +1,9 @@
-//! Where the code parts from the IR.
+//! Finds the first instruction at which the code diverges from the IR.
 //!
-//! Nothing ties a register to an IR value, so the ties are found by running both sides on other
-//! inputs, on which the code is right. An instruction that gave an IR value on all of those, and
-//! gives something else on the failing input, is where the two part. This guides a reader; no
-//! verdict rests on it.
+//! The assembly does not say which register holds which IR value. That mapping is inferred by
+//! running both sides on other inputs, the controls, on which the code is right. An instruction
+//! that matches an IR value on all controls, but not on the failing input, is where the two
+//! diverge. This guides a reader; no verdict rests on it.
 
 use std::collections::BTreeMap;
 
@@ -15,9 +15,9 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use super::setup::Code;
+use crate::setup::Code;
 
-/// How many other inputs are run, and how many of them must be right for a tie to count.
+/// How many other inputs are run, and how many of them must be right for a mapping to count.
 const CONTROLS: usize = 48;
 const FEWEST_CONTROLS: usize = 6;
 /// Traces with more steps than this are not compared.
@@ -100,7 +100,7 @@ impl View {
     }
 }
 
-/// Ties the steps of `wrong`, a replay of `sides`, to each other.
+/// Maps the code's steps to the IR's in `wrong`, a replay of `sides`.
 pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
     let (source, target) = (&wrong.source_trace, &wrong.target_trace);
     if source.len().max(target.len()) > MOST_STEPS {
@@ -111,11 +111,11 @@ pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
         };
     }
     let controls = controls(sides, wrong);
-    let ties: Vec<_> = (0..target.len())
-        .map(|at| ties_of(wrong, &controls, at))
+    let mappings: Vec<_> = (0..target.len())
+        .map(|at| mappings_of(wrong, &controls, at))
         .collect();
     let links: Vec<_> = (0..target.len())
-        .map(|at| link_of(&ties[at], &ties[at + 1..]))
+        .map(|at| link_of(&mappings[at], &mappings[at + 1..]))
         .collect();
     let differing = links
         .iter()
@@ -137,7 +137,7 @@ pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
 }
 
 /// A part of a register that holds one IR scalar in all the controls.
-struct Tie {
+struct Mapping {
     view: View,
     /// The position in the IR's trace, with None for an argument, and the lane.
     scalar: (Option<usize>, usize),
@@ -149,12 +149,12 @@ fn values(run: &Replay) -> impl Iterator<Item = &Named> {
     run.arguments.iter().chain(&run.source_trace)
 }
 
-fn ties_of(wrong: &Replay, controls: &[Replay], at: usize) -> Vec<Tie> {
+fn mappings_of(wrong: &Replay, controls: &[Replay], at: usize) -> Vec<Mapping> {
     let register = &wrong.target_trace[at];
     // One bit of a number would match a truth value by chance.
     let may_be_mask = !register.name.starts_with('v') || register.name.starts_with("vcc");
     let mut others: Vec<_> = controls.iter().map(values).collect();
-    let mut ties = Vec::new();
+    let mut mappings = Vec::new();
     for (position, value) in values(wrong).enumerate() {
         let others: Vec<&Named> = others.iter_mut().filter_map(Iterator::next).collect();
         for (lane, &scalar) in value.scalars.iter().enumerate() {
@@ -176,44 +176,46 @@ fn ties_of(wrong: &Replay, controls: &[Replay], at: usize) -> Vec<Tie> {
                         .iter()
                         .all(|&(register, scalar)| view.shows(register, scalar))
             });
-            ties.extend(views.map(|view| Tie {
+            mappings.extend(views.map(|view| Mapping {
                 view,
                 scalar: (position.checked_sub(wrong.arguments.len()), lane),
                 agrees: view.shows(register, scalar),
             }));
         }
     }
-    ties
+    mappings
 }
 
-/// On ordinary inputs many values are equal, such as a number and its clamp. So a broken tie
-/// counts only if no later step mends it, and if the step is the last with that tie or has no
-/// other that holds.
-fn link_of(ties: &[Tie], later: &[Vec<Tie>]) -> Option<Link> {
-    let is_broken = |tie: &&Tie| {
+/// On ordinary inputs many values are equal, such as a number and its clamp. So a mapping that
+/// fails on the failing input counts only if no later step holds that value, and if this step is
+/// either the last one mapped to the value or matches no other value.
+fn link_of(mappings: &[Mapping], later: &[Vec<Mapping>]) -> Option<Link> {
+    let is_broken = |mapping: &&Mapping| {
         let mut again = later
             .iter()
             .flatten()
-            .filter(|other| other.scalar == tie.scalar)
+            .filter(|other| other.scalar == mapping.scalar)
             .peekable();
-        let is_excused = ties
+        let matches_other_value = mappings
             .iter()
-            .any(|other| other.agrees && tie.view.overlaps(other.view));
-        let is_held = ties
+            .any(|other| other.agrees && mapping.view.overlaps(other.view));
+        let is_held = mappings
             .iter()
-            .any(|other| other.agrees && other.scalar == tie.scalar);
-        !is_held && (again.peek().is_none() || !is_excused) && again.all(|other| !other.agrees)
+            .any(|other| other.agrees && other.scalar == mapping.scalar);
+        !is_held
+            && (again.peek().is_none() || !matches_other_value)
+            && again.all(|other| !other.agrees)
     };
-    let closest = |tie: &&Tie| (tie.view.is_flipped, tie.scalar);
-    let broken = ties
+    let closest = |mapping: &&Mapping| (mapping.view.is_flipped, mapping.scalar);
+    let broken = mappings
         .iter()
-        .filter(|tie| tie.scalar.0.is_some())
+        .filter(|mapping| mapping.scalar.0.is_some())
         .filter(is_broken);
-    let whole = ties.iter().filter(|tie| tie.agrees);
-    let tie = broken.min_by_key(closest).or(whole.min_by_key(closest))?;
+    let whole = mappings.iter().filter(|mapping| mapping.agrees);
+    let mapping = broken.min_by_key(closest).or(whole.min_by_key(closest))?;
     Some(Link {
-        step: tie.scalar.0?,
-        agrees: tie.agrees,
+        step: mapping.scalar.0?,
+        agrees: mapping.agrees,
     })
 }
 

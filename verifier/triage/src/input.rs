@@ -1,13 +1,23 @@
-//! Making a failing input plain.
+//! Simplifies the values of a failing input.
 
 use negzero_prove::{Bits, Replay, Scalar};
+use negzero_term::Format;
 
-use crate::triage::manner::{is_denormal, is_nan};
-use crate::triage::mismatch;
-use crate::triage::setup::Code;
+use crate::failure::mismatch;
+use crate::setup::Code;
 
 /// Scalars after this many are left as they are.
 const MOST_SCALARS: usize = 32;
+
+pub(crate) fn is_denormal(scalar: &Scalar) -> bool {
+    let is_it =
+        |format: Format| (1..format.smallest_normal()).contains(&format.magnitude(scalar.bits));
+    !scalar.poison && scalar.format.is_some_and(is_it)
+}
+
+pub(crate) fn is_nan(scalar: &Scalar) -> bool {
+    !scalar.poison && scalar.format.is_some_and(|it| it.is_nan(scalar.bits))
+}
 
 /// Values that are easier to read than `scalar`, easiest first.
 fn plainer(scalar: Scalar) -> Vec<u64> {
@@ -44,7 +54,7 @@ fn plainer(scalar: Scalar) -> Vec<u64> {
 }
 
 /// An input with plainer arguments, on which `code` is wrong in the same way as on `start`.
-pub(super) fn simplify(code: &Code, start: &Replay) -> Replay {
+pub(crate) fn simplify(code: &Code, start: &Replay) -> Replay {
     let again = code.wrong_at(&start.witness);
     let is_alike = |replay: &Replay| mismatch(replay) == mismatch(start);
     replace(
@@ -56,7 +66,7 @@ pub(super) fn simplify(code: &Code, start: &Replay) -> Replay {
 }
 
 /// An input on which `code` is wrong, without those NaNs and denormals of `start` that it does not need.
-pub(in crate::triage) fn ordinary(code: &Code, start: &Replay) -> Replay {
+pub(crate) fn without_special_values(code: &Code, start: &Replay) -> Replay {
     let numbers = |scalar: Scalar| match scalar.format {
         Some(format) if is_nan(&scalar) || is_denormal(&scalar) => {
             [1.5, -0.75, 0.0].map(|it| format.from_f64(it)).to_vec()

@@ -5,8 +5,8 @@ use negzero_ir::{Function, InstructionKind, Operand, Terminator, Type, ValueAttr
 use negzero_prove::{Allowed, Bits, Replay, ReplayError, Settings, Witness};
 use negzero_semantics::format_of;
 
-use super::number::{self, NotAValue};
-use super::setup::Code;
+use crate::number::{self, NotAValue};
+use crate::setup::Code;
 
 /// What a report turns out to be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub fn confirm(
     };
     let replay = run(sides, witness)?;
     let Some(observed) = observed else {
-        let answer = excuse(&replay).unwrap_or(Answer::Reproduced);
+        let answer = answer_unless_forbidden(&replay).unwrap_or(Answer::Reproduced);
         return Ok(Confirmation {
             answer,
             replay,
@@ -64,10 +64,11 @@ pub fn confirm(
         });
     };
 
-    // A function that always gives the observed value stands for the report, on either side.
+    // Model the report as a function that always gives the observed value. Check it as a target
+    // against the IR, and then as a source against the code.
     let mut report = sides.function.clone();
     let ty = result_type(&report).ok_or(ConfirmError::NoResult)?;
-    let observed = understand(&ty, observed, &replay)?;
+    let observed = parse_observed(&ty, observed, &replay)?;
     let constant = number::constant_of(&ty, &observed).ok_or(ConfirmError::NoResult)?;
     results(&mut report).for_each(|result| *result = constant.clone().into());
     report.remove_dead_code();
@@ -78,19 +79,20 @@ pub fn confirm(
         ..ValueAttrs::default()
     };
     let code = Code(sides.clone());
-    let answer = match excuse(&run(&code.against_ir(report.clone()).0, &replay.witness)?) {
-        Some(answer) => answer,
-        None => match run(
-            &code.standing_for(&report, &Flags::default()).0,
-            &replay.witness,
-        )?
-        .allowed
-        {
-            Allowed::Yes(_) | Allowed::Undefined => Answer::Reproduced,
-            Allowed::No => Answer::NotProduced,
-            Allowed::Unknown(reason) => Answer::Undecided(reason),
-        },
-    };
+    let answer =
+        match answer_unless_forbidden(&run(&code.against_ir(report.clone()).0, &replay.witness)?) {
+            Some(answer) => answer,
+            None => match run(
+                &code.standing_for(&report, &Flags::default()).0,
+                &replay.witness,
+            )?
+            .allowed
+            {
+                Allowed::Yes(_) | Allowed::Undefined => Answer::Reproduced,
+                Allowed::No => Answer::NotProduced,
+                Allowed::Unknown(reason) => Answer::Undecided(reason),
+            },
+        };
     Ok(Confirmation {
         answer,
         replay,
@@ -99,7 +101,7 @@ pub fn confirm(
 }
 
 /// The answer, unless the IR forbids the other side's result.
-fn excuse(replay: &Replay) -> Option<Answer> {
+fn answer_unless_forbidden(replay: &Replay) -> Option<Answer> {
     let because = |rule: &str| Answer::Allowed(vec![rule.to_owned()]);
     Some(match &replay.allowed {
         Allowed::No => return None,
@@ -152,7 +154,7 @@ fn result_type(function: &Function) -> Option<Type> {
 }
 
 /// The observed bits. Printing a NaN hides its payload, so `nan` takes that of the run.
-fn understand(ty: &Type, text: &str, replay: &Replay) -> Result<Bits, NotAValue> {
+fn parse_observed(ty: &Type, text: &str, replay: &Replay) -> Result<Bits, NotAValue> {
     let leaves = ty.leaves();
     let seen =
         [&replay.actual, &replay.expected].map(|bits| bits.split(leaves.iter().map(Type::bits)));

@@ -7,37 +7,19 @@ use negzero_ir::{Function, Type};
 use negzero_prove::Mismatch;
 use serde::{Deserialize, Serialize};
 
-use super::circumstance::circumstances;
-use super::operations::{self, family, only_moves};
-use super::{Blame, Failure, Setup, Symptom, mismatch};
+use crate::blame::Blame;
+use crate::bug_patterns::matching_patterns;
+use crate::failure::{Failure, Symptom, mismatch};
+use crate::message::error_signature;
+use crate::operations::{self, family, only_moves};
+use crate::setup::Setup;
 
-/// Words of a compiler's message that come from the function, and not from the failure.
-const INCIDENTAL: [&str; 17] = [
-    "sgpr",
-    "vgpr",
-    "nnan",
-    "ninf",
-    "nsz",
-    "arcp",
-    "contract",
-    "afn",
-    "reassoc",
-    "nofpexcept",
-    "half",
-    "bfloat",
-    "float",
-    "double",
-    "void",
-    "ptr",
-    "addrspace",
-];
-
-/// What tells one bug from another, whatever the target, the registers and the constants.
+/// The key that deduplicates bugs. It does not depend on the target, registers or constants.
 /// It may change from one version of negzero to the next, so lists of known bugs do not hold it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cause {
-    /// The first pass that is not cleared, or the gist of the message with which the compiler fails.
+    /// The first pass that may be at fault, or the compiler's normalised error message.
     pub pass: String,
     /// The reduced function's operations, such as `fsub float with a constant`.
     pub operations: BTreeSet<String>,
@@ -45,24 +27,21 @@ pub struct Cause {
     pub kind: Option<Mismatch>,
 }
 
-/// What both selectors say, before the opcode that they have no pattern for.
-const NO_PATTERN: &str = "annot select";
-
 /// Passes with so many jobs that a crash in one says little without the operations.
 const BROAD_PASSES: [&str; 3] = ["Instruction Selection", "InstructionSelect", "Legalizer"];
 
 impl Cause {
     /// The cause of wrong code.
-    pub(super) fn of_code(
+    pub(crate) fn of_code(
         setup: &Setup,
         blame: &Blame,
         reduced: &Function,
         kind: Mismatch,
     ) -> Cause {
-        let circumstance = circumstances(setup, reduced, kind).into_iter().next();
-        let pass = blame.key(circumstance.is_some());
-        let (operations, kind) = match circumstance {
-            Some(circumstance) => (BTreeSet::from([circumstance]), Mismatch::Value),
+        let pattern = matching_patterns(setup, reduced, kind).into_iter().next();
+        let pass = blame.key(pattern.is_some());
+        let (operations, kind) = match pattern {
+            Some(pattern) => (BTreeSet::from([pattern]), Mismatch::Value),
             None => (operations::essential(reduced), kind),
         };
         Cause {
@@ -73,8 +52,8 @@ impl Cause {
     }
 
     /// The cause of a compiler's failure with this message.
-    pub(super) fn of_message(message: &str, reduced: &Function) -> Cause {
-        let pass = gist(message);
+    pub(crate) fn of_message(message: &str, reduced: &Function) -> Cause {
+        let pass = error_signature(message);
         let is_vague = BROAD_PASSES.iter().any(|name| pass.contains(name));
         // SelectionDAG's opcodes do not name their types.
         let operations = if pass.contains("Cannot select") {
@@ -82,7 +61,7 @@ impl Cause {
             let types = types.filter(Type::is_float);
             types.map(|ty| ty.scalar().to_string()).collect()
         } else if is_vague {
-            // What comes before the last operation mostly serves to give it its operands.
+            // Earlier operations mostly just compute the operands of the last one.
             let last = reduced.instructions().filter(|it| !only_moves(it)).last();
             last.map(|it| family(it).to_owned()).into_iter().collect()
         } else {
@@ -95,16 +74,16 @@ impl Cause {
         }
     }
 
-    /// Whether a failure that has not been reduced has all that this cause names. It is a hint for
-    /// choosing what to reduce, and shows nothing.
-    pub(crate) fn may_explain(&self, setup: &Setup, failure: &Failure) -> bool {
+    /// Whether an unreduced failure has the operations and the mismatch of this cause. This is a
+    /// heuristic for choosing what to reduce: the failure may still have another cause.
+    pub fn may_explain(&self, setup: &Setup, failure: &Failure) -> bool {
         let kind = match &failure.symptom {
-            Symptom::Error(message) => return self.pass == gist(message),
+            Symptom::Error(message) => return self.pass == error_signature(message),
             Symptom::Wrong(replay) => mismatch(replay),
         };
         let present = operations::possible(&failure.function);
-        let circumstances = circumstances(setup, &failure.function, kind);
-        circumstances.iter().any(|it| self.operations.contains(it))
+        let patterns = matching_patterns(setup, &failure.function, kind);
+        patterns.iter().any(|it| self.operations.contains(it))
             || self.kind == Some(kind) && self.operations.is_subset(&present)
     }
 }
@@ -123,41 +102,6 @@ impl fmt::Display for Cause {
         let from = if operations.is_empty() { "" } else { " from " };
         write!(f, "{kind}{from}{operations} ({})", self.pass)
     }
-}
-
-/// A compiler's message without the names, numbers and types that vary from case to case, and with
-/// minima for maxima.
-pub(super) fn gist(message: &str) -> String {
-    // What follows `::` in MIR describes a memory access.
-    let message = message.split(" :: ").next().unwrap_or(message);
-    let words = message.split(|c: char| c.is_whitespace() || "()<>,:;='".contains(c));
-    let (mut kept, mut previous) = (Vec::new(), "");
-    for word in words.filter(|word| !word.is_empty()) {
-        let is_opcode =
-            word.starts_with(|c: char| c.is_ascii_uppercase()) || word.starts_with("%llvm.");
-        let is_word = word
-            .chars()
-            .all(|c| c.is_ascii_alphabetic() || "-_.".contains(c));
-        if (is_opcode || is_word)
-            && word.len() > 1
-            && previous != "function"
-            && !INCIDENTAL.contains(&word)
-        {
-            kept.push(word);
-        }
-        previous = word;
-    }
-    // The operands of what cannot be selected vary.
-    if let Some(at) = kept
-        .windows(2)
-        .position(|pair| pair.join(" ").ends_with(NO_PATTERN))
-    {
-        let rest = kept.split_off(at + 2);
-        kept.extend(rest.into_iter().find(|word| !word.contains("reg_")));
-    }
-    kept.join(" ")
-        .replace("fmax", "fmin")
-        .replace("FMAX", "FMIN")
 }
 
 #[cfg(test)]
@@ -188,7 +132,7 @@ mod tests {
     }
 
     #[test]
-    fn operations_tell_causes_apart_unless_a_circumstance_explains_them() {
+    fn operations_tell_causes_apart_unless_a_bug_pattern_explains_them() {
         let [sum, quotient] = ["fadd half %a, %b", "fdiv half %a, %b"];
         let late = of_halves("tahiti", sum, Mismatch::Rounding);
         assert_eq!(late, of_halves("hawaii", quotient, Mismatch::Nan));

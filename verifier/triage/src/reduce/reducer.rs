@@ -1,30 +1,17 @@
-//! Making a failing function small, without sliding to another bug.
-//!
-//! Every edit is first judged on the input that failed: a value that is cut out becomes an
-//! argument holding what it held. That keeps rare witnesses, and keeps out bugs that need other
-//! inputs. Only once nothing more can go is a new input looked for, and it must fail in the same
-//! way. All the candidates of a round go to the compiler in one module.
-
-mod edit;
-mod flow;
-mod input;
-mod propose;
-mod retype;
-mod specimen;
+//! The reduction loop: propose edits, compile them in a batch, and keep the smallest that fails.
 
 use negzero_ir::{Function, Type, ValueId};
 use negzero_prove::{Allowed, Mismatch, Replay};
 use rustc_hash::FxHashSet;
 
-pub(super) use input::ordinary;
-pub use specimen::size;
-
-use super::cause::gist;
-use super::number::constant_of;
-use super::setup::{Code, NoCode};
-use super::{Failure, Setup, Symptom, manner, mismatch};
-use edit::Edit;
-use specimen::Specimen;
+use super::edit::Edit;
+use super::propose;
+use super::test_case::{TestCase, size};
+use crate::failure::{Failure, Symptom, mismatch};
+use crate::message::error_signature;
+use crate::number::constant_of;
+use crate::setup::{Code, NoCode, Setup};
+use crate::{classify, input};
 
 /// Up to this many instructions, each is tried on its own.
 const SMALL: usize = 16;
@@ -45,7 +32,7 @@ pub fn reduce(setup: &Setup, failure: &Failure) -> Failure {
     };
     reducer.isolate();
     reducer.normalise();
-    let function = &mut reducer.best.specimen.function;
+    let function = &mut reducer.best.test_case.function;
     (function.name, function.line) = ("f".to_owned(), 0);
     function
         .blocks
@@ -64,24 +51,24 @@ pub fn reduce(setup: &Setup, failure: &Failure) -> Failure {
     reducer.failure()
 }
 
-/// A specimen that has been seen to fail.
+/// A test case that has been seen to fail.
 #[derive(Clone)]
 struct Confirmed {
-    specimen: Specimen,
+    test_case: TestCase,
     symptom: Symptom,
     /// Absent where the compiler fails.
     code: Option<Code>,
 }
 
 struct Candidate {
-    specimen: Specimen,
+    test_case: TestCase,
     edits: Vec<Edit>,
 }
 
-pub(super) struct Reducer<'a> {
+pub(crate) struct Reducer<'a> {
     setup: &'a Setup,
     best: Confirmed,
-    /// The manners of failing that a new input may show. None is looked for while this is empty.
+    /// The kinds of mismatch that a new input may give. While this is empty, the input is fixed.
     wanted: Vec<Mismatch>,
     /// Edits that did not keep the failure, here or on a larger function.
     refuted: FxHashSet<Edit>,
@@ -99,7 +86,7 @@ impl<'a> Reducer<'a> {
                 Confirmed::wrong(function, replay, code)
             }
             symptom => Confirmed {
-                specimen: Specimen::new(function, None),
+                test_case: TestCase::new(function, None),
                 symptom: symptom.clone(),
                 code: None,
             },
@@ -118,22 +105,22 @@ impl<'a> Reducer<'a> {
         self.run();
     }
 
-    /// Goes on with edits that need another input.
+    /// Continues with edits that change values, and so may need a new failing input.
     pub fn normalise(&mut self) {
         let mut cost = None;
         while let (Symptom::Wrong(replay), Some(code)) = (&self.best.symptom, &self.best.code)
-            && cost.replace(self.best.specimen.cost()) != cost
+            && cost.replace(self.best.test_case.cost()) != cost
         {
-            let shown = manner::usual(code)
+            let classes = classify::by_majority(code)
                 .into_iter()
-                .chain([manner::shown_by(code, replay)]);
-            let wanted: Vec<_> = shown.map(|it| it.manner).collect();
+                .chain([classify::of_input(code, replay)]);
+            let wanted: Vec<_> = classes.map(|it| it.kind).collect();
             if wanted.iter().all(|kind| self.wanted.contains(kind)) {
                 break;
             }
             // On plain arguments, values are inexact only where the bug needs them to be.
             let (function, plain) = (
-                self.best.specimen.function.clone(),
+                self.best.test_case.function.clone(),
                 input::simplify(code, replay),
             );
             (self.best, self.wanted) = (Confirmed::wrong(function, plain, code.clone()), wanted);
@@ -144,7 +131,7 @@ impl<'a> Reducer<'a> {
 
     /// The failure so far, on the plainest input that shows it.
     pub fn failure(&self) -> Failure {
-        let function = self.best.specimen.function.clone();
+        let function = self.best.test_case.function.clone();
         let symptom = match (&self.best.symptom, &self.best.code) {
             (Symptom::Wrong(replay), Some(code)) => {
                 let code = code.standing_for(&function, &self.setup.flags);
@@ -159,7 +146,7 @@ impl<'a> Reducer<'a> {
         let coarsest = |size: usize| if size > SMALL { size / RUNS } else { 1 };
         let (mut grain, mut promising, mut is_stale) = (usize::MAX, Vec::new(), false);
         while self.timeouts < MOST_TIMEOUTS {
-            grain = grain.min(coarsest(size(&self.best.specimen.function)));
+            grain = grain.min(coarsest(size(&self.best.test_case.function)));
             let candidates = self.candidates(grain, &std::mem::take(&mut promising));
             if !candidates.is_empty() {
                 let mut kept = self.try_all(candidates).into_iter();
@@ -179,18 +166,18 @@ impl<'a> Reducer<'a> {
 
     /// The next round, smallest first. Edits that each worked alone are also tried together.
     fn candidates(&mut self, grain: usize, promising: &[Edit]) -> Vec<Candidate> {
-        let best = &self.best.specimen;
+        let best = &self.best.test_case;
         let mut candidates = Vec::new();
-        let (mut specimen, mut edits) = (best.clone(), Vec::new());
+        let (mut test_case, mut edits) = (best.clone(), Vec::new());
         for edit in promising.iter().filter(|edit| edit.shown().is_none()) {
-            if let Some(next) = specimen.edited(edit) {
-                specimen = next;
+            if let Some(next) = test_case.edited(edit) {
+                test_case = next;
                 edits.push(edit.clone());
-                let (specimen, edits) = (specimen.clone(), edits.clone());
-                candidates.push(Candidate { specimen, edits });
+                let (test_case, edits) = (test_case.clone(), edits.clone());
+                candidates.push(Candidate { test_case, edits });
             }
         }
-        // All of them, and then ever fewer.
+        // Try all the edits together, and then all but the last 1, 2, 4 and so on.
         candidates.retain(|candidate| {
             let omitted = edits.len() - candidate.edits.len();
             candidate.edits.len() > 1 && (omitted == 0 || omitted.is_power_of_two())
@@ -203,7 +190,7 @@ impl<'a> Reducer<'a> {
         if grain == 1 && (size(&best.function) <= TINY || edits.iter().all(is_spent)) {
             // Each format is rounded by code of its own, so another format would be another bug.
             let rounds = matches!(&self.best.symptom, Symptom::Wrong(replay) if mismatch(replay) == Mismatch::Rounding)
-                && manner::denormal_modes(&best.function).next().is_none();
+                && classify::denormal_modes(&best.function).next().is_none();
             edits.extend(propose::simplifications(&best.function, !rounds));
         }
         if has_combinations {
@@ -214,19 +201,19 @@ impl<'a> Reducer<'a> {
             if room == 0 || self.refuted.contains(&edit) {
                 continue;
             }
-            let specimen = best.edited(&edit);
-            match specimen.filter(|it| seen.insert((it.function.to_string(), it.witness().args))) {
-                Some(specimen) => {
-                    room = room.saturating_sub(size(&specimen.function));
+            let test_case = best.edited(&edit);
+            match test_case.filter(|it| seen.insert((it.function.to_string(), it.witness().args))) {
+                Some(test_case) => {
+                    room = room.saturating_sub(size(&test_case.function));
                     candidates.push(Candidate {
-                        specimen,
+                        test_case,
                         edits: vec![edit],
                     });
                 }
                 None => drop(self.refuted.insert(edit)),
             }
         }
-        candidates.sort_by_cached_key(|candidate| candidate.specimen.cost());
+        candidates.sort_by_cached_key(|candidate| candidate.test_case.cost());
         candidates
     }
 
@@ -234,7 +221,7 @@ impl<'a> Reducer<'a> {
     fn try_all(&mut self, candidates: Vec<Candidate>) -> Vec<(Confirmed, Vec<Edit>)> {
         let mut kept = Vec::new();
         // A compiler that fails on one function gives nothing for the others in its module.
-        let functions = candidates.iter().map(|it| it.specimen.function.clone());
+        let functions = candidates.iter().map(|it| it.test_case.function.clone());
         let batch = self
             .best
             .code
@@ -261,14 +248,14 @@ impl<'a> Reducer<'a> {
     }
 
     fn still_fails(&mut self, candidate: &Candidate) -> Option<Confirmed> {
-        let Err(NoCode::Failed(message)) = self.setup.compile_one(&candidate.specimen.function)
+        let Err(NoCode::Failed(message)) = self.setup.compile_one(&candidate.test_case.function)
         else {
             return None;
         };
         self.timeouts += u32::from(message.contains("ran for more than"));
-        matches!(&self.best.symptom, Symptom::Error(first) if gist(first) == gist(&message)).then(
+        matches!(&self.best.symptom, Symptom::Error(first) if error_signature(first) == error_signature(&message)).then(
             || Confirmed {
-                specimen: candidate.specimen.clone(),
+                test_case: candidate.test_case.clone(),
                 symptom: Symptom::Error(message),
                 code: None,
             },
@@ -279,29 +266,30 @@ impl<'a> Reducer<'a> {
         let Symptom::Wrong(before) = &self.best.symptom else {
             return None;
         };
-        let Candidate { specimen, edits } = candidate;
-        let returns = specimen.function.return_type != Type::Void;
+        let Candidate { test_case, edits } = candidate;
+        let returns = test_case.function.return_type != Type::Void;
         let is_same = |replay: &Replay| match edits[0].shown().filter(|_| returns) {
             Some(_) if matches!(edits[0], Edit::ShowExcess(_)) => !self.wanted.is_empty(),
             Some(id) => self.accounts_for(id, replay, before),
-            // Where stores overlap, the mismatch is told in the type of the one that came first.
+            // Overlapping stores are compared in the first one's type, so erasing a store may
+            // change the kind of mismatch.
             None if matches!(edits[0], Edit::Erase(_)) => true,
             None => mismatch(replay) == mismatch(before) || mismatch(before) == Mismatch::Memory,
         };
         let may_search = !self.wanted.is_empty() && edits.iter().any(Edit::changes_values);
         let search = || {
-            let usual = manner::usual(&code).filter(|it| self.wanted.contains(&it.manner));
-            usual.map(|it| it.replay)
+            let majority = classify::by_majority(&code).filter(|it| self.wanted.contains(&it.kind));
+            majority.map(|it| it.replay)
         };
-        let replay = code.wrong_at(&specimen.witness()).filter(is_same);
+        let replay = code.wrong_at(&test_case.witness()).filter(is_same);
         let replay = replay.or_else(|| may_search.then(search)?)?;
-        Some(Confirmed::wrong(specimen.function.clone(), replay, code))
+        Some(Confirmed::wrong(test_case.function.clone(), replay, code))
     }
 
     /// Whether the wrong value that `inner` shows for `id` is why the whole function is wrong:
     /// given that value, the IR would allow what the code computes.
     fn accounts_for(&self, id: ValueId, inner: &Replay, outer: &Replay) -> bool {
-        let mut patched = self.best.specimen.function.clone();
+        let mut patched = self.best.test_case.function.clone();
         let (Some(code), Some(wrong)) = (
             &self.best.code,
             constant_of(patched.value_type(id), &inner.actual),
@@ -320,7 +308,7 @@ impl<'a> Reducer<'a> {
 impl Confirmed {
     fn wrong(function: Function, replay: Replay, code: Code) -> Self {
         Confirmed {
-            specimen: Specimen::new(function, Some(&replay)),
+            test_case: TestCase::new(function, Some(&replay)),
             symptom: Symptom::Wrong(Box::new(replay)),
             code: Some(code),
         }

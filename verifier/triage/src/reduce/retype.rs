@@ -2,9 +2,9 @@
 
 use negzero_ir::{CastOp, Constant, Function, InstructionKind, Operand, Type, ValueId};
 
-use super::specimen::Specimen;
+use super::test_case::TestCase;
 
-impl Specimen {
+impl TestCase {
     /// Keeps `count` lanes of each vector of `lanes`, from `first`. One lane becomes a scalar.
     pub fn keep_lanes(&mut self, lanes: u32, first: u32, count: u32) -> Option<()> {
         let kept = first as usize..(first + count) as usize;

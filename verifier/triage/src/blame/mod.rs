@@ -1,0 +1,13 @@
+//! Finds the pass that introduces a miscompile.
+//!
+//! The output of each pass is judged on the input that fails. It is wrong if it already gives the
+//! wrong result, or leaves later passes free to give it. It is right if it gives a result that the
+//! source allows, and forbids the wrong one. Anything else is not known, and widens the range.
+
+mod dumps;
+mod generic;
+mod locate;
+mod range;
+
+pub(crate) use locate::blame;
+pub use range::{Blame, Dump};

@@ -1,0 +1,62 @@
+//! Finds the pass and the cause of a failure.
+
+use crate::blame::{self, Blame};
+use crate::cause::Cause;
+use crate::classify;
+use crate::failure::{Failure, Symptom, mismatch};
+use crate::reduce::Reducer;
+use crate::setup::Setup;
+
+/// Where a bug is, and which findings are the same bug.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    pub blame: Blame,
+    pub cause: Cause,
+}
+
+/// Blames a pass for a reduced failure, and gives its cause. It runs the compiler twice.
+pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
+    let function = &reduced.function;
+    let replay = match &reduced.symptom {
+        Symptom::Wrong(replay) => replay,
+        Symptom::Error(message) => {
+            return Diagnosis {
+                blame: Blame::Unknown("the compiler gives no code to check".to_owned()),
+                cause: Cause::of_message(message, function),
+            };
+        }
+    };
+    let code = setup.compile_one(function).ok();
+    let blame = blame::blame(setup, function, code.as_ref(), &replay.witness);
+    let classified =
+        |code| classify::by_majority(&code).unwrap_or_else(|| classify::of_input(&code, replay));
+    let kind = code.map_or(mismatch(replay), |code| classified(code).kind);
+    let cause = Cause::of_code(setup, &blame, function, kind);
+    Diagnosis { blame, cause }
+}
+
+/// A failure reduced for a person to read, with its diagnosis. Unlike [`reduce`](crate::reduce()), it keeps the
+/// function's names and lines, and gives up a simplification that moves the blame to another pass.
+pub fn investigate(setup: &Setup, failure: &Failure) -> (Failure, Diagnosis) {
+    let diagnosed = |failure: Failure| {
+        let diagnosis = diagnose(setup, &failure);
+        (failure, diagnosis)
+    };
+    let Some(mut reducer) = Reducer::new(setup, failure) else {
+        return diagnosed(failure.clone());
+    };
+    reducer.isolate();
+    let isolated = diagnosed(reducer.failure());
+    reducer.normalise();
+    let normal = reducer.failure();
+    if normal.function == isolated.0.function {
+        return isolated;
+    }
+    let normal = diagnosed(normal);
+    if isolated.1.blame.covers(&normal.1.blame) {
+        normal
+    } else {
+        isolated
+    }
+}
