@@ -6,7 +6,7 @@ use negzero_ir::{
 };
 
 use super::dice::Dice;
-use super::table::{Step, Takes, What};
+use super::table::{Operation, Takes, What};
 use super::{constants, mutate, steps};
 
 /// How often a step is drawn again when its type or the profile rules it out.
@@ -220,11 +220,11 @@ impl Draft<'_, '_, '_> {
         };
         for _ in 0..ATTEMPTS {
             let (code, values, rows) = (self.code.clone(), self.values.len(), self.dice.rows.len());
-            let step = self.dice.row(|what| match *what {
-                What::Step(takes, step) if suits(takes) => Some(step),
+            let operation = self.dice.row(|what| match *what {
+                What::Operation(takes, operation) if suits(takes) => Some(operation),
                 _ => None,
             })?;
-            let result = self.build(step, value.clone(), &code.function);
+            let result = self.build(operation, value.clone(), &code.function);
             if let Some(result) =
                 result.filter(|_| self.dice.profile.refusals(&self.code.function) == 0)
             {
@@ -238,12 +238,17 @@ impl Draft<'_, '_, '_> {
         None
     }
 
-    fn build(&mut self, step: Step, value: Operand, before: &Function) -> Option<Operand> {
-        match step {
-            Step::Binary(op) => Some(steps::binary(self, op, value)),
-            Step::Call(intrinsic) => steps::call(self, intrinsic, value),
-            Step::Plain(build) => build(self, value),
-            Step::Idiom(build) => {
+    fn build(
+        &mut self,
+        operation: Operation,
+        value: Operand,
+        before: &Function,
+    ) -> Option<Operand> {
+        match operation {
+            Operation::Binary(op) => Some(steps::binary(self, op, value)),
+            Operation::Call(intrinsic) => steps::call(self, intrinsic, value),
+            Operation::Plain(build) => build(self, value),
+            Operation::Idiom(build) => {
                 let result = build(self, value)?;
                 for _ in 0..self.dice.pick(&[0, 0, 0, 1, 1, 1, 1, 2]) {
                     let is_new = |id: negzero_ir::ValueId| id.index() >= before.values.len();

@@ -68,7 +68,7 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// A generator that starts from nothing.
+    /// A generator of new functions, with none to mutate.
     pub fn new(profile: Profile, weights: &Weights) -> Self {
         let weights = table::ROWS
             .iter()

@@ -21,9 +21,9 @@ pub enum Compiler {
 pub struct Profile {
     /// The compiler.
     pub compiler: Compiler,
-    /// No target is older than this, so none lacks what came with it.
+    /// The oldest target generation. Operations that came later are left out.
     pub oldest: Generation,
-    /// No target is newer than this, so none lacks what went after it.
+    /// The newest target generation. Operations that it has dropped are left out.
     pub newest: Generation,
     /// Whether `llc` runs with `-global-isel`.
     pub global_isel: bool,

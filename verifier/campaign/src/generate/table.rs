@@ -11,7 +11,7 @@ use super::{constants, flow, idioms, steps};
 /// not suit.
 pub(super) type Build = fn(&mut Draft, Operand) -> Option<Operand>;
 
-/// What a step can start from, as a scalar or a vector.
+/// What an operation can start from, as a scalar or a vector.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Takes {
     Float,
@@ -22,8 +22,9 @@ pub(super) enum Takes {
     Number,
 }
 
+/// What a row appends to a function: one instruction, or an idiom of several.
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(super) enum Operation {
     Binary(BinaryOp),
     Call(Intrinsic),
     Plain(Build),
@@ -37,13 +38,13 @@ pub(super) enum What {
     Convention(CallingConv),
     Format(FloatKind),
     Lanes(u32),
-    /// The number of steps.
+    /// The number of operations.
     Size(u32),
     /// Function attributes.
     Attributes(&'static [(&'static str, &'static str)]),
     Flags(FlagStyle),
     Constant(constants::Recipe),
-    Step(Takes, Step),
+    Operation(Takes, Operation),
 }
 
 /// How a function's instructions get fast-math flags.
@@ -69,19 +70,19 @@ macro_rules! rows {
 }
 
 const fn binary(takes: Takes, op: BinaryOp) -> What {
-    What::Step(takes, Step::Binary(op))
+    What::Operation(takes, Operation::Binary(op))
 }
 
 const fn call(takes: Takes, intrinsic: Intrinsic) -> What {
-    What::Step(takes, Step::Call(intrinsic))
+    What::Operation(takes, Operation::Call(intrinsic))
 }
 
 const fn plain(takes: Takes, build: Build) -> What {
-    What::Step(takes, Step::Plain(build))
+    What::Operation(takes, Operation::Plain(build))
 }
 
 const fn idiom(takes: Takes, build: Build) -> What {
-    What::Step(takes, Step::Idiom(build))
+    What::Operation(takes, Operation::Idiom(build))
 }
 
 use Takes::{Bool, Float, Int, Number};

@@ -42,7 +42,7 @@ impl Weights {
         let overall = (statistics.total.rare as f64 + 1.0) / (statistics.total.cases as f64 + 1.0);
         let steer = |name, default: u32| {
             let tally = statistics.rows.get(name).copied().unwrap_or_default();
-            // One imagined rare case lifts the rows of which little is known.
+            // Add-one smoothing: a row that was seldom drawn gets a high estimate of rarity.
             let rate = (tally.rare as f64 + 1.0) / (tally.cases as f64 + 0.5 / overall);
             let weight =
                 (f64::from(self.get(name)) * (rate / overall).clamp(0.5, 2.0)).round() as u32;

@@ -1,40 +1,41 @@
-//! Which failures a campaign with a limit on time passes over.
+//! Exponential backoff that decides which failures a time-limited campaign does not reduce.
 //!
-//! Reducing a failure costs as much as checking a hundred cases. So each time that failures of one
-//! look turn out to have a cause that is known, twice as many of them are passed over as before.
+//! Reducing a failure costs as much as checking a hundred cases. So failures are first sorted into
+//! buckets. Each time that one reduces to a known cause, twice as many of its bucket are skipped.
 
 use std::collections::HashMap;
 
-/// One failure in two to this power is always reduced, since a rare bug may look like a common one.
+/// One failure in two to this power is always reduced, since a rare bug may share the bucket
+/// of a common one.
 const MOST_DOUBLINGS: u32 = 6;
 
-/// The looks that failures have had. There are no more of them than of causes and processors.
+/// The state of each bucket. Their number is bounded by the causes and the processors.
 #[derive(Default)]
-pub(super) struct Backoff(HashMap<String, Turn>);
+pub(super) struct Backoff(HashMap<String, Bucket>);
 
 #[derive(Default)]
-struct Turn {
+struct Bucket {
     doublings: u32,
-    to_pass_over: u32,
+    to_skip: u32,
 }
 
 impl Backoff {
     /// Counts a failure, and says whether it is to be reduced.
-    pub fn admits(&mut self, look: &str) -> bool {
-        let turn = self.0.entry(look.to_owned()).or_default();
-        let waiting = turn.to_pass_over;
-        turn.to_pass_over = waiting.checked_sub(1).unwrap_or((1 << turn.doublings) - 1);
+    pub fn admits(&mut self, bucket: &str) -> bool {
+        let state = self.0.entry(bucket.to_owned()).or_default();
+        let waiting = state.to_skip;
+        state.to_skip = waiting.checked_sub(1).unwrap_or((1 << state.doublings) - 1);
         waiting == 0
     }
 
     /// Notes whether a failure that was reduced had a new cause.
-    pub fn learn(&mut self, look: &str, is_new: bool) {
-        let turn = self.0.entry(look.to_owned()).or_default();
+    pub fn learn(&mut self, bucket: &str, is_new: bool) {
+        let state = self.0.entry(bucket.to_owned()).or_default();
         if is_new {
-            *turn = Turn::default();
+            *state = Bucket::default();
         } else {
-            turn.doublings = MOST_DOUBLINGS.min(turn.doublings + 1);
-            turn.to_pass_over = (1 << turn.doublings) - 1;
+            state.doublings = MOST_DOUBLINGS.min(state.doublings + 1);
+            state.to_skip = (1 << state.doublings) - 1;
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct Statistics {
     pub all_poison: u64,
     /// How many failed in their batch, but not on their own.
     pub unconfirmed: u64,
-    /// How many failures looked like those of a common cause, and were passed over.
+    /// How many failures were skipped because they fell in the bucket of a common cause.
     pub not_reduced: u64,
     /// How many cases were unsupported for each reason.
     pub unsupported: BTreeMap<String, u64>,
