@@ -13,4 +13,4 @@ pub use asm::{
     OperandKind, Program, Register, RegisterFile, SpecialRegister,
 };
 pub use convention::{Abi, Layout, Selector};
-pub use target::{Feature, Generation, Os, Target, TargetError};
+pub use target::{Feature, Generation, Os, Processor, Target, TargetError};

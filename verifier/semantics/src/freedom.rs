@@ -158,6 +158,11 @@ impl Freedoms {
         g.ite(gate, allowed(value), plain)
     }
 
+    /// `plain`, or any value at all: see [`Rule::Unlisted`].
+    pub fn unlisted(&mut self, g: &Graph, plain: Term) -> Term {
+        self.departure(g, Rule::Unlisted, None, plain, |any| any)
+    }
+
     fn unknown(&self, g: &Graph, rule: Rule, width: u32) -> Term {
         let kind = match (self.is_target, rule) {
             (false, _) => Kind::Choice,

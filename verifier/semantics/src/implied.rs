@@ -7,7 +7,8 @@ use negzero_term::{Class, Graph, Term};
 
 use crate::Argument;
 use crate::caveat::Caveat;
-use crate::ir::{Meaning, format_of};
+use crate::ir::Meaning;
+use crate::types::format_of;
 
 const NAN: &str = "where a value is a NaN, which no-nans-fp-math may rule out";
 const INFINITE: &str = "where a value is infinite, which no-infs-fp-math may rule out";

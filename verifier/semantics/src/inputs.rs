@@ -3,8 +3,8 @@
 use negzero_ir::{Function, FunctionAttrs, Type};
 use negzero_term::{Format, Graph, Kind, Term};
 
-use crate::ir::leaf_widths;
 use crate::role::Role;
+use crate::types::leaf_widths;
 use crate::{Argument, Unsupported};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];

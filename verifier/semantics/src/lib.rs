@@ -1,35 +1,48 @@
 //! What LLVM IR and AMDGPU instructions mean, as terms.
+//!
+//! [`Subject::refinement`] runs an IR function and its machine code symbolically, on the same
+//! unknown inputs, and gives a [`Refinement`] for the prover to decide. All of this crate is
+//! trusted: a mistake here can make a wrong proof.
+//!
+//! There are three layers, and each imports only from those below it. On top, `subject`, `boundary`
+//! and `observe` join the two sides. In the middle, `ir` interprets LLVM IR and `amdgpu` emulates
+//! machine code, and neither imports the other. Below lies what they share: memory, caveats, the
+//! IR's nondeterminism, the `hardware` functions that intrinsics and instructions both compute, and
+//! the `formulas` by which AMD's hardware may approximate an IR operation.
 
 mod address;
-mod approximate;
+mod amdgpu;
 mod boundary;
 mod caveat;
 mod compat;
+mod denormal;
+mod dialect;
+mod formulas;
 mod freedom;
 mod hardware;
 mod implied;
 mod inputs;
 mod ir;
 mod kernel;
-mod machine;
 mod memory;
 mod observe;
 mod refinement;
 mod role;
 mod subject;
 mod trace;
+mod types;
 mod unsupported;
 
 pub use address::AddressSpace;
+pub use amdgpu::{Accuracy, Modelled, listing};
 pub use caveat::{Caveat, CaveatKind};
 pub use compat::{GLOBAL, ID_PREFIX, PRIVATE, Problem};
 pub use freedom::{Bound, Choice, Rule};
-pub use ir::format_of;
-pub use machine::{Accuracy, Modelled, listing};
 pub use refinement::{Argument, Observation, Place, Refinement};
 pub use role::Role;
 pub use subject::{Lowered, Subject};
 /// The earlier name of [`TraceEntry`].
 pub use trace::TraceEntry as Step;
 pub use trace::{TraceEntry, Traced};
+pub use types::format_of;
 pub use unsupported::Unsupported;

@@ -7,8 +7,9 @@ use negzero_term::{Format, Graph, Term};
 
 use crate::address::AddressSpace;
 use crate::caveat::Caveat;
-use crate::ir::{Effect, Lane, Meaning, format_of};
+use crate::ir::{Effect, Lane, Meaning};
 use crate::memory::{Memory, STACK_POINTER};
+use crate::types::format_of;
 use crate::{Observation, Place, TraceEntry, Unsupported};
 
 /// The other side's part of a [`Refinement`](crate::Refinement).

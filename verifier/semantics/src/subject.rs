@@ -7,12 +7,12 @@ use negzero_term::{Graph, Term};
 
 use crate::boundary::Boundary;
 use crate::caveat::{self, Caveat, CaveatKind};
+use crate::dialect::Dialect;
 use crate::freedom::Freedoms;
-use crate::implied;
-use crate::ir::{Dialect, Meaning, interpret};
+use crate::ir::{Meaning, interpret};
 use crate::kernel::KernelInputs;
 use crate::observe::{self, Comparison};
-use crate::{Argument, Refinement, Rule, Unsupported, inputs};
+use crate::{Argument, Refinement, Rule, Unsupported, implied, inputs};
 
 /// A function, and what claims to compute it.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! The binary float formats and rounding directions.
 
-use crate::{mask, softfloat};
+use crate::mask;
 
 /// A binary floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -110,25 +110,5 @@ impl Format {
 
     pub const fn is_nan(self, bits: u64) -> bool {
         self.magnitude(bits) > self.infinity()
-    }
-
-    /// The nearest value of this format.
-    pub fn from_f64(self, value: f64) -> u64 {
-        softfloat::convert(Self::F64, self, Rounding::NearestEven, value.to_bits())
-    }
-
-    /// An integer, rounded to this format.
-    pub fn from_int(self, rounding: Rounding, value: i128) -> u64 {
-        softfloat::from_int(self, rounding, value)
-    }
-
-    /// The same number as a host float; a NaN loses its payload.
-    pub fn to_f64(self, bits: u64) -> f64 {
-        f64::from_bits(softfloat::convert(
-            self,
-            Self::F64,
-            Rounding::NearestEven,
-            bits,
-        ))
     }
 }

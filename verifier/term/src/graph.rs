@@ -6,27 +6,8 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Op, mask, scalar};
-
-/// A node of a [`Graph`]. Operands always have lower numbers than their users.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Term(u32);
-
-impl Term {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// Names an [`Unknown`] of a [`Graph`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct UnknownId(u32);
-
-impl UnknownId {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+use crate::apply::apply;
+use crate::{Node, Op, Term, UnknownId, mask};
 
 /// Who decides an unknown's value, and so how a proof and a counterexample quantify over it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,32 +32,6 @@ pub struct Unknown {
     pub kind: Kind,
     /// The width of the value, or of the function's result.
     pub width: u32,
-}
-
-/// An operation with its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Node {
-    pub op: Op,
-    pub width: u32,
-    arity: u8,
-    operands: [Term; Node::MAX_OPERANDS],
-}
-
-impl Node {
-    pub const MAX_OPERANDS: usize = 4;
-
-    #[inline]
-    pub fn operands(&self) -> &[Term] {
-        &self.operands[..usize::from(self.arity)]
-    }
-}
-
-impl std::ops::Index<usize> for Node {
-    type Output = Term;
-
-    fn index(&self, position: usize) -> &Term {
-        &self.operands()[position]
-    }
 }
 
 /// Terms in which equal structure is the same node.
@@ -267,7 +222,7 @@ impl Graph {
             .all(|(&operand, slot)| self.value(operand).map(|value| *slot = value).is_some());
         if constant {
             let first_width = self.width(operands[0]);
-            return self.constant(width, scalar::apply(op, width, first_width, &values));
+            return self.constant(width, apply(op, width, first_width, &values));
         }
         let mut ordered = padded(operands);
         if op.commutes() {

@@ -4,31 +4,24 @@
 //! one bit. Float arithmetic is IEEE 754 with gradual underflow, and gives [`Format::nan`] for
 //! every NaN result: flushing and NaN payloads are built around it, by whoever needs them.
 
+mod apply;
 pub mod batch;
 mod build;
 pub mod circuit;
 mod format;
 mod graph;
+mod node;
 mod op;
+mod predicate;
 pub mod scalar;
 pub mod smt;
 mod softfloat;
 pub mod sweep;
+mod word;
 
 pub use format::{Format, Rounding};
-pub use graph::{Graph, Kind, Node, Term, Unknown, UnknownId};
-pub use op::{Class, Elementary, FloatOp, Op};
-
-/// The value whose low `width` bits are set.
-pub const fn mask(width: u32) -> u64 {
-    if width >= 64 {
-        u64::MAX
-    } else {
-        (1 << width) - 1
-    }
-}
-
-/// The low `width` bits of `value`, read as two's complement.
-pub const fn signed(value: u64, width: u32) -> i64 {
-    ((value << (64 - width)) as i64) >> (64 - width)
-}
+pub use graph::{Graph, Kind, Unknown};
+pub use node::{Node, Term};
+pub use op::{Class, Elementary, FloatOp, Op, UnknownId};
+pub use predicate::Predicate;
+pub use word::{mask, signed};

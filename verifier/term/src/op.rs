@@ -1,6 +1,16 @@
 //! The operations of the term language. [`crate::scalar`] defines what each one computes.
 
-use crate::{Format, Rounding, UnknownId};
+use crate::{Format, Rounding};
+
+/// Names an [`Unknown`](crate::Unknown) of a [`Graph`](crate::Graph).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct UnknownId(pub(crate) u32);
+
+impl UnknownId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// An operation. Integer operations mean what they do in SMT-LIB, for shifts past the width and
 /// division by zero too.

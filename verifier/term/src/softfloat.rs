@@ -292,3 +292,20 @@ pub fn to_int(format: Format, signed: bool, width: u32, a: u64) -> u64 {
     .clamp(lowest, highest.into()) as u64
         & mask(width)
 }
+
+impl Format {
+    /// The nearest value of this format.
+    pub fn from_f64(self, value: f64) -> u64 {
+        convert(Self::F64, self, Rounding::NearestEven, value.to_bits())
+    }
+
+    /// An integer, rounded to this format.
+    pub fn from_int(self, rounding: Rounding, value: i128) -> u64 {
+        from_int(self, rounding, value)
+    }
+
+    /// The same number as a host float; a NaN loses its payload.
+    pub fn to_f64(self, bits: u64) -> f64 {
+        f64::from_bits(convert(self, Self::F64, Rounding::NearestEven, bits))
+    }
+}

@@ -7,10 +7,9 @@ use negzero_isa::convention::{self, Exit, Form, Layout, Location as Home, Piece}
 use negzero_isa::{Register, Target};
 use negzero_term::{Format, Graph, Kind, Term};
 
-use super::location;
 use crate::address::{Address, AddressSpace};
+use crate::amdgpu::{Access, Location};
 use crate::kernel::KernelInputs;
-use crate::machine::{Access, Location};
 use crate::memory::{Byte, Memory, RESULT_POINTER, STACK_POINTER};
 use crate::role::Role;
 use crate::{Argument, inputs};
@@ -18,6 +17,12 @@ use crate::{Argument, inputs};
 /// The least alignment of a kernel's arguments, and that of its dispatch packet.
 const KERNARG_ALIGNMENT: u64 = 16;
 const PACKET_ALIGNMENT: u64 = 64;
+
+pub(super) fn location(register: Register) -> Location {
+    Location::of(register)
+        .next()
+        .unwrap_or(Location::Vector(register.index))
+}
 
 pub(super) struct Entry<'a> {
     g: &'a Graph,

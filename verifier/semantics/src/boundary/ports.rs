@@ -9,9 +9,9 @@ use negzero_isa::{Half, Instruction, OperandKind, Register};
 use negzero_term::{Graph, Kind, Term};
 
 use crate::address::AddressSpace;
+use crate::amdgpu::{Access, Location, RegisterAccess};
 use crate::caveat::Caveat;
 use crate::ir::{Effect, EffectKind, Lane, regroup};
-use crate::machine::{Access, Location, RegisterAccess};
 use crate::memory::distance;
 use crate::observe::observation;
 use crate::{Observation, Place, Unsupported};

@@ -2,7 +2,7 @@
 
 use negzero_term::{Class, FloatOp, Format, Graph, Rounding, Term};
 
-use super::{bits, exponent_field, first_match, integer, nan};
+use super::float::{bits, exponent_field, first_match, integer, nan};
 
 /// The power of two by which the division helpers keep an f32 or f64 quotient in range.
 fn division_scale(format: Format) -> i32 {

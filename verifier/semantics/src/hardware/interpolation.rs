@@ -2,7 +2,7 @@
 
 use negzero_term::{Format, Graph, Kind, Term};
 
-use super::nan;
+use super::float::nan;
 
 /// One channel of a pixel shader's attribute. Interpolating it is an unknown function.
 #[derive(Clone, Copy, Debug)]

@@ -2,11 +2,12 @@
 
 use negzero_ir::{Constant, Operand, Type};
 
-use super::pointer::misaligned;
-use super::value::{Lane, Origin, Pointer, format_of, regroup};
-use super::{EffectKind, Interpreter, leaf_widths};
+use super::interpreter::Interpreter;
+use super::meaning::EffectKind;
+use super::value::{Lane, Origin, Pointer, misaligned, regroup};
 use crate::address::{Address, AddressSpace};
 use crate::memory::Byte;
+use crate::types::{format_of, leaf_widths};
 use crate::{Rule, Unsupported};
 
 const CONSTANT_SPACE: u32 = 4;

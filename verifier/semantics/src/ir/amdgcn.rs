@@ -3,11 +3,10 @@
 use negzero_ir::{Intrinsic, Type};
 use negzero_term::{FloatOp, Format, Rounding};
 
-use super::Interpreter;
-use super::arithmetic::Flow;
-use super::inexact::instruction_bound;
+use super::interpreter::Interpreter;
 use super::value::{Lane, Origin, any_poison};
-use crate::approximate::Function;
+use crate::denormal::Flow;
+use crate::hardware::approximate::{Function, instruction_bound};
 use crate::hardware::{self, Attribute, MedianRules};
 use crate::{Rule, inputs};
 
@@ -210,7 +209,8 @@ impl Interpreter<'_> {
         let g = self.g;
         let result = self.arithmetic((format, format), &[lane], |this, x| {
             let operand = this.free_zero(format, x[0]);
-            let number = this.whatever_the_mode(function, format, operand);
+            let number =
+                hardware::approximation(g, function, format, this.dialect.limited_angles, operand);
             if g.value(lane.bits).is_some() {
                 // LLVM folds a constant operand exactly.
                 let exact = g.convert(

@@ -1,18 +1,13 @@
 //! The one wrapper that applies fast-math flags, flushing and the NaN rules to a float operation.
 
-use negzero_ir::{Denormal, FastMath, FloatKind, Type};
+use negzero_ir::{Denormal, FastMath, Type};
 use negzero_term::{Class, FloatOp, Format, Op, Rounding, Term};
 
-use super::Interpreter;
-use super::value::{Lane, Origin, any_poison, format_of};
-use crate::{Rule, Unsupported, inputs};
-
-/// Which way a value passes through an operation.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Flow {
-    In,
-    Out,
-}
+use super::interpreter::Interpreter;
+use super::value::{Lane, Origin, any_poison};
+use crate::denormal::Flow;
+use crate::types::format_of;
+use crate::{Rule, Unsupported};
 
 impl Interpreter<'_> {
     pub(super) fn float_format(&self, ty: &Type) -> Result<Format, Unsupported> {
@@ -22,40 +17,14 @@ impl Interpreter<'_> {
         )
     }
 
-    pub(super) fn denormal_mode(&self, format: Format, flow: Flow) -> Denormal {
-        let mode = self.function.attrs.denormal_mode(match format {
-            Format::F16 => FloatKind::Half,
-            Format::BF16 => FloatKind::BFloat,
-            Format::F32 => FloatKind::Single,
-            Format::F64 => FloatKind::Double,
-        });
-        if flow == Flow::In {
-            mode.input
-        } else {
-            mode.output
-        }
-    }
-
-    /// Whether the function's mode flushes denormals.
-    pub(super) fn flushes(&self, format: Format, flow: Flow) -> Term {
-        match self.denormal_mode(format, flow) {
-            Denormal::Ieee => self.g.bool(false),
-            Denormal::PreserveSign | Denormal::PositiveZero => self.g.bool(true),
-            Denormal::Dynamic => self.g.not(self.g.bit(
-                inputs::dynamic_denormals(self.g, format),
-                (flow == Flow::Out).into(),
-            )),
-        }
-    }
-
     pub(super) fn maybe_flushed(&mut self, format: Format, flow: Flow, value: Term) -> Term {
         let g = self.g;
-        let mut flush = self.flushes(format, flow);
+        let mut flush = self.denormals.flushes(format, flow);
         if g.flushed(format, value, flush) == value {
             return value;
         }
         flush = g.and(flush, g.not(self.meaning.freedoms.flag(g, Rule::Flushing)));
-        if self.denormal_mode(format, flow) != Denormal::PositiveZero {
+        if self.denormals.stated(format, flow) != Denormal::PositiveZero {
             return g.flushed(format, value, flush);
         }
         let denormal = g.is(Class::Denormal, format, value);
@@ -77,7 +46,7 @@ impl Interpreter<'_> {
         else {
             return number;
         };
-        let flushes = self.flushes(format, Flow::Out);
+        let flushes = self.denormals.flushes(format, Flow::Out);
         if g.value(flushes) == Some(0) {
             return number;
         }
@@ -185,9 +154,7 @@ impl Interpreter<'_> {
 
     /// `value`, or anything at all.
     pub(super) fn unlisted(&mut self, value: Term) -> Term {
-        self.meaning
-            .freedoms
-            .departure(self.g, Rule::Unlisted, None, value, |any| any)
+        self.meaning.freedoms.unlisted(self.g, value)
     }
 
     /// One rounded operation on operands of one format.

@@ -2,9 +2,11 @@
 
 use negzero_ir::{Operand, Type};
 
-use super::value::{Lane, format_of};
-use super::{EffectKind, Interpreter};
+use super::interpreter::Interpreter;
+use super::meaning::EffectKind;
+use super::value::Lane;
 use crate::Unsupported;
+use crate::types::format_of;
 
 impl Interpreter<'_> {
     /// Inline assembly that is only a comment: its inputs are observed, its outputs unknown.

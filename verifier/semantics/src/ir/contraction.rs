@@ -6,7 +6,7 @@
 use negzero_ir::FastMath;
 use negzero_term::{FloatOp, Format, Rounding, Term};
 
-use super::Interpreter;
+use super::interpreter::Interpreter;
 use super::value::{Lane, Origin, Product};
 use crate::Rule;
 
@@ -67,7 +67,8 @@ impl Interpreter<'_> {
 
     /// `product`, or if `lane` is `x ± 1`, the value of `lane * factor` rounded only once.
     fn distributed(&mut self, format: Format, lane: Lane, factor: Term, product: Term) -> Term {
-        let (g, Origin::Step { term, down }, true) = (self.g, lane.origin, self.contracts()) else {
+        let (g, Origin::Increment { term, down }, true) = (self.g, lane.origin, self.contracts())
+        else {
             return product;
         };
         let addend = g.with_sign(factor, g.xor(g.sign(factor), down));
@@ -86,7 +87,7 @@ impl Interpreter<'_> {
     fn step(&self, format: Format, a: Lane, b: Lane) -> Option<Origin> {
         [(a, b), (b, a)].into_iter().find_map(|(term, unit)| {
             let bits = self.g.value(unit.bits)?;
-            (format.magnitude(bits) == format.one()).then_some(Origin::Step {
+            (format.magnitude(bits) == format.one()).then_some(Origin::Increment {
                 term: term.bits,
                 down: self.g.bool(bits != format.one()),
             })

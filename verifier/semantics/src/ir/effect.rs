@@ -3,65 +3,12 @@
 use negzero_ir::FunctionAttrs;
 use negzero_term::{Format, Graph, Term};
 
-use super::Interpreter;
+use super::interpreter::Interpreter;
+use super::meaning::{Effect, EffectKind};
 use super::value::{Lane, Object, Origin, Pointer};
-use crate::address::{Address, AddressSpace};
+use crate::address::AddressSpace;
 use crate::memory::overlaps;
 use crate::role::Role;
-
-/// A load, a store or a block of inline assembly.
-#[derive(Clone, Debug)]
-pub(crate) struct Effect {
-    pub kind: EffectKind,
-    /// `None` for inline assembly, and for a volatile access through `undef` or `poison`.
-    pub address: Option<Address>,
-    pub guard: Term,
-    pub line: u32,
-    /// The scalars that were loaded or stored, each with its offset in bytes.
-    pub scalars: Vec<(u64, Lane, Option<Format>)>,
-    origin: Origin,
-    /// The memory that is read never changes.
-    constant: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum EffectKind {
-    Load {
-        size: u64,
-        volatile: bool,
-    },
-    Store {
-        size: u64,
-        volatile: bool,
-    },
-    /// A comment that names registers. Each operand is given as its scalars' positions.
-    Assembly {
-        template: String,
-        operands: Vec<std::ops::Range<usize>>,
-        outputs: usize,
-    },
-}
-
-impl Effect {
-    /// The bytes of memory that it reaches.
-    pub fn size(&self) -> u64 {
-        match self.kind {
-            EffectKind::Load { size, .. } | EffectKind::Store { size, .. } => size,
-            EffectKind::Assembly { .. } => 0,
-        }
-    }
-
-    pub fn is_store(&self) -> bool {
-        matches!(self.kind, EffectKind::Store { .. })
-    }
-
-    pub fn is_volatile(&self) -> bool {
-        matches!(
-            self.kind,
-            EffectKind::Load { volatile: true, .. } | EffectKind::Store { volatile: true, .. }
-        )
-    }
-}
 
 /// Whether an access of `size` bytes leaves the private object that its pointer is based on.
 fn leaves_object(g: &Graph, object: Object, address: Term, size: u64) -> Term {

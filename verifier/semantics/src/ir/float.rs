@@ -1,12 +1,12 @@
 //! Exact float operations other than sums and products.
 
 use negzero_ir::{BinaryOp, Denormal, FastMath, FloatPredicate};
-use negzero_term::{FloatOp, Format, Rounding};
+use negzero_term::{FloatOp, Format, Predicate, Rounding};
 
-use super::Interpreter;
-use super::arithmetic::Flow;
+use super::interpreter::Interpreter;
 use super::value::{Lane, Origin, Product};
 use crate::Rule;
+use crate::denormal::Flow;
 use crate::hardware::{self, Extreme};
 
 /// What a member of the min/max family makes of a NaN.
@@ -76,13 +76,13 @@ impl Interpreter<'_> {
 
     pub(super) fn canonicalize(&mut self, format: Format, lane: Lane) -> Lane {
         let g = self.g;
-        let must = self.flushes(format, Flow::In);
-        let [may, must] = [g.or(must, self.flushes(format, Flow::Out)), must]
+        let must = self.denormals.flushes(format, Flow::In);
+        let [may, must] = [g.or(must, self.denormals.flushes(format, Flow::Out)), must]
             .map(|flush| g.flushed(format, lane.bits, flush));
         let mut number = self.meaning.freedoms.either(g, Rule::Flushing, may, must);
         if [Flow::In, Flow::Out]
             .iter()
-            .any(|&flow| self.denormal_mode(format, flow) == Denormal::PositiveZero)
+            .any(|&flow| self.denormals.stated(format, flow) == Denormal::PositiveZero)
         {
             let positive = g.ite(g.eq(number, lane.bits), number, g.fabs(number));
             number = self
@@ -120,7 +120,10 @@ impl Interpreter<'_> {
             self.excluded(format, a.bits),
             self.excluded(format, b.bits),
         ]);
-        Lane::new(g.fcompare(format, predicate as u8, x, y), poison)
+        Lane::new(
+            g.fcmp(format, Predicate::from_mask(predicate as u8), x, y),
+            poison,
+        )
     }
 
     pub(super) fn extremum(
@@ -136,7 +139,11 @@ impl Interpreter<'_> {
             let mut number = hardware::extreme(g, format, which, x[0], x[1]);
             let nan = g.constant(format.width(), format.nan());
             if nans == Nans::Win {
-                return g.ite(g.fcompare(format, 8, x[0], x[1]), nan, number);
+                return g.ite(
+                    g.fcmp(format, Predicate::UNORDERED, x[0], x[1]),
+                    nan,
+                    number,
+                );
             }
             if nans == Nans::QuietLoses {
                 if this
@@ -197,7 +204,7 @@ impl Interpreter<'_> {
                 exact = this.unlisted(exact);
             }
             if from == Format::F64 && to.width() == 16 {
-                this.narrowing_in_steps(to, x[0], exact)
+                this.formulas().narrowing_in_steps(to, x[0], exact)
             } else {
                 exact
             }

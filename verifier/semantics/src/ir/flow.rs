@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, HashMap};
 use negzero_ir::{BlockId, InstructionKind, Terminator, Type, ValueId};
 use negzero_term::Term;
 
-use super::value::{Lane, format_of};
-use super::{Interpreter, leaf_widths};
+use super::interpreter::Interpreter;
+use super::value::Lane;
 use crate::caveat::{self, Caveat};
+use crate::types::{format_of, leaf_widths};
 use crate::{TraceEntry, Traced, Unsupported};
 
 /// How often a block is run under a condition that depends on the input.

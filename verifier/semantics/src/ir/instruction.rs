@@ -3,8 +3,10 @@
 use negzero_ir::{CastOp, Instruction, InstructionKind, IntFlags, Operand, Type};
 use negzero_term::Term;
 
-use super::value::{Lane, format_of, regroup};
-use super::{Interpreter, integer, leaf_widths};
+use super::integer;
+use super::interpreter::Interpreter;
+use super::value::{Lane, regroup};
+use crate::types::{format_of, leaf_widths};
 use crate::{Rule, Unsupported};
 
 impl Interpreter<'_> {

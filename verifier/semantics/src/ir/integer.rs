@@ -3,7 +3,7 @@
 use negzero_ir::{BinaryOp, CastOp, IntFlags, IntPredicate, Intrinsic};
 use negzero_term::{Graph, Term, mask};
 
-use super::Interpreter;
+use super::interpreter::Interpreter;
 use super::value::{Lane, any_poison};
 
 impl Interpreter<'_> {

@@ -4,10 +4,11 @@ use negzero_ir::{BinaryOp, FastMath, Intrinsic, Operand, Type, ValueAttrs};
 use negzero_term::{Elementary, FloatOp, Format, Rounding};
 
 use super::float::Nans;
-use super::value::{Lane, Origin, format_of};
-use super::{Interpreter, integer};
-use crate::approximate::Function;
+use super::integer;
+use super::interpreter::Interpreter;
+use super::value::{Lane, Origin};
 use crate::hardware::{self, Extreme};
+use crate::types::format_of;
 use crate::{Rule, Unsupported};
 
 /// The last LLVM in which `llvm.amdgcn.ldexp.f16` is the bare instruction, which reads 16 bits.
@@ -230,8 +231,8 @@ impl Interpreter<'_> {
                     g.any([x[0].poison, x[1].poison, self.excluded(format, x[0].bits)]),
                 )
             }
-            Intrinsic::Sin => self.trigonometric(Function::Sin, format, x[0]),
-            Intrinsic::Cos => self.trigonometric(Function::Cos, format, x[0]),
+            Intrinsic::Sin => self.trigonometric(Elementary::Sin, format, x[0]),
+            Intrinsic::Cos => self.trigonometric(Elementary::Cos, format, x[0]),
             Intrinsic::Exp => self.exponential(Elementary::Exp, format, x[0]),
             Intrinsic::Exp2 => self.exponential(Elementary::Exp2, format, x[0]),
             Intrinsic::Exp10 => self.exponential(Elementary::Exp10, format, x[0]),

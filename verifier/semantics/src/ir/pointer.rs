@@ -1,10 +1,10 @@
 //! Where pointers come from: `alloca` and `getelementptr`.
 
 use negzero_ir::{IntFlags, Operand, Type};
-use negzero_term::{Graph, Term};
 
+use super::integer;
+use super::interpreter::Interpreter;
 use super::value::{Lane, Object, Origin};
-use super::{Interpreter, integer};
 use crate::Unsupported;
 use crate::address::Address;
 use crate::memory::STACK_POINTER;
@@ -12,13 +12,6 @@ use crate::memory::STACK_POINTER;
 /// Where the IR's `alloca`s lie: above any stack arguments.
 pub(super) const FRAME_BASE: u64 = STACK_POINTER + 0x1_0000;
 const LARGEST_ALLOCA: u64 = 1024;
-
-pub(super) fn misaligned(g: &Graph, address: Term, align: u64) -> Term {
-    match align.max(1).ilog2() {
-        0 => g.bool(false),
-        low => g.not(g.equals(g.extract(address, 0, low.min(g.width(address))), 0)),
-    }
-}
 
 impl Interpreter<'_> {
     pub(super) fn allocate(&mut self, ty: &Type, align: u64) -> Result<Vec<Lane>, Unsupported> {

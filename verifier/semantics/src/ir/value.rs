@@ -1,10 +1,11 @@
 //! IR values as terms: a list of scalars, each with its own poison bit.
 
-use negzero_ir::{FloatKind, Type};
+use negzero_ir::Type;
 use negzero_term::{Format, Graph, Term};
 
 use crate::address::Address;
 use crate::memory::RESULT_POINTER;
+use crate::types::format_of;
 
 /// One scalar of a value.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +27,7 @@ pub(crate) enum Origin {
     Arithmetic,
     Product(Product),
     /// `term + 1`, or `term - 1`, which a `contract` multiplication may leave unrounded.
-    Step {
+    Increment {
         term: Term,
         down: Term,
     },
@@ -117,7 +118,10 @@ impl Lane {
     pub fn is_computed(self) -> bool {
         matches!(
             self.origin,
-            Origin::Arithmetic | Origin::Product(_) | Origin::Step { .. } | Origin::Root { .. }
+            Origin::Arithmetic
+                | Origin::Product(_)
+                | Origin::Increment { .. }
+                | Origin::Root { .. }
         )
     }
 
@@ -147,7 +151,7 @@ impl Lane {
                 radicand,
                 negated: g.not(negated),
             },
-            Origin::Step { term, down } => Origin::Step {
+            Origin::Increment { term, down } => Origin::Increment {
                 term: g.fneg(term),
                 down: g.not(down),
             },
@@ -177,7 +181,7 @@ impl Lane {
                 radicand,
                 negated: g.xor(negated, flips),
             },
-            Origin::Step { term, down } => Origin::Step {
+            Origin::Increment { term, down } => Origin::Increment {
                 term: g.with_sign(term, g.xor(g.sign(term), flips)),
                 down: g.xor(down, flips),
             },
@@ -251,13 +255,13 @@ impl Lane {
                 negated: pick(negated, their_sign),
             },
             (
-                Origin::Step { term, down },
-                Origin::Step {
+                Origin::Increment { term, down },
+                Origin::Increment {
                     term: theirs,
                     down: their_sign,
                 },
                 _,
-            ) => Origin::Step {
+            ) => Origin::Increment {
                 term: pick(term, theirs),
                 down: pick(down, their_sign),
             },
@@ -296,12 +300,9 @@ pub(crate) fn regroup(g: &Graph, lanes: &[Lane], width: u32) -> Vec<Lane> {
     groups
 }
 
-/// The format of a float type, or of a vector's float elements.
-pub fn format_of(ty: &Type) -> Option<Format> {
-    ty.float_kind().map(|kind| match kind {
-        FloatKind::Half => Format::F16,
-        FloatKind::BFloat => Format::BF16,
-        FloatKind::Single => Format::F32,
-        FloatKind::Double => Format::F64,
-    })
+pub(super) fn misaligned(g: &Graph, address: Term, align: u64) -> Term {
+    match align.max(1).ilog2() {
+        0 => g.bool(false),
+        low => g.not(g.equals(g.extract(address, 0, low.min(g.width(address))), 0)),
+    }
 }

@@ -1,8 +1,8 @@
 //! Gives each slot its place in memory, reusing columns so that they stay in the cache.
 
-use super::Program;
 use super::lower::Lowered;
-use super::step::Slot;
+use super::program::Program;
+use super::slot::Slot;
 
 #[derive(Default)]
 struct Allocator {
@@ -25,11 +25,11 @@ impl Allocator {
     }
 }
 
-/// Works from the last step to the first: a column is taken at its last use, and is free before
-/// the step that writes it. Constants and inputs have no such step, and so outlast a run.
+/// Works from the last call to the first: a column is taken at its last use, and is free before
+/// the call that writes it. Constants and inputs have no such call, and so outlast a run.
 pub(super) fn allocate(lowered: Lowered) -> Program {
     let Lowered {
-        mut steps,
+        mut calls,
         mut constants,
         mut inputs,
         mut roots,
@@ -43,15 +43,15 @@ pub(super) fn allocate(lowered: Lowered) -> Program {
     for slot in constant_slots.chain(&mut inputs).chain(&mut roots) {
         allocator.place(slot);
     }
-    for step in steps.iter_mut().rev() {
-        allocator.place(&mut step.result);
-        for operand in step.operands_mut() {
+    for call in calls.iter_mut().rev() {
+        allocator.place(&mut call.result);
+        for operand in call.operands_mut() {
             allocator.place(operand);
         }
-        allocator.free[step.result.size as usize].push(step.result.place);
+        allocator.free[call.result.size as usize].push(call.result.place);
     }
     Program {
-        steps,
+        calls,
         constants,
         inputs,
         roots,

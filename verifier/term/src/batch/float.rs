@@ -7,57 +7,9 @@ use std::hint::black_box;
 
 use super::frame::Frame;
 use super::half;
-use super::step::Size;
+use super::kernel::{FloatKernel, Native};
+use super::slot::Size;
 use crate::{Format, Rounding, mask, signed, softfloat};
-
-/// Rounds to nearest even unless it says otherwise.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum FloatKernel {
-    /// In f32 or in f64, by the size of the result.
-    Native(Native),
-    /// From f16 to f32. Alone among the kernels, it may give any NaN.
-    FromHalf,
-    /// From f32, whose NaN must be canonical.
-    ToHalf,
-    /// From f32, whose NaN must be canonical.
-    ToBrain,
-    ToDouble,
-    ToSingle,
-    ToOddSingle,
-    /// Three f32s to an f64 that is rounded to odd.
-    OddFma,
-    /// Scales an f64 that is near the range of f32, exactly where that range can tell.
-    Scale,
-    /// Scales an f64 of any size.
-    FullScale,
-    /// From an integer of up to 32 bits in a 32-bit lane to f64, which is exact.
-    FromShortInt {
-        signed: bool,
-        width: u32,
-    },
-    /// From an integer in a 64-bit lane to f64.
-    FromLongInt {
-        signed: bool,
-        width: u32,
-        odd: bool,
-    },
-    /// From f64 to an integer, in a lane of at least 32 bits.
-    ToInt {
-        signed: bool,
-        width: u32,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Native {
-    Canonical,
-    Add,
-    Mul,
-    Div,
-    Sqrt,
-    Fma,
-    Integral(Rounding),
-}
 
 impl FloatKernel {
     pub fn cost(self) -> u64 {
@@ -120,7 +72,7 @@ pub(super) fn run(kernel: FloatKernel, frame: Frame) {
     let double = f64::from_bits;
     let widened = |single: u32| f64::from(f32::from_bits(single));
     match kernel {
-        Native(operation) if frame.step.result.size == Size::U32 => in_single(operation, frame),
+        Native(operation) if frame.call.result.size == Size::U32 => in_single(operation, frame),
         Native(operation) => in_double(operation, frame),
         FromHalf => half::widen(frame),
         ToHalf => half::narrow(frame),

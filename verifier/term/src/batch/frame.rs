@@ -4,7 +4,8 @@ use std::ops::{BitAnd, BitOr, BitXor, Not, Range, Shl, Shr};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::step::{Slot, Step};
+use super::call::KernelCall;
+use super::slot::Slot;
 
 /// Every count of lanes is a multiple of this, so that no loop has a remainder.
 const BLOCK: usize = 64;
@@ -191,13 +192,13 @@ impl Arena {
     }
 
     #[inline]
-    pub fn frame<'a>(&'a mut self, host: Host, step: &'a Step) -> Frame<'a> {
-        let result = span(step.result, 0, self.lanes);
+    pub fn frame<'a>(&'a mut self, host: Host, call: &'a KernelCall) -> Frame<'a> {
+        let result = span(call.result, 0, self.lanes);
         let (before, rest) = self.words[self.start..].split_at_mut(result.start);
         let (result, after) = rest.split_at_mut(result.len());
         Frame {
             host,
-            step,
+            call,
             lanes: self.lanes,
             before,
             result,
@@ -206,10 +207,10 @@ impl Arena {
     }
 }
 
-/// The columns as one step sees them: its result to write, and all others to read.
+/// The columns as one call sees them: its result to write, and all others to read.
 pub(super) struct Frame<'a> {
     pub host: Host,
-    pub step: &'a Step,
+    pub call: &'a KernelCall,
     lanes: usize,
     before: &'a [u64],
     result: &'a mut [u64],
@@ -228,7 +229,7 @@ impl<'a> Frame<'a> {
 
     #[inline]
     fn words(&self, position: usize) -> &'a [u64] {
-        let words = span(self.step.operands()[position], 0, self.lanes);
+        let words = span(self.call.operands()[position], 0, self.lanes);
         match words
             .start
             .checked_sub(self.before.len() + self.result.len())

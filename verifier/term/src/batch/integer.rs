@@ -1,52 +1,9 @@
 //! Kernels that need only integer instructions.
 
 use super::frame::{Frame, Lane};
-use super::step::with_lane;
+use super::kernel::{Field, IntegerKernel};
+use super::slot::with_lane;
 use crate::{Format, mask};
-
-/// Bits of an operand on their way to the result: `operand >> right << left & mask`.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Field {
-    pub right: u8,
-    pub left: u8,
-    pub mask: u64,
-}
-
-/// A number in a variant is the width of the first operand.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum IntegerKernel {
-    /// The field, with some bits of the result flipped.
-    Move(Field, u64),
-    /// The field of the first operand, xor the second.
-    Merge(Field),
-    SignExtend {
-        from: u32,
-        to: u32,
-    },
-    And,
-    Or,
-    Xor,
-    Add(u32),
-    Sub(u32),
-    Mul(u32),
-    Carry(u32),
-    Shl(u32),
-    LShr(u32),
-    AShr(u32),
-    LeadingZeros(u32),
-    Eq,
-    Ult,
-    Slt(u32),
-    Ite,
-    /// Whether a float's magnitude is from `lowest` to `highest`.
-    Within {
-        lowest: u64,
-        highest: u64,
-    },
-    FloatLess(Format),
-    FloatEqual(Format),
-    WithNan(Format),
-}
 
 impl IntegerKernel {
     pub fn cost(self) -> u64 {
@@ -61,7 +18,7 @@ impl IntegerKernel {
 
 pub(super) fn run(kernel: IntegerKernel, frame: Frame) {
     use IntegerKernel::*;
-    let (first, result) = (frame.step.operands()[0].size, frame.step.result.size);
+    let (first, result) = (frame.call.operands()[0].size, frame.call.result.size);
     match kernel {
         Move(field, flip) => with_lane!(first, A => with_lane!(result, R => {
             let (moved, flip) = (mover::<A, R>(field), R::from_word(flip));

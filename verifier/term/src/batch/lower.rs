@@ -1,16 +1,17 @@
-//! Turns terms into steps, each with a column of its own.
+//! Turns terms into calls, each with a column of its own.
 
-use super::integer::{Field, IntegerKernel};
-use super::step::{Kernel, Size, Slot, Step};
+use super::call::KernelCall;
+use super::kernel::{Field, IntegerKernel, Kernel};
+use super::slot::{Size, Slot};
 use crate::{Class, Format, Graph, Node, Op, Term, mask};
 
 /// Room for the program of a small function, which is compiled to be run only a few times.
-const USUAL_STEPS: usize = 256;
+const USUAL_CALLS: usize = 256;
 
-/// Steps in the order they run, whose slots are numbered from zero.
+/// Calls in the order they run, whose slots are numbered from zero.
 #[derive(Default)]
 pub(super) struct Lowered {
-    pub steps: Vec<Step>,
+    pub calls: Vec<KernelCall>,
     pub constants: Vec<(Slot, u64)>,
     pub inputs: Vec<Slot>,
     pub roots: Vec<Slot>,
@@ -40,7 +41,7 @@ pub(super) fn lower(graph: &Graph, roots: &[Term], inputs: &[Term]) -> Lowered {
     let mut lowering = Lowering {
         graph,
         lowered: Lowered {
-            steps: Vec::with_capacity(USUAL_STEPS),
+            calls: Vec::with_capacity(USUAL_CALLS),
             ..Lowered::default()
         },
         numbers: vec![0; last.map_or(0, |term| term.index() + 1)],
@@ -248,7 +249,9 @@ impl Lowering<'_> {
 
     pub(super) fn emit(&mut self, kernel: Kernel, size: Size, operands: &[Slot]) -> Slot {
         let result = self.fresh(size);
-        self.lowered.steps.push(Step::new(kernel, result, operands));
+        self.lowered
+            .calls
+            .push(KernelCall::new(kernel, result, operands));
         result
     }
 }

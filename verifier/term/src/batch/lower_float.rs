@@ -1,8 +1,8 @@
-//! Float operations as steps in the host's f32 and f64, with no double rounding.
+//! Float operations as calls in the host's f32 and f64, with no double rounding.
 
-use super::float::{FloatKernel, Native};
+use super::kernel::{FloatKernel, Kernel, Native};
 use super::lower::Lowering;
-use super::step::{Kernel, Size, Slot};
+use super::slot::{Size, Slot};
 use crate::{FloatOp, Format, Op, Rounding};
 
 /// How many widened columns are kept for reuse. Each one kept may stay live.

@@ -1,6 +1,6 @@
 //! Float operations.
 
-use crate::{Class, Elementary, FloatOp, Format, Graph, Op, Rounding, Term};
+use crate::{Class, Elementary, FloatOp, Format, Graph, Op, Predicate, Rounding, Term};
 
 impl Graph {
     /// The float constant nearest to `value`.
@@ -89,25 +89,29 @@ impl Graph {
         self.compare(Op::FloatEqual(format), format, a, b)
     }
 
-    /// Whether the relation of `a` to `b` is one of those that `relations` marks: 1 for equal,
-    /// 2 for greater, 4 for less and 8 for unordered, as in LLVM's numbering of `fcmp`.
-    pub fn fcompare(&self, format: Format, relations: u8, a: Term, b: Term) -> Term {
-        if relations & 8 != 0 {
-            return self.not(self.fcompare(format, !relations & 7, a, b));
+    /// Whether the relation of `a` to `b` is one of those in `predicate`.
+    pub fn fcmp(&self, format: Format, predicate: Predicate, a: Term, b: Term) -> Term {
+        if predicate.contains(Predicate::UNORDERED) {
+            return self.not(self.fcmp(format, predicate.negated(), a, b));
         }
-        if relations == 7 {
+        if predicate == Predicate::ORDERED {
             return self.not(self.or(self.is_nan(format, a), self.is_nan(format, b)));
         }
         self.any(
-            [1, 2, 4]
+            [Predicate::EQUAL, Predicate::GREATER, Predicate::LESS]
                 .into_iter()
-                .filter(|bit| relations & bit != 0)
-                .map(|bit| match bit {
-                    1 => self.fequal(format, a, b),
-                    2 => self.fless(format, b, a),
+                .filter(|&relation| predicate.contains(relation))
+                .map(|relation| match relation {
+                    Predicate::EQUAL => self.fequal(format, a, b),
+                    Predicate::GREATER => self.fless(format, b, a),
                     _ => self.fless(format, a, b),
                 }),
         )
+    }
+
+    /// [`Graph::fcmp`], with the predicate numbered as for [`Predicate::from_mask`].
+    pub fn fcompare(&self, format: Format, relations: u8, a: Term, b: Term) -> Term {
+        self.fcmp(format, Predicate::from_mask(relations), a, b)
     }
 
     fn compare(&self, op: Op, format: Format, a: Term, b: Term) -> Term {

@@ -1,41 +1,11 @@
-//! The simplifying constructors of [`Graph`].
+//! The simplifying constructors of [`Graph`](crate::Graph).
+//!
+//! Each constructor folds constants and applies local identities before it makes a node. Two sides
+//! that compute a value in slightly different ways then often end as the same term, and their
+//! comparison folds to true. Every identity must hold for all values, since proofs rest on it.
 
 mod arithmetic;
+mod dispatch;
 mod float;
 mod logic;
 mod slices;
-
-use crate::{Graph, Op, Term};
-
-impl Graph {
-    /// Any operation, through its simplifying constructor.
-    pub fn build(&self, op: Op, width: u32, operands: &[Term]) -> Term {
-        match (op, operands) {
-            (Op::Const(_) | Op::Unknown(_), _) => self.intern(op, width, operands),
-            (Op::Not, &[a]) => self.not(a),
-            (Op::And | Op::Or | Op::Xor, &[a, b]) => self.bitwise(op, a, b),
-            (Op::Add, &[a, b]) => self.add(a, b),
-            (Op::Sub, &[a, b]) => self.sub(a, b),
-            (Op::Mul, &[a, b]) => self.mul(a, b),
-            (Op::Carry, &[a, b]) => self.carry(a, b),
-            (Op::Shl, &[a, b]) => self.shl(a, b),
-            (Op::LShr, &[a, b]) => self.lshr(a, b),
-            (Op::AShr, &[a, b]) => self.ashr(a, b),
-            (Op::Extract { low }, &[a]) => self.extract(a, low, width),
-            (Op::Concat, &[high, low]) => self.concat(high, low),
-            (Op::SignExtend, &[a]) => self.sext(a, width),
-            (Op::Eq, &[a, b]) => self.eq(a, b),
-            (Op::Ult, &[a, b]) => self.ult(a, b),
-            (Op::Ite, &[condition, a, b]) => self.ite(condition, a, b),
-            (Op::Is(class, format), &[a]) => self.is(class, format, a),
-            (Op::WithNan(format), &[value, payload]) => self.with_nan(format, value, payload),
-            _ => self.fold(op, width, operands),
-        }
-    }
-
-    fn common_width(&self, a: Term, b: Term) -> u32 {
-        let width = self.width(a);
-        assert_eq!(width, self.width(b), "operands of different widths");
-        width
-    }
-}

@@ -1,8 +1,8 @@
 //! Circuits for conversions, scaling and rounding to whole numbers.
 
 use super::bits::{negated_if, nonzero, padded, shift_right};
+use super::fields::{exponent_field, fraction, is};
 use super::number::{Circuit, Needs, Number};
-use super::{exponent_field, fraction, is};
 use crate::{Class, Format, Term, mask};
 
 impl Circuit<'_> {

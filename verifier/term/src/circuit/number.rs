@@ -1,7 +1,7 @@
 //! Unpacking floats, and rounding and packing them again.
 
 use super::bits::{nonzero, shift_left, shift_right_sticky, sticky_top};
-use super::{exponent_field, fraction, is};
+use super::fields::{exponent_field, fraction, is};
 use crate::{Class, Format, Graph, Rounding, Term, mask};
 
 /// Builds operations whose result has one format and rounding direction.

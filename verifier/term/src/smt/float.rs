@@ -1,47 +1,8 @@
 //! The operations that SMT-LIB's float theory encodes.
 
-use super::{Dialect, Printer, View, literal, slice};
+use super::printer::{Dialect, Printer, View, is_exact, literal, slice};
+use super::sort::{Sort, from_bits, mode};
 use crate::{FloatOp, Format, Node, Op, Rounding, Term, mask};
-
-/// A float sort: the bits of the exponent, and of the significand with its hidden one.
-#[derive(Clone, Copy)]
-struct Sort(u32, u32);
-
-impl Sort {
-    fn of(format: Format) -> Sort {
-        Sort(format.exponent_bits(), format.fraction_bits() + 1)
-    }
-
-    /// The next standard sort with more range and more than twice the precision.
-    fn above(format: Format) -> Sort {
-        match format {
-            Format::F16 => Sort::of(Format::F32),
-            Format::BF16 | Format::F32 => Sort::of(Format::F64),
-            Format::F64 => Sort(15, 113),
-        }
-    }
-
-    fn convert(self, rounding: Rounding, value: &str) -> String {
-        let Sort(exponent, significand) = self;
-        let mode = mode(rounding);
-        format!("((_ to_fp {exponent} {significand}) {mode} {value})")
-    }
-}
-
-fn mode(rounding: Rounding) -> &'static str {
-    match rounding {
-        Rounding::NearestEven => "RNE",
-        Rounding::NearestAway => "RNA",
-        Rounding::Up => "RTP",
-        Rounding::Down => "RTN",
-        Rounding::TowardZero => "RTZ",
-    }
-}
-
-pub fn from_bits(format: Format, bits: &str) -> String {
-    let Sort(exponent, significand) = Sort::of(format);
-    format!("((_ to_fp {exponent} {significand}) {bits})")
-}
 
 fn number(format: Format, value: f64) -> String {
     from_bits(format, &literal(format.width(), format.from_f64(value)))
@@ -51,7 +12,7 @@ impl Printer<'_> {
     /// The bits of a float operation's result.
     pub(super) fn bits_of_float(&mut self, term: Term, format: Format) -> String {
         let float = self.name(term, View::Float(format));
-        let bits = if !super::is_exact(self.graph.node(term).op) {
+        let bits = if !is_exact(self.graph.node(term).op) {
             self.constant(term)
         } else if self.dialect == Dialect::Z3 {
             format!("(fp.to_ieee_bv {float})")

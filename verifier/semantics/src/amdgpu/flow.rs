@@ -1,0 +1,229 @@
+//! Control flow: follows every path, and joins paths where they meet.
+//!
+//! The path that is earliest in the program always runs next. So both arms of a branch reach
+//! their join before anything after it runs, and a loop runs out before its exits go on.
+
+use std::collections::BTreeMap;
+use std::mem::{discriminant, replace};
+
+use negzero_isa::{ItemKind, Program, Target};
+use negzero_term::{Graph, Term};
+use rustc_hash::FxHashMap;
+
+use super::interface::{Ending, Environment, Exit, Location};
+use super::machine::{Machine, Notes, Outcome};
+use super::row::Condition;
+use super::state::{Mode, State};
+use super::step::Next;
+use crate::Unsupported;
+use crate::caveat::Caveat;
+
+/// How often a backward branch is taken under a new condition.
+const MOST_SYMBOLIC_TRIPS: u32 = 100;
+/// After this many items, no backward branch is taken.
+const MOST_STEPS: u32 = 100_000;
+
+/// The paths other than the one that is running.
+struct Paths<'p> {
+    /// By the index of their next item, in order of arrival.
+    waiting: BTreeMap<usize, Vec<State>>,
+    ended: Vec<(State, Ending)>,
+    /// `None` for a name that labels several items.
+    labels: FxHashMap<&'p str, Option<usize>>,
+    /// For each backward branch: the guard under which it was last taken, and its symbolic trips.
+    loops: FxHashMap<usize, (Term, u32)>,
+    steps: u32,
+    unroll_limit: Term,
+}
+
+impl<'p> Paths<'p> {
+    fn new(program: &'p Program, never: Term) -> Self {
+        let mut labels = FxHashMap::default();
+        for (at, item) in program.items.iter().enumerate() {
+            if let ItemKind::Label(name) = &item.kind {
+                let entry = labels.entry(name.as_str());
+                entry.and_modify(|first| *first = None).or_insert(Some(at));
+            }
+        }
+        Paths {
+            waiting: BTreeMap::new(),
+            ended: Vec::new(),
+            labels,
+            loops: FxHashMap::default(),
+            steps: 0,
+            unroll_limit: never,
+        }
+    }
+
+    fn park(&mut self, position: usize, state: State) {
+        self.waiting.entry(position).or_default().push(state);
+    }
+
+    /// Counts a trip of the backward branch at `position`, and tells whether it is within bounds.
+    fn may_loop(&mut self, position: usize, guard: Term) -> bool {
+        let (last, trips) = self.loops.entry(position).or_insert((guard, 0));
+        *trips += u32::from(replace(last, guard) != guard);
+        *trips < MOST_SYMBOLIC_TRIPS && self.steps < MOST_STEPS
+    }
+}
+
+/// Runs `program` from its first item, with lane 0 alone active.
+///
+/// `mode` is the 32-bit MODE register on entry. Its denormal bits may be symbolic.
+pub fn emulate(
+    g: &Graph,
+    program: &Program,
+    target: &Target,
+    mode: Term,
+    environment: &mut dyn Environment,
+) -> Result<Exit, Unsupported> {
+    let machine = Machine {
+        g,
+        target,
+        environment,
+        state: State::new(g, mode),
+        mode: Mode::decode(g, target, mode),
+        line: 0,
+        notes: Notes::default(),
+        written: Vec::new(),
+        trace: Vec::new(),
+    };
+    machine.run(program)
+}
+
+impl Machine<'_> {
+    fn run(mut self, program: &Program) -> Outcome<Exit> {
+        let mut paths = Paths::new(program, self.g.bool(false));
+        let mut start = Some(0);
+        while let Some(position) = start {
+            self.run_path(program, position, &mut paths)?;
+            start = paths.waiting.pop_first().map(|(position, mut states)| {
+                // The latest arrivals parted last, so joining them first cancels conditions.
+                self.state = states.pop().expect("only a state makes an entry");
+                for state in states.into_iter().rev() {
+                    self.state.join(self.g, state, self.environment);
+                }
+                if paths.waiting.is_empty() && paths.ended.is_empty() {
+                    self.state.make_unconditional(self.g);
+                }
+                position
+            });
+        }
+        Ok(self.exit(paths))
+    }
+
+    /// Runs the current state until it ends, branches or meets another.
+    fn run_path(&mut self, program: &Program, start: usize, paths: &mut Paths) -> Outcome<()> {
+        let meeting = paths.waiting.keys().next().copied();
+        let mut position = start;
+        let ending = loop {
+            if Some(position) == meeting {
+                paths.park(position, self.state.clone());
+                return Ok(());
+            }
+            let Some(item) = program.items.get(position) else {
+                break Ending::FallThrough;
+            };
+            self.line = item.line;
+            paths.steps += 1;
+            match self.step(&item.kind)? {
+                Next::Continue => position += 1,
+                Next::End(ending) => break ending,
+                Next::Branch(condition, label) => {
+                    return self.branch(position, condition, label, paths);
+                }
+            }
+        };
+        if let Some(location) = self.state.outstanding.any()
+            && ending != Ending::EndProgram
+        {
+            let reason = || format!("the code returns before the wait for its load of {location}");
+            self.block_proof(self.g.bool(true), reason);
+        }
+        paths.ended.push((self.state.clone(), ending));
+        Ok(())
+    }
+
+    fn branch(
+        &mut self,
+        position: usize,
+        condition: Condition,
+        label: &str,
+        paths: &mut Paths,
+    ) -> Outcome<()> {
+        let g = self.g;
+        let Some(&Some(destination)) = paths.labels.get(label) else {
+            return self.refuse(format!(
+                "a branch to `{label}`, which is not one label here"
+            ));
+        };
+        let (is_zero, wanted) = match condition {
+            Condition::Always => (g.bool(true), true),
+            Condition::Scc { zero } => (g.not(self.scc()), zero),
+            Condition::Vcc { zero } => (g.equals(self.vcc(), 0), zero),
+            Condition::Exec { zero } => (g.equals(self.exec(), 0), zero),
+        };
+        let is_zero = self.state.decide(g, is_zero);
+        let tests_lane = matches!(condition, Condition::Exec { .. })
+            && g.value(self.other_lanes_active()) == Some(0);
+        for (next, zero) in [(destination, wanted), (position + 1, !wanted)] {
+            let holds = if zero { is_zero } else { g.not(is_zero) };
+            let mut state = match g.value(holds) {
+                Some(0) => continue,
+                _ => self.state.clone(),
+            };
+            if g.value(holds).is_none() {
+                state.require(g, holds);
+            }
+            // Each arm knows EXEC now, which spares its vector writes a selection.
+            if tests_lane {
+                (state.registers).insert(Location::ExecLo, g.constant(32, (!zero).into()));
+            }
+            if next <= position && !paths.may_loop(position, state.guard) {
+                paths.unroll_limit = g.or(paths.unroll_limit, state.guard);
+            } else {
+                paths.park(next, state);
+            }
+        }
+        Ok(())
+    }
+
+    fn exit(mut self, mut paths: Paths) -> Exit {
+        let g = self.g;
+        // Paths that end in different ways have no common result: the one that returns counts.
+        paths.ended.sort_by_key(|(_, ending)| match ending {
+            Ending::EndProgram => 1,
+            Ending::FallThrough => 0,
+            Ending::Return(_) => 2,
+        });
+        let last = paths.ended.pop();
+        let (mut state, mut ending) = last.unwrap_or((self.state, Ending::FallThrough));
+        let mut caveats = self.notes.caveats.into_inner();
+        for (other, other_ending) in paths.ended.into_iter().rev() {
+            if discriminant(&other_ending) != discriminant(&ending) {
+                caveats.push(Caveat::blocks_proof(
+                    other.guard,
+                    "a path ends in another way",
+                ));
+                continue;
+            }
+            let on_other = state.join(g, other, &mut *self.environment);
+            if let (Ending::Return(ours), Ending::Return(theirs)) = (ending, other_ending) {
+                ending = Ending::Return(g.ite(on_other, theirs, ours));
+            }
+        }
+        let exec = [Location::ExecLo, Location::ExecHi].map(|half| state.registers[&half]);
+        (state.registers).retain(|at, _| !matches!(at, Location::ExecLo | Location::ExecHi));
+        let assumptions = self.notes.assumptions.into_inner();
+        caveats.push(Caveat::unroll_limit(paths.unroll_limit));
+        Exit {
+            registers: state.registers,
+            ending,
+            exec: g.join(&exec),
+            mode: state.mode,
+            caveats,
+            assumptions: assumptions.into_iter().map(str::to_owned).collect(),
+            trace: std::mem::take(&mut self.trace),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The emulator's own state. Each sibling module adds the methods for one part of its work.
+//!
+//! An instruction that the model does not cover exactly ends in one of three ways. It is refused,
+//! it adds a caveat that blocks a proof, or it records an assumption that the verdict will list.
+
+use std::cell::RefCell;
+
+use negzero_isa::Target;
+use negzero_term::{Graph, Term};
+
+use super::interface::{Environment, Executed, Written};
+use super::state::{Mode, State};
+use crate::Unsupported;
+use crate::caveat::Caveat;
+
+pub(super) type Outcome<T> = Result<T, Unsupported>;
+
+/// The emulator, on one path through the program.
+pub(super) struct Machine<'a> {
+    pub g: &'a Graph,
+    pub target: &'a Target,
+    pub environment: &'a mut dyn Environment,
+    pub state: State,
+    /// The fields of the MODE that was last decoded.
+    pub mode: Mode,
+    pub line: u32,
+    pub notes: Notes,
+    /// What the current instruction has written.
+    pub written: Vec<Written>,
+    pub trace: Vec<Executed>,
+}
+
+impl Machine<'_> {
+    pub(super) fn refuse<T>(&self, construct: impl Into<String>) -> Outcome<T> {
+        Err(Unsupported::new(construct, self.line))
+    }
+
+    /// Adds a caveat: nothing is proved if the run can get here with `condition` set.
+    pub(super) fn block_proof(&self, condition: Term, reason: impl FnOnce() -> String) {
+        let condition = self.g.and(self.state.guard, condition);
+        if self.g.value(condition) == Some(0) {
+            return;
+        }
+        let reason = format!("{} (line {})", reason(), self.line);
+        let mut caveats = self.notes.caveats.borrow_mut();
+        match caveats.iter_mut().find(|known| known.reason == reason) {
+            Some(known) => known.condition = self.g.or(known.condition, condition),
+            None => caveats.push(Caveat::blocks_proof(condition, reason)),
+        }
+    }
+
+    /// Records a premise of the model that the result relies on.
+    pub(super) fn assume(&self, premise: &'static str) {
+        let mut assumptions = self.notes.assumptions.borrow_mut();
+        if !assumptions.contains(&premise) {
+            assumptions.push(premise);
+        }
+    }
+}
+
+/// What a run has to say besides its values.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub caveats: RefCell<Vec<Caveat>>,
+    pub assumptions: RefCell<Vec<&'static str>>,
+}

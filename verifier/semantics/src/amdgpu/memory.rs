@@ -1,0 +1,255 @@
+//! Loads and stores: how each family forms its address, and where the bytes go.
+
+use negzero_isa::{Generation, Instruction, Operand, OperandKind};
+use negzero_term::Term;
+
+use super::interface::{Access, Location};
+use super::machine::{Machine, Outcome};
+use super::modifiers::Modifiers;
+use super::operand::Field;
+use super::registers::{Place, Rest};
+use super::row::{B32, Family, Lanes, Transfer};
+use crate::address::AddressSpace;
+
+/// They steer caches, and change no value that one lane sees.
+const CACHE_POLICIES: [&str; 10] = [
+    "glc", "slc", "dlc", "sc0", "sc1", "nt", "scc", "nv", "th", "scope",
+];
+
+impl Machine<'_> {
+    pub(super) fn transfer(
+        &mut self,
+        transfer: Transfer,
+        instruction: &Instruction,
+        modifiers: &mut Modifiers,
+    ) -> Outcome<()> {
+        let g = self.g;
+        modifiers.ignore(&CACHE_POLICIES);
+        let offset = modifiers.integer("offset", |offset| offset.unsigned_abs() < 1 << 24);
+        let offset = offset.unwrap_or(0);
+        // A store names its address before its data, unless it goes through a buffer.
+        let order = |first, second| {
+            if transfer.stores {
+                (second, first)
+            } else {
+                (first, second)
+            }
+        };
+        let (data, space, address) = match transfer.family {
+            Family::Scalar => {
+                let (data, address) = self.scalar_address(instruction)?;
+                (data, AddressSpace::Global, address)
+            }
+            Family::Flat => {
+                let [first, second] = self.operands(instruction)?;
+                let (data, address) = order(first, second);
+                self.assume("flat addresses point to global memory");
+                (data, AddressSpace::Global, self.read_vector(address, 2)?)
+            }
+            Family::Global | Family::Scratch => {
+                let [first, second, base] = self.operands(instruction)?;
+                let (data, address) = order(first, second);
+                let (space, address) = self.segment_address(transfer.family, address, base)?;
+                (data, space, address)
+            }
+            Family::Buffer => {
+                let [data, operands @ ..] = self.operands::<4>(instruction)?;
+                let end = offset + i64::from(transfer.size);
+                let (space, address) = self.buffer_address(operands, end, modifiers)?;
+                (data, space, address)
+            }
+        };
+        let scalar = transfer.family == Family::Scalar;
+        let access = Access {
+            space,
+            address: g.offset(address, offset),
+            size: transfer.size,
+            guard: g.and(self.state.guard, g.or(g.bool(scalar), self.active())),
+            scalar,
+            line: self.line,
+        };
+        if transfer.stores {
+            self.store(transfer, data, &access)
+        } else {
+            self.load(transfer, data, &access)
+        }
+    }
+
+    fn read_vector(&mut self, operand: &Operand, dwords: u32) -> Outcome<Term> {
+        Ok(self.read_joined(&self.vector_locations(operand, dwords)?))
+    }
+
+    fn read_scalar_pair(&mut self, operand: &Operand) -> Outcome<Term> {
+        match &self.scalar_locations(operand, 2)?[..] {
+            [] => self.refuse("`null` as an address"),
+            pair => Ok(self.read_joined(pair)),
+        }
+    }
+
+    fn scalar_address<'i>(&mut self, instruction: &'i Instruction) -> Outcome<(&'i Operand, Term)> {
+        let g = self.g;
+        if let Ok([data, base]) = self.operands(instruction) {
+            return Ok((data, self.read_scalar_pair(base)?));
+        }
+        let [data, base, offset] = self.operands(instruction)?;
+        let counts_dwords = self.target.generation() <= Generation::Gfx7;
+        let offset = match offset.kind {
+            OperandKind::Integer(dwords) if counts_dwords => g.constant(64, (dwords as u64) << 2),
+            OperandKind::Integer(bytes) => g.constant(64, bytes as u64),
+            _ => g.zext(self.read_scalar(offset, B32)?, 64),
+        };
+        Ok((data, g.add(self.read_scalar_pair(base)?, offset)))
+    }
+
+    fn segment_address(
+        &mut self,
+        family: Family,
+        vector: &Operand,
+        base: &Operand,
+    ) -> Outcome<(AddressSpace, Term)> {
+        let g = self.g;
+        let has_base = base.kind != OperandKind::Off;
+        if family == Family::Global {
+            let mut address = g.zext(self.read_vector(vector, 2 - u32::from(has_base))?, 64);
+            if has_base {
+                address = g.add(self.read_scalar_pair(base)?, address);
+            }
+            return Ok((AddressSpace::Global, address));
+        }
+        let mut address = g.constant(32, 0);
+        if has_base {
+            address = self.read_scalar(base, B32)?;
+        }
+        if vector.kind != OperandKind::Off {
+            address = g.add(address, self.read_vector(vector, 1)?);
+        }
+        Ok((AddressSpace::Private, address))
+    }
+
+    /// The address without the immediate offset. `end` is that offset plus the access's size.
+    fn buffer_address(
+        &mut self,
+        [vector, descriptor, scalar]: &[Operand; 3],
+        end: i64,
+        modifiers: &mut Modifiers,
+    ) -> Outcome<(AddressSpace, Term)> {
+        let g = self.g;
+        let Ok(words) = <[Location; 4]>::try_from(self.scalar_locations(descriptor, 4)?) else {
+            return self.refuse("`null` as a buffer descriptor");
+        };
+        let words = words.map(|word| self.read(word, u32::MAX));
+        let scalar = self.read_scalar(scalar, B32)?;
+        let addr64 = self.target.generation() <= Generation::Gfx7 && modifiers.flag("addr64");
+        let vector = if addr64 || modifiers.flag("offen") {
+            self.read_vector(vector, 1 + u32::from(addr64))?
+        } else if vector.kind == OperandKind::Off {
+            g.constant(32, 0)
+        } else {
+            return self.refuse("a buffer access by index");
+        };
+        if !addr64 && self.environment.is_scratch(words) {
+            let lane_bits = self.target.wave_size().ilog2();
+            let reason = || "the stack is reached at an offset that is not a whole wave's".into();
+            self.block_proof(g.not(g.equals(g.extract(scalar, 0, lane_bits), 0)), reason);
+            let per_lane = g.lshr(scalar, g.constant(32, lane_bits.into()));
+            return Ok((AddressSpace::Private, g.add(per_lane, vector)));
+        }
+
+        // The top 16 bits of the base are really the stride and the swizzle bits.
+        self.assume("a pointer in a buffer descriptor has its top 16 bits clear");
+        let strided = g
+            .value(g.extract(words[1], 16, 16))
+            .is_some_and(|bits| bits != 0);
+        let (format, adds_lane) = (g.extract(words[3], 12, 7), g.bit(words[3], 23));
+        let unusual = g.any([g.bool(strided), g.equals(format, 0), adds_lane]);
+        self.block_proof(unusual, || {
+            "a buffer descriptor may not be a plain one".into()
+        });
+        let offset = g.add(g.zext(vector, 64), g.zext(scalar, 64));
+        if !addr64 {
+            let outside = g.ult(g.zext(words[2], 64), g.offset(offset, end));
+            let reason = || "a buffer access may be out of range".into();
+            self.block_proof(g.and(self.active(), outside), reason);
+        }
+        Ok((
+            AddressSpace::Global,
+            g.add(g.concat(words[1], words[0]), offset),
+        ))
+    }
+
+    fn store(&mut self, transfer: Transfer, data: &Operand, access: &Access) -> Outcome<()> {
+        let g = self.g;
+        let low = Field::half(transfer.lanes == Lanes::HighHalf).low;
+        let locations = self.vector_locations(data, access.size.div_ceil(4))?;
+        let mut bytes = Vec::new();
+        for &location in &locations {
+            let count = access.size.min(4);
+            let dword = self.read(location, u32::MAX >> (32 - 8 * count) << low);
+            bytes.extend((0..count).map(|byte| g.extract(dword, low + 8 * byte, 8)));
+        }
+        if access.space == AddressSpace::Global {
+            let reason = || "a store is made with other lanes active".into();
+            self.block_proof(self.other_lanes_active(), reason);
+        } else {
+            self.store_lanes(access, &locations);
+        }
+        // From gfx10, stores have a counter of their own.
+        if self.target.generation() < Generation::Gfx10 {
+            self.state.outstanding.issue_vector();
+        }
+        if g.value(access.guard) == Some(0) {
+            return Ok(());
+        }
+        self.environment.store(access, &bytes)
+    }
+
+    fn load(&mut self, transfer: Transfer, data: &Operand, access: &Access) -> Outcome<()> {
+        let g = self.g;
+        let dwords = access.size.div_ceil(4);
+        let locations = if access.scalar {
+            if let alignment @ 1.. = access.size.min(4).ilog2() {
+                let misaligned = g.not(g.equals(g.extract(access.address, 0, alignment), 0));
+                self.block_proof(misaligned, || "a scalar load may be misaligned".into());
+            }
+            self.scalar_locations(data, dwords)?
+        } else {
+            self.state.outstanding.issue_vector();
+            self.vector_locations(data, dwords)?
+        };
+        let bytes = match g.value(access.guard) {
+            Some(0) => vec![g.constant(8, 0); access.size as usize],
+            _ => self.environment.load(access)?,
+        };
+        let (width, rest) = match transfer.lanes {
+            Lanes::Whole => (32, Rest::Zeroed),
+            Lanes::LowHalf | Lanes::HighHalf => (16, Rest::Kept),
+        };
+        if rest == Rest::Kept && matches!(self.target.version(), (9, 0, 6 | 8 | 10) | (9, 4.., _)) {
+            self.assume("SRAM ECC is off, so a d16 load keeps the other half");
+        }
+        let low = Field::half(transfer.lanes == Lanes::HighHalf).low;
+        for (&location, bytes) in locations.iter().zip(bytes.chunks(4)) {
+            let value = match g.join(bytes) {
+                value if transfer.signed => g.sext(value, width),
+                value => g.zext(value, width),
+            };
+            let locations = vec![location];
+            let place = Place {
+                locations,
+                low,
+                rest,
+            };
+            // Vector loads return in order, so one may overwrite another.
+            if access.scalar {
+                self.check_overwrite(location, u32::MAX);
+            }
+            self.put(&place, value);
+            (self.state.outstanding).expect(location, place.bits(width), access.scalar);
+            self.record(location.to_string(), value, None);
+        }
+        if access.space == AddressSpace::Private {
+            self.load_lanes(access, &locations);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,30 @@
+//! A symbolic emulator for one active lane of an AMDGPU wave.
+//!
+//! Each instruction's meaning is written once, as terms, in the rows of `table`. Constructors fold
+//! constants, so with constant inputs this is a concrete emulator too. `docs/machine-model.md` says
+//! what is modelled and what is not.
+
+mod alu;
+mod constant;
+mod flow;
+mod interface;
+mod lanes;
+mod machine;
+mod memory;
+mod mode;
+mod modifiers;
+mod operand;
+mod operation;
+mod registers;
+mod result;
+mod row;
+mod state;
+mod step;
+mod table;
+#[cfg(test)]
+mod tests;
+mod waits;
+
+pub use flow::emulate;
+pub use interface::{Access, Ending, Environment, Executed, Exit, Location, RegisterAccess};
+pub use table::{Accuracy, Modelled, listing};

@@ -1,0 +1,91 @@
+//! The MODE register: its fields, and the instructions that read and write it.
+
+use negzero_isa::{Instruction, OperandKind};
+use negzero_term::Term;
+
+use super::interface::Location;
+use super::machine::{Machine, Outcome};
+use super::row::B32;
+use super::state::Mode;
+
+/// The bits that a `hwreg(...)` operand names.
+struct HardwareField {
+    /// `None` for MODE.
+    register: Option<Location>,
+    low: u32,
+    width: u32,
+}
+
+impl Machine<'_> {
+    /// Brings the decoded fields up to date with this path's MODE.
+    pub(super) fn decode_mode(&mut self) {
+        if self.mode.bits != self.state.mode {
+            self.mode = Mode::decode(self.g, self.target, self.state.mode);
+        }
+    }
+
+    /// `s_round_mode` and `s_denorm_mode`: four bits from `low` upward.
+    pub(super) fn set_mode_field(&mut self, instruction: &Instruction, low: u32) -> Outcome<()> {
+        let [value] = self.operands(instruction)?;
+        let value = self.g.constant(4, self.immediate(value)? as u64);
+        self.set_mode(low, value);
+        Ok(())
+    }
+
+    pub(super) fn set_hardware_register(&mut self, instruction: &Instruction) -> Outcome<()> {
+        let [field, value] = self.operands(instruction)?;
+        let field = self.hardware_field(&field.kind)?;
+        let value = self.read_scalar(value, B32)?;
+        let value = self.g.extract(value, 0, field.width);
+        match field.register {
+            None => self.set_mode(field.low, value),
+            Some(location) => {
+                let whole = self.g.insert(self.peek(location), field.low, value);
+                self.state.registers.insert(location, whole);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn get_hardware_register(&mut self, instruction: &Instruction) -> Outcome<()> {
+        let [destination, field] = self.operands(instruction)?;
+        let field = self.hardware_field(&field.kind)?;
+        let whole = match field.register {
+            None => self.state.mode,
+            Some(location) => self.peek(location),
+        };
+        self.write_scalar(destination, self.g.extract(whole, field.low, field.width))
+    }
+
+    fn set_mode(&mut self, low: u32, value: Term) {
+        self.state.mode = self.g.insert(self.state.mode, low, value);
+        self.record("mode".to_owned(), self.state.mode, None);
+    }
+
+    fn hardware_field(&self, operand: &OperandKind) -> Outcome<HardwareField> {
+        use OperandKind::{Call, Integer, Symbol};
+        let (id, low, width) = match operand {
+            &Integer(code) => (Integer(code & 63), code >> 6 & 31, (code >> 11 & 31) + 1),
+            Call { name, arguments } if name == "hwreg" => match &arguments[..] {
+                [id] => (id.clone(), 0, 32),
+                &[ref id, Integer(low @ 0..32), Integer(width @ 1..=32)] => {
+                    (id.clone(), low, width)
+                }
+                _ => return self.refuse(format!("the operand `{operand}`")),
+            },
+            _ => return self.refuse(format!("the operand `{operand}`")),
+        };
+        let register = match &id {
+            Integer(1) => None,
+            Symbol(name) if name == "HW_REG_MODE" || name == "HW_REG_WAVE_MODE" => None,
+            Symbol(name) if name == "HW_REG_FLAT_SCR_LO" => Some(Location::FlatScratchLo),
+            Symbol(name) if name == "HW_REG_FLAT_SCR_HI" => Some(Location::FlatScratchHi),
+            _ => return self.refuse(format!("the hardware register `{id}`")),
+        };
+        Ok(HardwareField {
+            register,
+            low: low as u32,
+            width: width.min(32 - low) as u32,
+        })
+    }
+}

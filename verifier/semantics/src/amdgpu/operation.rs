@@ -1,0 +1,75 @@
+//! What a row of the table sees: decoded sources, and the mode that it runs in.
+
+use negzero_isa::Generation;
+use negzero_term::{FloatOp, Format, Graph, Kind, Rounding, Term};
+
+use super::row::{Operation, Type};
+use super::state::Mode;
+
+impl std::ops::Deref for Operation<'_, '_> {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        self.machine.g
+    }
+}
+
+impl Operation<'_, '_> {
+    pub fn sources(&self) -> impl DoubleEndedIterator<Item = (Term, Type)> {
+        let types = (0..self.row.sources.len()).map(|at| self.row.source_type(at));
+        [self.a, self.b, self.c, self.d].into_iter().zip(types)
+    }
+
+    pub fn mode(&self) -> &Mode {
+        &self.machine.mode
+    }
+
+    pub fn generation(&self) -> Generation {
+        self.machine.target.generation()
+    }
+
+    /// The float format of the first source that has one, or else of the result.
+    pub fn source_format(&self) -> Format {
+        let types = self.row.sources.iter().chain([&self.row.result]);
+        let format = types.copied().find_map(Type::format);
+        format.expect("only rows with a float ask for its format")
+    }
+
+    /// The float format of the result, or else of the sources.
+    pub fn format(&self) -> Format {
+        (self.row.result.format()).unwrap_or_else(|| self.source_format())
+    }
+
+    pub fn rounding(&self) -> Rounding {
+        self.mode().rounding(self.format())
+    }
+
+    /// A float operation in the row's format, rounded as MODE says.
+    pub fn rounded(&self, op: FloatOp, operands: &[Term]) -> Term {
+        self.float(op, self.format(), self.rounding(), operands)
+    }
+
+    /// A constant of the row's format.
+    pub fn literal(&self, value: f64) -> Term {
+        self.number(self.format(), value)
+    }
+
+    /// Whether the first source is a signed integer.
+    pub fn is_signed(&self) -> bool {
+        self.row.sources[0].is_signed()
+    }
+
+    /// `value` extended or cut to `width` bits, by the signedness of the first source.
+    pub fn resized(&self, value: Term, width: u32) -> Term {
+        if self.is_signed() {
+            self.sext(value, width)
+        } else {
+            self.zext(value, width)
+        }
+    }
+
+    /// A point on which the sources disagree: clear for the likeliest reading.
+    pub fn fact(&self, name: &str) -> Term {
+        self.variable(name, Kind::Fact, 1)
+    }
+}

@@ -1,0 +1,93 @@
+//! The machine's state on one path, and how two paths join.
+
+use std::collections::BTreeMap;
+
+use negzero_term::{Graph, Term};
+
+use super::loads::Outstanding;
+use super::mode;
+use super::scalar::select_scalar;
+use super::spills::SpillSlots;
+use crate::amdgpu::interface::{Environment, Location};
+
+#[derive(Clone)]
+pub(in crate::amdgpu) struct State {
+    /// EXEC, and every other location that has been written.
+    pub registers: BTreeMap<Location, Term>,
+    pub mode: Term,
+    pub outstanding: Outstanding,
+    pub spills: SpillSlots,
+    /// The branch conditions that lead here, in order. Keeping them apart lets a join cancel
+    /// the last ones.
+    conditions: Vec<Term>,
+    /// All of `conditions`.
+    pub guard: Term,
+}
+
+impl State {
+    pub fn new(g: &Graph, mode: Term) -> State {
+        let exec = [(Location::ExecLo, 1), (Location::ExecHi, 0)];
+        State {
+            registers: exec.map(|(at, bits)| (at, g.constant(32, bits))).into(),
+            mode,
+            outstanding: Outstanding::default(),
+            spills: SpillSlots::default(),
+            conditions: Vec::new(),
+            guard: g.bool(true),
+        }
+    }
+
+    /// The branch condition, or a constant if the way here has already decided it.
+    pub fn decide(&self, g: &Graph, condition: Term) -> Term {
+        if self.conditions.contains(&condition) {
+            g.bool(true)
+        } else if self.conditions.contains(&g.not(condition)) {
+            g.bool(false)
+        } else {
+            condition
+        }
+    }
+
+    /// Narrows the path to where `condition` holds.
+    pub fn require(&mut self, g: &Graph, condition: Term) {
+        self.conditions.push(condition);
+        self.guard = g.and(self.guard, condition);
+    }
+
+    /// Records that no other path is left.
+    pub fn make_unconditional(&mut self, g: &Graph) {
+        self.conditions.clear();
+        self.guard = g.bool(true);
+    }
+
+    /// Takes in a path that excludes this one. Returns what is true on that path and false on this.
+    pub fn join(&mut self, g: &Graph, other: State, environment: &mut dyn Environment) -> Term {
+        let pairs = self.conditions.iter().zip(&other.conditions);
+        let shared = pairs.take_while(|(a, b)| a == b).count();
+        let ours = g.all(self.conditions.drain(shared..));
+        let theirs = g.all(other.conditions[shared..].iter().copied());
+        let either = g.or(ours, theirs);
+        if g.value(either) != Some(1) {
+            self.conditions.push(either);
+        }
+        self.guard = g.all(self.conditions.iter().copied());
+
+        for &location in other.registers.keys() {
+            let entry = self.registers.entry(location);
+            entry.or_insert_with(|| environment.initial(location));
+        }
+        for (&location, value) in &mut self.registers {
+            let known = other.registers.get(&location).copied();
+            let other_value = known.unwrap_or_else(|| environment.initial(location));
+            *value = if location.is_per_lane() {
+                g.ite(theirs, other_value, *value)
+            } else {
+                select_scalar(g, theirs, other_value, *value)
+            };
+        }
+        self.mode = mode::select(g, theirs, other.mode, self.mode);
+        self.outstanding.join(other.outstanding);
+        self.spills.join(g, theirs, &other.spills);
+        theirs
+    }
+}

@@ -1,0 +1,226 @@
+//! Runs one item of a program.
+
+use negzero_isa::{Encoding, Instruction, ItemKind, OperandKind};
+use negzero_term::Term;
+
+use super::interface::{Ending, Executed, Location, RegisterAccess, Written};
+use super::machine::{Machine, Outcome};
+use super::modifiers::Modifiers;
+use super::operand::{Field, Selection};
+use super::registers::{Output, Place, Rest};
+use super::row::{Action, B32, B64, Condition, Type};
+use super::state::Holder;
+use super::table;
+
+/// Where control goes after an item.
+pub(super) enum Next<'p> {
+    Continue,
+    Branch(Condition, &'p str),
+    End(Ending),
+}
+
+impl Machine<'_> {
+    /// Runs an item, and adds what it wrote to the trace.
+    pub(super) fn step<'p>(&mut self, kind: &'p ItemKind) -> Outcome<Next<'p>> {
+        self.decode_mode();
+        let is_scalar = |first: &Instruction| first.mnemonic.starts_with("s_");
+        let guard = if kind.instructions().first().is_some_and(is_scalar) {
+            self.state.guard
+        } else {
+            self.g.and(self.state.guard, self.active())
+        };
+        let mut next = Next::Continue;
+        match kind {
+            ItemKind::Label(_) => {}
+            ItemKind::ReturnToEpilog => next = Next::End(Ending::FallThrough),
+            ItemKind::InlineAsm(text) => self.inline_asm(text, guard)?,
+            ItemKind::Unreadable { text, reason } => {
+                return self.refuse(format!("the line `{text}`: {reason}"));
+            }
+            ItemKind::Instruction(_) | ItemKind::Dual(_) => {
+                let (instructions, mut outputs) = (kind.instructions(), Vec::new());
+                for instruction in instructions {
+                    next = self.instruction(instruction, instructions.len() == 2, &mut outputs)?;
+                }
+                outputs.into_iter().for_each(|output| self.commit(output));
+            }
+        }
+        if !self.written.is_empty() {
+            self.trace.push(Executed {
+                line: self.line,
+                guard,
+                written: std::mem::take(&mut self.written),
+            });
+        }
+        Ok(next)
+    }
+
+    fn instruction<'p>(
+        &mut self,
+        instruction: &'p Instruction,
+        paired: bool,
+        outputs: &mut Vec<Output>,
+    ) -> Outcome<Next<'p>> {
+        let name = &instruction.mnemonic;
+        let action = match table::find(name, self.target) {
+            Some(action) => action,
+            None if table::is_known(name) => {
+                return self.refuse(format!(
+                    "the instruction `{name}` on {}",
+                    self.target.name()
+                ));
+            }
+            None => return self.refuse(format!("the instruction `{name}`")),
+        };
+        let mut modifiers = Modifiers::of(instruction);
+        let mut run = || {
+            self.check_encoding(instruction, paired)?;
+            let next = self.act(action, instruction, &mut modifiers, outputs)?;
+            match modifiers.unknown() {
+                Some(unknown) => self.refuse(format!("the modifier `{unknown}`")),
+                None => Ok(next),
+            }
+        };
+        run().map_err(|mut refusal| {
+            refusal.construct = format!("{} in `{instruction}`", refusal.construct);
+            refusal
+        })
+    }
+
+    fn check_encoding(&self, instruction: &Instruction, paired: bool) -> Outcome<()> {
+        if matches!(instruction.encoding, Encoding::Dpp | Encoding::E64Dpp) {
+            return self.refuse("DPP, which crosses lanes,");
+        }
+        if paired != instruction.mnemonic.starts_with("v_dual_") {
+            return self.refuse("a dual pair that is not two `v_dual_` instructions");
+        }
+        if paired && self.target.wave_size() != 32 {
+            return self.refuse("a dual pair in wave64");
+        }
+        if instruction.encoding != Encoding::None && !instruction.mnemonic.starts_with("v_") {
+            return self.refuse("the encoding suffix");
+        }
+        Ok(())
+    }
+
+    fn act<'p>(
+        &mut self,
+        action: &Action,
+        instruction: &'p Instruction,
+        modifiers: &mut Modifiers,
+        outputs: &mut Vec<Output>,
+    ) -> Outcome<Next<'p>> {
+        match *action {
+            Action::Alu(ref row) => self.compute(row, instruction, modifiers, outputs)?,
+            Action::Move => self.move_dword(instruction)?,
+            Action::Swap(ty) => self.swap(ty, instruction, outputs)?,
+            Action::Transfer(transfer) => self.transfer(transfer, instruction, modifiers)?,
+            Action::Wait(wait) => self.wait(wait, instruction, modifiers)?,
+            Action::ReadFirstLane => self.read_first_lane(instruction)?,
+            Action::ReadLane => self.read_lane(instruction)?,
+            Action::WriteLane => self.write_lane(instruction)?,
+            Action::SetModeField { low } => self.set_mode_field(instruction, low)?,
+            Action::SetHardwareRegister => self.set_hardware_register(instruction)?,
+            Action::GetHardwareRegister => self.get_hardware_register(instruction)?,
+            Action::Nothing => modifiers.ignore_all(),
+            Action::Message => self.message(instruction)?,
+            Action::Branch(condition) => {
+                return match self.operands(instruction)?.each_ref().map(|to| &to.kind) {
+                    [OperandKind::Symbol(label)] => Ok(Next::Branch(condition, label)),
+                    _ => self.refuse("a branch to something other than a label"),
+                };
+            }
+            Action::Return => {
+                let [address] = self.operands(instruction)?;
+                return Ok(Next::End(Ending::Return(self.read_scalar(address, B64)?)));
+            }
+            Action::EndProgram => return Ok(Next::End(Ending::EndProgram)),
+        }
+        Ok(Next::Continue)
+    }
+
+    /// A move to or from an AGPR, which takes spill slots along when their lanes are enabled.
+    fn move_dword(&mut self, instruction: &Instruction) -> Outcome<()> {
+        let [destination, source] = self.operands(instruction)?;
+        let locations = self.vector_locations(destination, 1)?;
+        let value = self.read_source(source, B32, Selection::OpSel(None))?;
+        let from = source.register().and_then(|from| Location::of(from).next());
+        let lanes = from.map(|from| self.state.spills.of(Holder::Register(from)));
+        let to = locations[0];
+        self.check_overwrite(to, u32::MAX);
+        self.put(&Place::whole(locations), value);
+        self.copy_active_lanes(Holder::Register(to), lanes.unwrap_or_default());
+        self.record(to.to_string(), value, None);
+        Ok(())
+    }
+
+    fn swap(
+        &mut self,
+        ty: Type,
+        instruction: &Instruction,
+        outputs: &mut Vec<Output>,
+    ) -> Outcome<()> {
+        let [first, second] = self.operands(instruction)?;
+        for (to, from) in [(first, second), (second, first)] {
+            let place = Place {
+                locations: self.per_lane_locations(to, 1)?,
+                low: Field::half(self.is_high(to, None)?).low,
+                rest: Rest::Kept,
+            };
+            let written = Written {
+                name: to.to_string(),
+                value: self.read_source(from, ty, Selection::OpSel(None))?,
+                format: None,
+            };
+            outputs.push(Output { place, written });
+        }
+        Ok(())
+    }
+
+    /// The one message that changes nothing: a finished wave gives its VGPRs back early.
+    fn message(&self, instruction: &Instruction) -> Outcome<()> {
+        let [message] = self.operands(instruction)?;
+        if message.to_string() != "sendmsg(MSG_DEALLOC_VGPRS)" {
+            return self.refuse("this message");
+        }
+        Ok(())
+    }
+
+    fn inline_asm(&mut self, text: &str, guard: Term) -> Outcome<()> {
+        let mut block = Block {
+            registers: self.state.registers.clone(),
+            read: Vec::new(),
+            written: Vec::new(),
+        };
+        (self.environment).inline_asm(text, guard, self.line, &mut block)?;
+        for location in block.read {
+            self.read(location, u32::MAX);
+        }
+        for location in block.written {
+            let value = block.registers[&location];
+            self.check_overwrite(location, u32::MAX);
+            self.put(&Place::whole(vec![location]), value);
+            self.record(location.to_string(), value, None);
+        }
+        Ok(())
+    }
+}
+
+/// The registers during a block of inline assembly, and what it did to them.
+struct Block {
+    registers: std::collections::BTreeMap<Location, Term>,
+    read: Vec<Location>,
+    written: Vec<Location>,
+}
+
+impl RegisterAccess for Block {
+    fn read(&mut self, location: Location) -> Option<Term> {
+        self.read.push(location);
+        self.registers.get(&location).copied()
+    }
+
+    fn write(&mut self, location: Location, value: Term) {
+        self.written.push(location);
+        self.registers.insert(location, value);
+    }
+}

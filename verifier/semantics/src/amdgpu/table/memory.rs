@@ -1,0 +1,56 @@
+//! Loads and stores.
+
+use super::builder::Table;
+use super::chips::*;
+use crate::amdgpu::row::{Action, Family, Lanes, Transfer};
+
+/// The end of each name before gfx11 and from then on, the size, and the part of the register.
+#[rustfmt::skip]
+const VECTOR_SHAPES: [(&str, &str, u32, Lanes); 22] = [
+    ("load_ubyte", "load_u8", 1, Lanes::Whole),
+    ("load_sbyte", "load_i8", 1, Lanes::Whole),
+    ("load_ushort", "load_u16", 2, Lanes::Whole),
+    ("load_sshort", "load_i16", 2, Lanes::Whole),
+    ("load_dword", "load_b32", 4, Lanes::Whole),
+    ("load_dwordx2", "load_b64", 8, Lanes::Whole),
+    ("load_dwordx3", "load_b96", 12, Lanes::Whole),
+    ("load_dwordx4", "load_b128", 16, Lanes::Whole),
+    ("load_ubyte_d16", "load_d16_u8", 1, Lanes::LowHalf),
+    ("load_sbyte_d16", "load_d16_i8", 1, Lanes::LowHalf),
+    ("load_short_d16", "load_d16_b16", 2, Lanes::LowHalf),
+    ("load_ubyte_d16_hi", "load_d16_hi_u8", 1, Lanes::HighHalf),
+    ("load_sbyte_d16_hi", "load_d16_hi_i8", 1, Lanes::HighHalf),
+    ("load_short_d16_hi", "load_d16_hi_b16", 2, Lanes::HighHalf),
+    ("store_byte", "store_b8", 1, Lanes::Whole),
+    ("store_short", "store_b16", 2, Lanes::Whole),
+    ("store_dword", "store_b32", 4, Lanes::Whole),
+    ("store_dwordx2", "store_b64", 8, Lanes::Whole),
+    ("store_dwordx3", "store_b96", 12, Lanes::Whole),
+    ("store_dwordx4", "store_b128", 16, Lanes::Whole),
+    ("store_byte_d16_hi", "store_d16_hi_b8", 1, Lanes::HighHalf),
+    ("store_short_d16_hi", "store_d16_hi_b16", 2, Lanes::HighHalf),
+];
+
+#[rustfmt::skip]
+pub(super) fn rows(t: &mut Table) {
+    let families = [
+        ("flat", Family::Flat, since(GFX7)),
+        ("global", Family::Global, since(GFX9)),
+        ("scratch", Family::Scratch, since(GFX9)),
+        ("buffer", Family::Buffer, ALL),
+    ];
+    for (prefix, family, chips) in families {
+        for (old, new, size, lanes) in VECTOR_SHAPES {
+            let chips = if lanes == Lanes::Whole { chips } else { since(GFX9) };
+            let transfer = Transfer { family, stores: old.starts_with("store"), size, signed: new.contains("_i"), lanes };
+            t.row(format!("{prefix}_{old}"), chips, Action::Transfer(transfer)).also(format!("{prefix}_{new}"), since(GFX11));
+        }
+    }
+    let scalar = |size, signed| Action::Transfer(Transfer { family: Family::Scalar, stores: false, size, signed, lanes: Lanes::Whole });
+    for (old, size) in [("", 4), ("x2", 8), ("x4", 16), ("x8", 32), ("x16", 64)] {
+        t.row(format!("s_load_dword{old}"), ALL, scalar(size, false)).also(format!("s_load_b{}", 8 * size), since(GFX11));
+    }
+    for (name, size) in [("u8", 1), ("i8", 1), ("u16", 2), ("i16", 2), ("b96", 12)] {
+        t.row(format!("s_load_{name}"), GFX12, scalar(size, name.starts_with('i')));
+    }
+}

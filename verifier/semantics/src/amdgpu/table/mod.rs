@@ -1,0 +1,21 @@
+//! Every modelled instruction, by family.
+//!
+//! A row gives a mnemonic, the chips that have it, its operand types and its meaning. An
+//! instruction without a row is refused. Adding an instruction takes a row and a test.
+
+mod builder;
+mod chips;
+mod compare;
+mod control;
+mod convert;
+mod extremes;
+mod float;
+mod integer;
+mod logic;
+mod lookup;
+mod memory;
+mod scalar;
+
+pub use builder::Accuracy;
+pub use lookup::{Modelled, listing};
+pub(super) use lookup::{find, is_known};

@@ -1,0 +1,351 @@
+//! Runs the machine code from its entry state, and pairs what it leaves with what the IR gives.
+//!
+//! The emulator's loads and stores come here, to be served by the kernel's arguments, a source or
+//! sink, or memory. At the end, the result and memory become observations. Each duty of the calling
+//! convention, such as keeping callee-saved registers, becomes a caveat that blocks a proof.
+
+use std::collections::BTreeMap;
+
+use negzero_ir::Function;
+use negzero_isa::convention::{Exit as Leaves, Form, Layout, Leaf, Location as Home};
+use negzero_isa::{Program, Target};
+use negzero_term::{Format, Graph, Term};
+
+use super::entry::{self, Entry, location};
+use super::ports::Ports;
+use crate::address::Address;
+use crate::amdgpu::{self, Access, Ending, Environment, Exit, Location, RegisterAccess};
+use crate::caveat::Caveat;
+use crate::ir::{Lane, Meaning};
+use crate::kernel::KernelInputs;
+use crate::memory::{Byte, RESULT_POINTER, STACK_POINTER};
+use crate::observe::{self, Comparison, observation};
+use crate::types::format_of;
+use crate::{Argument, Observation, Place, TraceEntry, Traced, Unsupported};
+
+/// The registers that hold the return address.
+const RETURN_ADDRESS: [Location; 2] = [Location::Scalar(30), Location::Scalar(31)];
+
+pub(crate) struct Boundary<'a> {
+    g: &'a Graph,
+    function: &'a Function,
+    target: &'a Target,
+    layout: &'a Layout,
+    entry: Entry<'a>,
+    ports: Ports<'a>,
+}
+
+impl<'a> Boundary<'a> {
+    pub fn new(
+        g: &'a Graph,
+        function: &'a Function,
+        target: &'a Target,
+        layout: &'a Layout,
+        arguments: &[Argument],
+    ) -> Result<Self, Unsupported> {
+        let leaves = layout.params.iter().map(Vec::len);
+        if !leaves.eq(arguments.iter().map(|argument| argument.leaves.len()))
+            || layout.result.len() != function.return_type.leaf_count()
+        {
+            return Err(Unsupported::new(
+                "a layout that does not fit the signature",
+                function.line,
+            ));
+        }
+        Ok(Boundary {
+            g,
+            function,
+            target,
+            layout,
+            entry: Entry::new(g, function, target, layout, arguments),
+            ports: Ports::new(g),
+        })
+    }
+
+    /// The arguments as the IR receives them.
+    pub fn arguments(&self) -> &[Vec<Term>] {
+        &self.entry.arguments
+    }
+
+    pub fn kernel(&self) -> &KernelInputs {
+        &self.entry.kernel
+    }
+
+    /// Runs `program`, and sets what it does beside `source`.
+    pub fn compare(
+        &mut self,
+        program: &Program,
+        source: &Meaning,
+    ) -> Result<Comparison, Unsupported> {
+        let (g, target) = (self.g, self.target);
+        self.ports.expect(&source.effects);
+        let exit = amdgpu::emulate(g, program, target, self.entry.mode(), self)?;
+        let mut observations = Vec::new();
+        for (at, (leaf, ty)) in self
+            .layout
+            .result
+            .iter()
+            .zip(self.function.return_type.leaves())
+            .enumerate()
+        {
+            observations.extend(self.result(
+                &exit.registers,
+                at,
+                leaf,
+                format_of(&ty),
+                source.result[at],
+            ));
+        }
+        let is_own = |address| self.owns(address);
+        observations.extend(observe::memory(
+            g,
+            source,
+            &self.entry.memory,
+            is_own,
+            self.function.line,
+        )?);
+        self.entry.memory.check_limit(self.function.line)?;
+        let mut caveats = self.convention_violations(&exit);
+        let uncertain_layout = self.layout.doubt.as_deref();
+        caveats.extend(uncertain_layout.map(|why| Caveat::blocks_all_counterexamples(g, why)));
+        self.ports.finish(&mut observations, &mut caveats);
+        caveats.extend(exit.caveats);
+        let mut assumptions = vec!["one lane is active".to_owned()];
+        assumptions.extend(
+            [
+                &self.layout.assumptions,
+                &self.entry.assumptions,
+                &exit.assumptions,
+            ]
+            .into_iter()
+            .flatten()
+            .cloned(),
+        );
+        Ok(Comparison {
+            observations,
+            caveats,
+            impossible: self.g.or(
+                self.entry.impossible,
+                self.entry.contradicts_mode(self.function),
+            ),
+
+            assumptions,
+            trace: exit.trace.iter().flat_map(|step| traced(g, step)).collect(),
+        })
+    }
+
+    /// Whether the code may leave anything at this private address.
+    fn owns(&self, address: Term) -> Term {
+        let g = self.g;
+        // Whatever is not a callable function has all of private memory to itself.
+        if self.layout.exit != Leaves::Return {
+            return g.bool(true);
+        }
+        let result_size = match self.layout.result_pointer {
+            Some(_) => self.function.return_type.alloc_size(),
+            None => 0,
+        };
+        let in_result = g.offset(address, -(RESULT_POINTER as i64));
+        g.or(
+            g.ule(g.constant(32, STACK_POINTER), address),
+            g.ult(in_result, g.constant(32, result_size)),
+        )
+    }
+
+    /// One scalar of the result, and the extension above it if one is promised.
+    fn result(
+        &self,
+        registers: &BTreeMap<Location, Term>,
+        at: usize,
+        leaf: &Leaf,
+        format: Option<Format>,
+        mut expected: Lane,
+    ) -> Vec<Observation> {
+        let g = self.g;
+        let mut observations = Vec::new();
+        let mut pieces = Vec::new();
+        for piece in leaf {
+            let word = match piece.location {
+                Home::Register(register) => {
+                    let location = location(register);
+                    registers
+                        .get(&location)
+                        .copied()
+                        .unwrap_or_else(|| self.entry.register(location))
+                }
+                Home::ResultMemory(offset) | Home::Stack(offset) | Home::Kernarg(offset) => {
+                    let address = g.constant(32, RESULT_POINTER + u64::from(offset));
+                    g.join(&self.entry.memory.bits(g, Address::private(address), 4))
+                }
+            };
+            let bits = g.extract(word, piece.offset, piece.bits);
+            pieces.push(match piece.form {
+                Form::Plain => bits,
+                Form::ZeroExtended | Form::SignExtended => {
+                    let extended = if piece.form == Form::ZeroExtended {
+                        g.zext(bits, 32)
+                    } else {
+                        g.sext(bits, 32)
+                    };
+                    observations.push(observation(
+                        Place::Extension,
+                        None,
+                        Lane::new(extended, expected.poison),
+                        Lane::defined(g, word),
+                    ));
+                    bits
+                }
+                // The caller narrows these, which quiets a NaN.
+                Form::HalfAsF32 => {
+                    expected.bits = g.quieted(Format::F16, expected.bits);
+                    entry::converted(g, Format::F32, Format::F16, word)
+                }
+                Form::BfloatAsF32 => {
+                    expected.bits = g.quieted(Format::BF16, expected.bits);
+                    g.extract(g.quieted(Format::F32, word), piece.offset, piece.bits)
+                }
+            });
+        }
+        if !pieces.is_empty() {
+            observations.insert(
+                0,
+                observation(
+                    Place::Result(at),
+                    format,
+                    expected,
+                    Lane::defined(g, g.join(&pieces)),
+                ),
+            );
+        }
+        observations
+    }
+
+    /// The conditions under which the code does not leave as the convention demands.
+    fn convention_violations(&self, exit: &Exit) -> Vec<Caveat> {
+        let g = self.g;
+        let goes_astray = match (exit.ending, self.layout.exit) {
+            (Ending::Return(to), Leaves::Return) => g.ne(
+                to,
+                g.join(&RETURN_ADDRESS.map(|half| self.entry.register(half))),
+            ),
+            (Ending::EndProgram, Leaves::EndProgram) | (Ending::FallThrough, Leaves::Epilog) => {
+                g.bool(false)
+            }
+            _ => g.bool(true),
+        };
+        let mut broken = vec![Caveat::blocks_proof(
+            goes_astray,
+            "the code does not return as its calling convention demands",
+        )];
+        if self.layout.exit != Leaves::EndProgram {
+            broken.push(Caveat::blocks_proof(
+                g.not(g.equals(exit.exec, 1)),
+                "the code returns with another EXEC",
+            ));
+        }
+        if self.layout.exit == Leaves::Return {
+            broken.push(Caveat::blocks_proof(
+                g.ne(exit.mode, self.entry.mode()),
+                "the code returns with another MODE",
+            ));
+        }
+        for saved in self
+            .layout
+            .callee_saved
+            .iter()
+            .flat_map(|&run| Location::of(run))
+        {
+            if let Some(&value) = exit.registers.get(&saved) {
+                broken.push(Caveat::blocks_proof(
+                    g.ne(value, self.entry.register(saved)),
+                    format!("the code changes {saved}, which is callee-saved"),
+                ));
+            }
+        }
+        broken
+    }
+}
+
+impl Environment for Boundary<'_> {
+    fn initial(&mut self, location: Location) -> Term {
+        self.entry.register(location)
+    }
+
+    fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool {
+        // A kernel adds its wave's offset to the base, in the first two words.
+        let expected = self
+            .layout
+            .scratch_resource
+            .into_iter()
+            .flat_map(Location::of)
+            .skip(2);
+        expected
+            .map(|word| self.entry.register(word))
+            .eq(descriptor[2..].iter().copied())
+    }
+
+    fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
+        let (g, kernel, size) = (self.g, &self.entry.kernel, access.size.into());
+        if let Some(offset) = kernel.offset_of(g, access.address, access.line)? {
+            return Ok(kernel.bytes(g, offset, size));
+        }
+        if let Some(bytes) = self.ports.load(access)? {
+            return Ok(bytes);
+        }
+        self.entry.note_use(access);
+        let bytes = self.entry.memory.bits(g, access.start(), size);
+        self.entry.memory.check_limit(access.line)?;
+        Ok(bytes)
+    }
+
+    fn store(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported> {
+        if self.ports.store(access, bytes)? {
+            return Ok(());
+        }
+        (self.entry.kernel).refuse_store(self.g, access.address, access.line)?;
+        self.entry.note_use(access);
+        self.entry.memory.store(
+            self.g,
+            access.start(),
+            bytes.iter().map(|&bits| Byte::defined(self.g, bits)),
+            access.guard,
+        );
+        Ok(())
+    }
+
+    fn inline_asm(
+        &mut self,
+        text: &str,
+        guard: Term,
+        line: u32,
+        registers: &mut dyn RegisterAccess,
+    ) -> Result<(), Unsupported> {
+        self.ports
+            .inline_asm(text, guard, line, registers, &|location| {
+                self.entry.register(location)
+            })
+    }
+}
+
+/// One step for each destination, with packed floats taken apart.
+fn traced<'a>(g: &'a Graph, step: &'a amdgpu::Executed) -> impl Iterator<Item = TraceEntry> + 'a {
+    step.written.iter().map(move |written| {
+        let whole = g.width(written.value);
+        let format = written
+            .format
+            .filter(|format| whole.is_multiple_of(format.width()));
+        let width = format.map_or(whole, Format::width);
+        let lane = |at| Traced {
+            bits: g.extract(written.value, at * width, width),
+            format,
+            poison: g.bool(false),
+        };
+        TraceEntry {
+            line: step.line,
+            value: None,
+            name: written.name.clone(),
+            guard: step.guard,
+            lanes: (0..whole / width).map(lane).collect(),
+        }
+    })
+}

@@ -1,0 +1,19 @@
+//! The facts besides its text that decide what an IR function means.
+//!
+//! The LangRef changes between versions of LLVM, and an `llvm.amdgcn` intrinsic does what the
+//! processor's instruction does. This is all that the IR side knows of either.
+
+/// What the meaning of a function depends on, besides its text.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Dialect {
+    /// The major version of LLVM whose rules apply, if it is known.
+    pub llvm: Option<u32>,
+    /// 16-bit floats travel as f32, through conversions that quiet a signalling NaN.
+    pub widens_halves: bool,
+    /// The hardware's sine and cosine take at most 256 turns.
+    pub limited_angles: bool,
+    /// `v_fract` is gfx6's.
+    pub faulty_fract: bool,
+    /// Nobody has measured whether `v_med3` tells the zeros apart.
+    pub unconfirmed_median: bool,
+}
