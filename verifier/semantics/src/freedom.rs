@@ -1,7 +1,11 @@
-//! The freedoms of the IR, as unknowns that a proof may choose.
+//! The IR's nondeterminism, as unknowns that a proof may choose.
 //!
-//! Every choice is arranged so that zero is the plain reading: a quiet NaN, the IEEE sign of
-//! zero, no fusing, flushing as the hardware does it.
+//! Where the LangRef allows several results, the interpreter makes a choice: a fresh unknown that
+//! selects among them. Code is right if some value of the choices matches it, and a counterexample
+//! must rule out every value.
+//!
+//! Every choice is arranged so that zero is the plain reading: a quiet NaN, the IEEE sign of zero,
+//! no fusing, flushing as the hardware does it.
 
 use std::collections::HashMap;
 

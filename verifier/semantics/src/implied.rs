@@ -1,6 +1,8 @@
-//! Inputs that LLVM may take to be ruled out, though nothing that is modelled says so.
+//! Inputs that LLVM may assume never to occur, though nothing that is modelled rules them out.
 //!
-//! Code that is wrong only there is neither proved nor a miscompile.
+//! For example, `no-nans-fp-math` lets LLVM assume that no value at all is a NaN, while the
+//! interpreter applies it as the flag `nnan`. Each such assumption becomes a caveat that blocks
+//! counterexamples. Code that is wrong only on those inputs is neither proved nor a miscompile.
 
 use negzero_ir::{FastMath, Function};
 use negzero_term::{Class, Graph, Term};

@@ -1,4 +1,8 @@
-//! The inputs that both sides of a check know by name.
+//! The unknown inputs that both sides of a check share.
+//!
+//! Arguments, work-item and work-group ids, and dynamic denormal modes each have a fixed name. The
+//! graph gives the same term for the same name, so the IR and the code see the same value. Stored
+//! witnesses use these names too.
 
 use negzero_ir::{Function, FunctionAttrs, Type};
 use negzero_term::{Format, Graph, Kind, Term};
@@ -31,7 +35,7 @@ pub(crate) fn dynamic_denormals(g: &Graph, format: Format) -> Term {
     g.variable(&format!("denormal mode of {field}"), Kind::Input, 2)
 }
 
-/// An unknown for each scalar of each parameter; or, but for pointers, its `pinned` value.
+/// An unknown for each scalar of each parameter. With `pinned` values, only pointers are unknown.
 pub(crate) fn arguments(
     g: &Graph,
     function: &Function,

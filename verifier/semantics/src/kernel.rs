@@ -1,4 +1,7 @@
 //! What a kernel finds behind its pointers on entry. The IR and the code read the same bytes.
+//!
+//! The arguments lie in a read-only block apart from all other memory. A load from it must have a
+//! constant offset, and gives either the bytes of an argument or unknown ones.
 
 use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::FxHashMap;

@@ -1,4 +1,8 @@
 //! Byte-addressed memory, as a list of stores over unknown initial contents.
+//!
+//! A load goes through the stores from the newest to the oldest. A store that may hit the same byte
+//! becomes a selection, and one that surely does ends the search. If none surely does, the byte is
+//! an unknown function of its address, which both sides share.
 
 use std::cell::Cell;
 

@@ -1,4 +1,7 @@
 //! What a caller can see of the two sides: results, memory and sinks.
+//!
+//! Memory is compared at the end, at every address that either side may have stored to, so a stray
+//! store shows as well as a missing one. The function's own stack frame is left out.
 
 use std::collections::HashSet;
 
@@ -39,7 +42,7 @@ pub(crate) fn observation(
 }
 
 /// The final bytes wherever either side stores: whole scalars where the IR does. `is_own` tells
-/// the private addresses that no caller looks at.
+/// which private addresses belong to the function, so that no caller reads them.
 pub(crate) fn memory(
     g: &Graph,
     source: &Meaning,

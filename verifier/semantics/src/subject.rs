@@ -1,4 +1,8 @@
 //! What is to be checked, and how it becomes a [`Refinement`].
+//!
+//! The IR function and the other side, which is machine code or a second IR function, run on the
+//! same unknown arguments in one graph. Their results are paired as observations, and their caveats
+//! and assumptions are gathered.
 
 use negzero_ir::Function;
 use negzero_isa::convention::{Abi, Layout, NarrowFloats};

@@ -1,6 +1,6 @@
 //! A sweep of `-(a + b)` against `-a + -b` over all pairs of f16, beside a hand-written loop.
 //!
-//! Both run on one thread. Both excuse the sign of a zero and the bits of a NaN.
+//! Both run on one thread. Both ignore the sign of a zero and the bits of a NaN.
 
 use std::time::Instant;
 
@@ -79,8 +79,8 @@ mod hand_written {
                 let [x, y] = [source, target].map(|x| _mm256_andnot_si256(sign, x));
                 let both_nan = _mm256_cmpgt_epi16(_mm256_min_epi16(x, y), infinity);
                 let both_zero = _mm256_cmpeq_epi16(_mm256_or_si256(x, y), _mm256_setzero_si256());
-                let excused = _mm256_or_si256(both_nan, both_zero);
-                let different = _mm256_andnot_si256(excused, _mm256_xor_si256(source, target));
+                let ignored = _mm256_or_si256(both_nan, both_zero);
+                let different = _mm256_andnot_si256(ignored, _mm256_xor_si256(source, target));
                 differences = _mm256_or_si256(differences, different);
                 a = _mm256_add_epi16(a, step);
             }

@@ -1,4 +1,7 @@
 //! The binary float formats and rounding directions.
+//!
+//! A float is only its bit pattern, so an operation names the format in which it reads or writes
+//! one. A format gives the widths of its fields and the patterns of its special values.
 
 use crate::mask;
 

@@ -1,4 +1,7 @@
 //! The hash-consed store of terms.
+//!
+//! A node is made only once, so two terms with the same structure are the same index. Both sides of
+//! a check share one graph, and whatever they compute in the same way needs no proof.
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;

@@ -1,4 +1,7 @@
 //! The operations of the term language. [`crate::scalar`] defines what each one computes.
+//!
+//! The set is kept small, because every evaluator and every solver encoding must implement all of
+//! it. Everything else is built from these by the constructors of the graph.
 
 use crate::{Format, Rounding};
 

@@ -16,7 +16,7 @@ pub const MOST_BITS: u32 = 32;
 
 /// A batch has at most 2 to this power of lanes, which keeps a small program in the first cache.
 const LANE_BITS: u32 = 10;
-/// The [`Sweep::cost`] of the work between two looks at the clock: a fraction of a millisecond.
+/// The [`Sweep::cost`] of the work between two reads of the clock: a fraction of a millisecond.
 const SHARE_COST: u64 = 1 << 22;
 /// The shares that the calling thread does before it asks for others.
 const SHARES_ALONE: u64 = 4;

@@ -1,4 +1,7 @@
 //! What an inline constant or a literal supplies, which depends on the type of its operand.
+//!
+//! The same text can give different bits to a 16-bit, a 32-bit and a 64-bit operand. Where the
+//! sources do not settle which, an unknown picks among the candidates.
 
 use negzero_isa::{Feature, OperandKind};
 use negzero_term::{Format, Kind, Term, mask, signed};

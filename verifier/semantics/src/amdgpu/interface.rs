@@ -1,4 +1,8 @@
 //! What the emulator needs from its caller, and what it gives back.
+//!
+//! The emulator knows nothing of the IR or of calling conventions. It asks an [`Environment`] for
+//! the registers' first values and for each memory access, and it returns the final state as an
+//! [`Exit`].
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -1,4 +1,8 @@
-//! The few things that involve inactive lanes: the compiler spills SGPRs into them.
+//! The few instructions that involve inactive lanes.
+//!
+//! The compiler spills SGPRs into lanes of a VGPR, and may then move that VGPR to an AGPR or to the
+//! stack. The methods here keep the table of spill slots in step with those moves, and forget any
+//! lane that may have been overwritten.
 
 use negzero_isa::{Instruction, Operand};
 use negzero_term::{Graph, Term, signed};

@@ -58,7 +58,7 @@ impl Machine<'_> {
     }
 }
 
-/// What a run has to say besides its values.
+/// The caveats and assumptions of a run, over all its paths.
 #[derive(Default)]
 pub(super) struct Notes {
     pub caveats: RefCell<Vec<Caveat>>,

@@ -1,4 +1,8 @@
 //! Loads and stores: how each family forms its address, and where the bytes go.
+//!
+//! Scalar, flat, global, scratch and buffer instructions all become one [`Access`], which the
+//! environment serves. An access that the hardware might treat differently, such as one past the
+//! end of a buffer, blocks a proof.
 
 use negzero_isa::{Generation, Instruction, Operand, OperandKind};
 use negzero_term::Term;
@@ -11,7 +15,7 @@ use super::registers::{Place, Rest};
 use super::row::{B32, Family, Lanes, Transfer};
 use crate::address::AddressSpace;
 
-/// They steer caches, and change no value that one lane sees.
+/// The modifiers that steer caches. They change no value that one lane sees.
 const CACHE_POLICIES: [&str; 10] = [
     "glc", "slc", "dlc", "sc0", "sc1", "nt", "scc", "nv", "th", "scope",
 ];

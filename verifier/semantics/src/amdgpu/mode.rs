@@ -1,4 +1,7 @@
-//! The MODE register: its fields, and the instructions that read and write it.
+//! The instructions that read and write the MODE register.
+//!
+//! MODE is part of each path's state. Its fields are decoded again before an instruction runs, if
+//! it has changed.
 
 use negzero_isa::{Instruction, OperandKind};
 use negzero_term::Term;

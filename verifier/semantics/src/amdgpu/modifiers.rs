@@ -1,4 +1,6 @@
 //! An instruction's modifiers. Whoever understands one takes it, and any that is left is refused.
+//!
+//! So a modifier that the model does not know can never be ignored by accident.
 
 use negzero_isa::{Instruction, Modifier, ModifierValue};
 

@@ -1,4 +1,7 @@
 //! Decoding a source operand: the part of the register that it names, then abs, then neg.
+//!
+//! SDWA, `op_sel` and the `.l` and `.h` suffixes are different ways to pick a field of a register.
+//! All of them are resolved here, so that a row sees only a value of its source's type.
 
 use negzero_isa::{Half, Operand, OperandKind, SpecialRegister};
 use negzero_term::{Term, mask};

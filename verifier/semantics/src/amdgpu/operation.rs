@@ -1,4 +1,7 @@
-//! What a row of the table sees: decoded sources, and the mode that it runs in.
+//! The helpers with which a row writes its meaning.
+//!
+//! An [`Operation`] holds the sources, already decoded and flushed. It dereferences to the graph,
+//! and knows the row's format and the current rounding mode, so that most meanings fit on one line.
 
 use negzero_isa::Generation;
 use negzero_term::{FloatOp, Format, Graph, Kind, Rounding, Term};
@@ -68,7 +71,8 @@ impl Operation<'_, '_> {
         }
     }
 
-    /// A point on which the sources disagree: clear for the likeliest reading.
+    /// One unknown bit for a point on which the sources about the hardware disagree. Zero stands
+    /// for the likeliest reading.
     pub fn fact(&self, name: &str) -> Term {
         self.variable(name, Kind::Fact, 1)
     }

@@ -1,4 +1,8 @@
 //! Reading and writing registers, under EXEC and with the checks on waits.
+//!
+//! A write to a vector register takes effect only if the lane is active. A narrow result keeps,
+//! zeroes or extends into the rest of its register. Touching bits that a load has yet to fill
+//! blocks a proof.
 
 use negzero_isa::{Feature, Instruction, Operand, OperandKind, RegisterFile, SpecialRegister};
 use negzero_term::{Format, Term, mask};
@@ -216,7 +220,7 @@ impl Machine<'_> {
         self.g.bit(self.peek(Location::Scc), 0)
     }
 
-    /// A load that is still under way would undo a write to these bits.
+    /// Blocks a proof if an outstanding load could later overwrite these bits.
     pub(super) fn check_overwrite(&self, location: Location, bits: u32) {
         if self.state.outstanding.touches(location, bits) {
             let reason = || format!("{location} is written before the wait for its load");

@@ -1,4 +1,7 @@
 //! What happens around every ALU operation: flushing, omod, clamp and the bits of a NaN.
+//!
+//! A row's meaning usually gives only the number. This module flushes its sources first and
+//! finishes its result afterwards, as the row, the modifiers and MODE say.
 
 use negzero_isa::Generation;
 use negzero_term::{Class, FloatOp, Format, Op, Term};

@@ -1,4 +1,7 @@
-//! What a row of the table can say.
+//! What a row of the instruction table can say, and what its meaning is given.
+//!
+//! Most rows are an [`Alu`]: the types of the sources and results, and a function from an
+//! [`Operation`] to a term. The others name an [`Action`] that the emulator carries out itself.
 
 use negzero_term::{Format, Predicate, Term};
 

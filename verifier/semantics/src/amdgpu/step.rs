@@ -1,4 +1,7 @@
 //! Runs one item of a program.
+//!
+//! An instruction is looked up in the table for this target, and its row's action is carried out.
+//! ALU results are written only after all sources are read, which a dual pair relies on.
 
 use negzero_isa::{Encoding, Instruction, ItemKind, OperandKind};
 use negzero_term::Term;

@@ -1,4 +1,8 @@
 //! The machine's state on entry. What the calling convention does not set is unknown.
+//!
+//! Each scalar of each argument is put where the layout says: in a register, on the stack or among
+//! a kernel's arguments. The other bits of its register stay unknown, unless the convention
+//! promises an extension.
 
 use std::collections::HashMap;
 

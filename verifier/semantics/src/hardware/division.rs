@@ -1,4 +1,7 @@
 //! The three helpers of the division sequence.
+//!
+//! `v_div_scale` moves the operands into a range where refining a reciprocal is safe, `v_div_fmas`
+//! takes the last step and scales back, and `v_div_fixup` handles zeros, infinities and NaNs.
 
 use negzero_term::{Class, FloatOp, Format, Graph, Rounding, Term};
 

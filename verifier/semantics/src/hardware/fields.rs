@@ -1,4 +1,7 @@
 //! Bytes and bit fields picked out of integers.
+//!
+//! These are `v_perm_b32` and the `bfe` family. Their selectors, offsets and widths are terms, so
+//! they need not be constants.
 
 use negzero_term::{Graph, Term};
 

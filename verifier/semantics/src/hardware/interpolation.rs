@@ -1,4 +1,8 @@
 //! A pixel shader's attributes.
+//!
+//! The attributes' values and the arithmetic on them are not modelled. Each interpolation is an
+//! unknown function of its operands, so the two sides agree if they interpolate the same attribute
+//! with the same operands.
 
 use negzero_term::{Format, Graph, Kind, Term};
 

@@ -1,4 +1,8 @@
 //! Loads and stores.
+//!
+//! A value is stored scalar by scalar, as bytes that each keep a poison bit. An access through a
+//! poison or misaligned pointer is undefined. The exception is a volatile access through a constant
+//! `undef` or `poison`, which LLVM's tests use as a source or a sink of values.
 
 use negzero_ir::{Constant, Operand, Type};
 

@@ -1,4 +1,7 @@
 //! The `llvm.amdgcn` intrinsics: what their instructions compute, with the IR's freedoms.
+//!
+//! The number comes from the same `hardware` function that the instruction's row calls. Around it
+//! go the IR's rules for poison, NaNs and flushing, and the folds that LLVM is known to apply.
 
 use negzero_ir::{Intrinsic, Type};
 use negzero_term::{FloatOp, Format, Rounding};
@@ -13,7 +16,7 @@ use crate::{Rule, inputs};
 const NEAREST: Rounding = Rounding::NearestEven;
 
 impl Interpreter<'_> {
-    /// Those whose result does not have one scalar for each scalar of the operands.
+    /// The intrinsics whose result does not have one scalar for each scalar of the operands.
     pub(super) fn amdgcn_whole(
         &mut self,
         intrinsic: Intrinsic,

@@ -1,4 +1,8 @@
 //! The one wrapper that applies fast-math flags, flushing and the NaN rules to a float operation.
+//!
+//! An operation supplies only a function from numbers to a number. The wrapper may flush the
+//! operands and the result, makes poison of what `nnan` and `ninf` exclude, frees the sign of a
+//! zero under `nsz`, and gives a NaN any payload.
 
 use negzero_ir::{Denormal, FastMath, Type};
 use negzero_term::{Class, FloatOp, Format, Op, Rounding, Term};
@@ -152,7 +156,7 @@ impl Interpreter<'_> {
         )
     }
 
-    /// `value`, or anything at all.
+    /// `value`, or any value at all: see `Rule::Unlisted`.
     pub(super) fn unlisted(&mut self, value: Term) -> Term {
         self.meaning.freedoms.unlisted(self.g, value)
     }

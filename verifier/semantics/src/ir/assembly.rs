@@ -1,4 +1,7 @@
 //! Inline assembly, which LLVM's tests use as a source or a sink.
+//!
+//! Only assembly that consists of comments is accepted. Its inputs are observed, like stored
+//! values, and its outputs are unknown inputs.
 
 use negzero_ir::{Operand, Type};
 

@@ -24,7 +24,7 @@ impl Interpreter<'_> {
         })
     }
 
-    /// The product of `a` and `b`, if one is a unit and the other may be absorbed.
+    /// The product of `a` and `b`, if one is 1 or -1 and a later operation may fuse with the other.
     fn trivial_product(&self, format: Format, a: Lane, b: Lane) -> Option<Lane> {
         let product = self.times_unit(format, a, b);
         let product = product.or_else(|| self.times_unit(format, b, a))?;
@@ -84,7 +84,7 @@ impl Interpreter<'_> {
     }
 
     /// The origin of `a + b`, if one of them is plainly 1 or -1.
-    fn step(&self, format: Format, a: Lane, b: Lane) -> Option<Origin> {
+    fn increment(&self, format: Format, a: Lane, b: Lane) -> Option<Origin> {
         [(a, b), (b, a)].into_iter().find_map(|(term, unit)| {
             let bits = self.g.value(unit.bits)?;
             (format.magnitude(bits) == format.one()).then_some(Origin::Increment {
@@ -122,7 +122,7 @@ impl Interpreter<'_> {
                 ..sum
             }
         } else {
-            let step = self.step(format, a, b).filter(|_| self.contracts());
+            let step = self.increment(format, a, b).filter(|_| self.contracts());
             step.map_or(sum, |origin| Lane { origin, ..sum })
         }
     }
@@ -136,14 +136,14 @@ impl Interpreter<'_> {
                 if let (Origin::Product(product), true) = (term.origin, fuses) {
                     let [a, b] = product.factors;
                     unlisted |= product.unlisted;
-                    // Where the factors are not known, the second is just one.
+                    // A product whose factors are not known is `x * 1.0`: nothing to fuse.
                     if !product.unlisted || g.value(b) != Some(format.one()) {
                         let fused = g.nearest(FloatOp::Fma, format, &[a, b, other]);
                         sum = (this.meaning.freedoms).either(g, Rule::Contraction, sum, fused);
                     }
                 }
             }
-            // Under `reassoc`, the wrapper does this.
+            // Under `reassoc`, `arithmetic` already allows any result.
             if unlisted && !this.flags.contains(FastMath::REASSOC) {
                 sum = this.unlisted(sum);
             }
@@ -166,7 +166,7 @@ impl Interpreter<'_> {
         let g = self.g;
         let is_product = |lane: &Lane| matches!(lane.origin, Origin::Product(_));
         let term = self.times_unit(format, x[0], x[1]);
-        // With a unit for a factor it is a sum, into which either term may be fused.
+        // With 1 or -1 for a factor it is a sum, into which either term may be fused.
         if let Some(term) = term.or_else(|| self.times_unit(format, x[1], x[0]))
             && self.contracts()
             && [term, x[2]].iter().any(is_product)
@@ -216,7 +216,8 @@ impl Interpreter<'_> {
         }
     }
 
-    /// A float made from `image`, with its origin if that is an image of it or of its negation.
+    /// A float that is made from `image`. If `remember_origin` has seen `image` or its negation,
+    /// the float gets that origin back.
     pub(super) fn recall_origin(&self, format: Option<Format>, image: Term, lane: Lane) -> Lane {
         let known = format.and_then(|format| self.origins.get(&(image, format)));
         known.map_or(lane, |&origin| Lane { origin, ..lane })

@@ -1,4 +1,8 @@
 //! What a function does besides computing, and the accesses that it must not make.
+//!
+//! Each load, store and block of inline assembly is recorded with the condition under which it
+//! runs. Afterwards each store is compared with every access, to find the overlaps that `noalias`
+//! and constant memory forbid.
 
 use negzero_ir::FunctionAttrs;
 use negzero_term::{Format, Graph, Term};

@@ -1,4 +1,8 @@
 //! Exact float operations other than sums and products.
+//!
+//! These include signs, comparisons, minimum and maximum, and conversions. Where the LangRef leaves
+//! a result open, as for `minnum` of two zeros or of a signalling NaN, the result depends on a
+//! choice.
 
 use negzero_ir::{BinaryOp, Denormal, FastMath, FloatPredicate};
 use negzero_term::{FloatOp, Format, Predicate, Rounding};

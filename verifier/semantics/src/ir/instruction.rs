@@ -1,4 +1,7 @@
 //! From an instruction to the operation on each of its scalars; and the moves between scalars.
+//!
+//! A vector or an aggregate is a flat list of scalars. So most instructions apply one scalar
+//! operation at each position, and those that insert, extract or shuffle only rearrange the list.
 
 use negzero_ir::{CastOp, Instruction, InstructionKind, IntFlags, Operand, Type};
 use negzero_term::Term;

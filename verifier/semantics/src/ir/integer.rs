@@ -1,4 +1,7 @@
 //! Integer operations, and the flags that make them poison.
+//!
+//! The result is that of the bit-vector operation. A flag such as `nsw` or `exact` adds the
+//! condition under which it is broken to the poison bit.
 
 use negzero_ir::{BinaryOp, CastOp, IntFlags, IntPredicate, Intrinsic};
 use negzero_term::{Graph, Term, mask};

@@ -1,4 +1,7 @@
 //! The target-independent intrinsics.
+//!
+//! A call is dispatched from here. Most intrinsics work on each scalar by itself, and reuse the
+//! operations that instructions have. One that has no meaning here is refused.
 
 use negzero_ir::{BinaryOp, FastMath, Intrinsic, Operand, Type, ValueAttrs};
 use negzero_term::{Elementary, FloatOp, Format, Rounding};

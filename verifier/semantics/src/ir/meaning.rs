@@ -22,7 +22,8 @@ pub(crate) struct Meaning {
     pub undefined: Term,
     /// Where a loop meets the unroll limit.
     pub caveats: Vec<Caveat>,
-    /// Where accesses overlap that `noalias` or alias metadata may forbid to.
+    /// The condition under which two accesses overlap, though `noalias` or alias metadata may let
+    /// LLVM assume that they do not.
     pub overlap: Term,
     /// Whether a value that is computed from `undef` has several uses, which may see it differently.
     pub shares_undef: bool,

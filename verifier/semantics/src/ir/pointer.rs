@@ -1,4 +1,8 @@
 //! Where pointers come from: `alloca` and `getelementptr`.
+//!
+//! An `alloca` gets a fixed address on the stack, and its pointer remembers the object, so that an
+//! access outside it is undefined. `getelementptr` is integer arithmetic, which its flags make
+//! poison if it wraps.
 
 use negzero_ir::{IntFlags, Operand, Type};
 

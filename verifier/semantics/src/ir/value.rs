@@ -1,4 +1,7 @@
 //! IR values as terms: a list of scalars, each with its own poison bit.
+//!
+//! A scalar also remembers its [`Origin`]. That is how an addition knows that its operand is a
+//! product which it may fuse, and how an access knows which object its pointer is based on.
 
 use negzero_ir::Type;
 use negzero_term::{Format, Graph, Term};
@@ -51,7 +54,7 @@ pub(crate) struct Product {
 }
 
 impl Product {
-    /// Any float as a product: one that is none is itself times one, which fusing leaves alone.
+    /// Any float as a product. One that is no product is `x * 1.0`, which fusing does not change.
     pub fn of(g: &Graph, format: Format, lane: Lane) -> Product {
         match lane.origin {
             Origin::Product(product) => product,
@@ -136,7 +139,7 @@ impl Lane {
         }
     }
 
-    /// Whether a later operation may take this one into itself.
+    /// Whether a later operation may fuse with the one that computed this value.
     pub fn is_absorbable(self) -> bool {
         self.is_computed() && self.origin != Origin::Arithmetic
     }

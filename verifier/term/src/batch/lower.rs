@@ -1,4 +1,4 @@
-//! Turns terms into calls, each with a column of its own.
+//! Turns terms into kernel calls, each with a column of its own.
 
 use super::call::KernelCall;
 use super::kernel::{Field, IntegerKernel, Kernel};

@@ -1,4 +1,4 @@
-//! Float operations as calls in the host's f32 and f64, with no double rounding.
+//! Float operations as kernel calls in the host's f32 and f64, with no double rounding.
 
 use super::kernel::{FloatKernel, Kernel, Native};
 use super::lower::Lowering;

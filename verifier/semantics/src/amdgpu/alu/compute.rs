@@ -1,4 +1,7 @@
 //! Applies an ALU row to an instruction's operands, and says where the results go.
+//!
+//! A packed row is applied once to each half. A 16-bit result keeps or zeroes the other half of its
+//! register, depending on the row and the generation.
 
 use negzero_isa::{Generation, Instruction, Operand};
 use negzero_term::{Kind, Term};

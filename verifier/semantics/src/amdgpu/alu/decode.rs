@@ -1,4 +1,7 @@
 //! Sorts an ALU instruction's operands, and reads the modifiers that its encoding has.
+//!
+//! It also refuses operands that the target could not encode, since the text of an instruction can
+//! say more than its bits can.
 
 use negzero_isa::{Encoding, Feature, Instruction, Operand};
 

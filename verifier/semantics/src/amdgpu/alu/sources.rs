@@ -1,4 +1,7 @@
 //! Gathers an ALU row's sources: implicit, plain, packed and mixed.
+//!
+//! An implicit source, such as VCC or the destination's old value, has no operand. A packed or
+//! mixed one picks its halves by `op_sel` and `op_sel_hi`.
 
 use negzero_isa::{Feature, Operand, OperandKind};
 use negzero_term::{Format, Kind, Term};

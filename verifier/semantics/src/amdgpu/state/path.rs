@@ -1,4 +1,7 @@
 //! The machine's state on one path, and how two paths join.
+//!
+//! A path carries the branch conditions that lead to it. When two paths meet, each register becomes
+//! a selection between their values, on the conditions in which they differ.
 
 use std::collections::BTreeMap;
 

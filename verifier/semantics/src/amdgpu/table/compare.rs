@@ -1,4 +1,7 @@
 //! Comparisons, vector and scalar.
+//!
+//! Each row has a predicate, and all rows for floats or for integers share one meaning. `v_cmp`
+//! writes a lane mask, `v_cmpx` writes EXEC, and `s_cmp` writes SCC.
 
 use negzero_term::{Predicate, Term};
 
@@ -73,7 +76,7 @@ pub(super) fn rows(t: &mut Table) {
     }
 }
 
-/// `v_cmp`, and `v_cmpx`, which writes EXEC: before gfx10 as well as a mask, and then instead.
+/// `v_cmp` and `v_cmpx`. Before gfx10 `v_cmpx` writes a mask and EXEC, and from then on only EXEC.
 fn vector(
     t: &mut Table,
     name: &str,

@@ -1,4 +1,7 @@
 //! Branches, waits, MODE, and the instructions that change no value.
+//!
+//! These rows only name an action, which the emulator carries out. An instruction is ignored only
+//! if it is listed here.
 
 use super::builder::Table;
 use super::chips::*;

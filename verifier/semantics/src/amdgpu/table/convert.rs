@@ -1,4 +1,7 @@
 //! Conversions, and packing.
+//!
+//! Each row says which side of the conversion is flushed, because that differs among them. A
+//! packing row converts two sources and puts the first result low.
 
 use negzero_isa::Feature;
 use negzero_term::{FloatOp, Format, Rounding, Term};

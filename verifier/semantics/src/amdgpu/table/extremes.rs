@@ -1,4 +1,7 @@
 //! Float minimum, maximum and median.
+//!
+//! The number comes from `hardware`, as it does for the IR's intrinsics. The rows add which NaN
+//! comes out, which depends on the instruction, the generation and MODE's IEEE bit.
 
 use negzero_isa::Generation;
 use negzero_term::Term;

@@ -1,4 +1,7 @@
 //! Float arithmetic: sums, products, rounding, division helpers and approximations.
+//!
+//! A meaning gives the number alone. Flushing, output modifiers and the bits of a NaN are added
+//! around it, and a row states only where it departs from the usual rules.
 
 use negzero_isa::{Feature, Generation};
 use negzero_term::{FloatOp, Format, Kind, Rounding, Term};

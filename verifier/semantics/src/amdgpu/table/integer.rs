@@ -1,4 +1,7 @@
 //! Integer arithmetic of the vector unit, with the scalar instructions that mean the same.
+//!
+//! A row gives the wrapping result. Where the instruction has them, it also gives the carry, and
+//! the saturated result that `clamp` asks for.
 
 use negzero_term::{Term, mask};
 

@@ -1,4 +1,7 @@
 //! Moves, selection, and operations on bits, with the scalar instructions that mean the same.
+//!
+//! With one lane active, a scalar instruction computes what its vector twin does, so the two share
+//! a meaning. A shift reads only the low bits of its count.
 
 use negzero_term::Term;
 
@@ -75,7 +78,7 @@ fn truth_table(o: &Operation) -> Term {
     entries[0]
 }
 
-/// The bits of `count` that a shift of `value` looks at, as wide as `value`.
+/// The bits of `count` that a shift of `value` reads, as wide as `value`.
 pub(super) fn amount(o: &Operation, value: Term, count: Term) -> Term {
     let width = o.width(value);
     o.zext(o.extract(count, 0, width.ilog2()), width)

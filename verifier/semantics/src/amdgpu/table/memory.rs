@@ -1,4 +1,7 @@
 //! Loads and stores.
+//!
+//! A row gives only the family, the size and the part of the register. The rows are generated from
+//! lists of names, since gfx11 renamed them all.
 
 use super::builder::Table;
 use super::chips::*;

@@ -1,4 +1,6 @@
 //! The integer instructions that only the scalar unit has.
+//!
+//! Most of them set SCC as a further result, and the `saveexec` forms write EXEC too.
 
 use negzero_term::Term;
 
