@@ -1,13 +1,16 @@
-//! Inputs that LLVM may take to be ruled out, though nothing that is modelled says so.
+//! Inputs that LLVM may assume never to occur, though nothing that is modelled rules them out.
 //!
-//! Code that is wrong only there is neither proved nor a miscompile.
+//! For example, `no-nans-fp-math` lets LLVM assume that no value at all is a NaN, while the
+//! interpreter applies it as the flag `nnan`. Each such assumption becomes a caveat that blocks
+//! counterexamples. Code that is wrong only on those inputs is neither proved nor a miscompile.
 
 use negzero_ir::{FastMath, Function};
 use negzero_term::{Class, Graph, Term};
 
 use crate::Argument;
 use crate::caveat::Caveat;
-use crate::ir::{Meaning, format_of};
+use crate::ir::Meaning;
+use crate::types::format_of;
 
 const NAN: &str = "where a value is a NaN, which no-nans-fp-math may rule out";
 const INFINITE: &str = "where a value is infinite, which no-infs-fp-math may rule out";

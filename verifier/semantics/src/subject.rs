@@ -1,4 +1,8 @@
 //! What is to be checked, and how it becomes a [`Refinement`].
+//!
+//! The IR function and the other side, which is machine code or a second IR function, run on the
+//! same unknown arguments in one graph. Their results are paired as observations, and their caveats
+//! and assumptions are gathered.
 
 use negzero_ir::Function;
 use negzero_isa::convention::{Abi, Layout, NarrowFloats};
@@ -7,12 +11,12 @@ use negzero_term::{Graph, Term};
 
 use crate::boundary::Boundary;
 use crate::caveat::{self, Caveat, CaveatKind};
+use crate::dialect::Dialect;
 use crate::freedom::Freedoms;
-use crate::implied;
-use crate::ir::{Dialect, Meaning, interpret};
+use crate::ir::{Meaning, interpret};
 use crate::kernel::KernelInputs;
 use crate::observe::{self, Comparison};
-use crate::{Argument, Refinement, Rule, Unsupported, inputs};
+use crate::{Argument, Refinement, Rule, Unsupported, implied, inputs};
 
 /// A function, and what claims to compute it.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,19 @@
 //! The operations of the term language. [`crate::scalar`] defines what each one computes.
+//!
+//! The set is kept small, because every evaluator and every solver encoding must implement all of
+//! it. Everything else is built from these by the constructors of the graph.
 
-use crate::{Format, Rounding, UnknownId};
+use crate::{Format, Rounding};
+
+/// Names an [`Unknown`](crate::Unknown) of a [`Graph`](crate::Graph).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct UnknownId(pub(crate) u32);
+
+impl UnknownId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// An operation. Integer operations mean what they do in SMT-LIB, for shifts past the width and
 /// division by zero too.

@@ -1,8 +1,11 @@
 //! The three helpers of the division sequence.
+//!
+//! `v_div_scale` moves the operands into a range where refining a reciprocal is safe, `v_div_fmas`
+//! takes the last step and scales back, and `v_div_fixup` handles zeros, infinities and NaNs.
 
 use negzero_term::{Class, FloatOp, Format, Graph, Rounding, Term};
 
-use super::{bits, exponent_field, first_match, integer, nan};
+use super::float::{bits, exponent_field, first_match, integer, nan};
 
 /// The power of two by which the division helpers keep an f32 or f64 quotient in range.
 fn division_scale(format: Format) -> i32 {

@@ -1,8 +1,12 @@
 //! A pixel shader's attributes.
+//!
+//! The attributes' values and the arithmetic on them are not modelled. Each interpolation is an
+//! unknown function of its operands, so the two sides agree if they interpolate the same attribute
+//! with the same operands.
 
 use negzero_term::{Format, Graph, Kind, Term};
 
-use super::nan;
+use super::float::nan;
 
 /// One channel of a pixel shader's attribute. Interpolating it is an unknown function.
 #[derive(Clone, Copy, Debug)]

@@ -1,12 +1,17 @@
 //! Loads and stores.
+//!
+//! A value is stored scalar by scalar, as bytes that each keep a poison bit. An access through a
+//! poison or misaligned pointer is undefined. The exception is a volatile access through a constant
+//! `undef` or `poison`, which LLVM's tests use as a source or a sink of values.
 
 use negzero_ir::{Constant, Operand, Type};
 
-use super::pointer::misaligned;
-use super::value::{Lane, Origin, Pointer, format_of, regroup};
-use super::{EffectKind, Interpreter, leaf_widths};
+use super::interpreter::Interpreter;
+use super::meaning::EffectKind;
+use super::value::{Lane, Origin, Pointer, misaligned, regroup};
 use crate::address::{Address, AddressSpace};
 use crate::memory::Byte;
+use crate::types::{format_of, leaf_widths};
 use crate::{Rule, Unsupported};
 
 const CONSTANT_SPACE: u32 = 4;

@@ -1,10 +1,15 @@
 //! Inline assembly, which LLVM's tests use as a source or a sink.
+//!
+//! Only assembly that consists of comments is accepted. Its inputs are observed, like stored
+//! values, and its outputs are unknown inputs.
 
 use negzero_ir::{Operand, Type};
 
-use super::value::{Lane, format_of};
-use super::{EffectKind, Interpreter};
+use super::interpreter::Interpreter;
+use super::meaning::EffectKind;
+use super::value::Lane;
 use crate::Unsupported;
+use crate::types::format_of;
 
 impl Interpreter<'_> {
     /// Inline assembly that is only a comment: its inputs are observed, its outputs unknown.

@@ -1,10 +1,15 @@
 //! From an instruction to the operation on each of its scalars; and the moves between scalars.
+//!
+//! A vector or an aggregate is a flat list of scalars. So most instructions apply one scalar
+//! operation at each position, and those that insert, extract or shuffle only rearrange the list.
 
 use negzero_ir::{CastOp, Instruction, InstructionKind, IntFlags, Operand, Type};
 use negzero_term::Term;
 
-use super::value::{Lane, format_of, regroup};
-use super::{Interpreter, integer, leaf_widths};
+use super::integer;
+use super::interpreter::Interpreter;
+use super::value::{Lane, regroup};
+use crate::types::{format_of, leaf_widths};
 use crate::{Rule, Unsupported};
 
 impl Interpreter<'_> {
