@@ -11,6 +11,6 @@ mkdir -p "$OUT/lib"
 ldd "$built/prove" | awk '/libz3/ { print $3 }' | xargs -r cp -L -t "$OUT/lib"
 for target in $(cargo fuzz list | grep -vx llc); do
     cp "$built/$target" "$OUT/"
-    # `prove` takes the same bytes as `lower`.
-    zip -qj "$OUT/${target}_seed_corpus.zip" "corpus/fuzz/${target/prove/lower}"/*
+    # `prove` takes the same bytes as `lower`, and any bytes will do for `rewrite`.
+    [ "$target" = rewrite ] || zip -qj "$OUT/${target}_seed_corpus.zip" "corpus/fuzz/${target/prove/lower}"/*
 done

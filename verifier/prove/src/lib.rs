@@ -19,6 +19,8 @@ mod witness;
 
 pub use accuracy::{Unmeasurable, WorstError, worst_error};
 pub use choices::FIRST_ORDINARY_SAMPLE;
+#[doc(hidden)]
+pub use decide::properties;
 pub use decide::{
     Decision, Method, Prover, Settings, Verdict, decide, lemmas, replay, sat, solver,
 };

@@ -118,7 +118,8 @@ pub enum Elementary {
 }
 
 impl Op {
-    /// Whether the first two operands can change places.
+    /// Whether the first two operands can change places. For a float operation this is a lemma of
+    /// the prover, whose proof is too long for an f64 multiplier in each rounding direction.
     pub fn commutes(self) -> bool {
         use FloatOp::{Add, Fma, Mul};
         matches!(
@@ -131,7 +132,9 @@ impl Op {
                 | Op::Carry
                 | Op::Eq
                 | Op::FloatEqual(_)
-                | Op::Float(Add | Mul | Fma, ..)
+                | Op::Float(Add, ..)
+                | Op::Float(Mul | Fma, Format::F16 | Format::BF16 | Format::F32, _)
+                | Op::Float(Mul | Fma, Format::F64, Rounding::NearestEven)
         )
     }
 }

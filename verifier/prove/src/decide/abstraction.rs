@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{axioms, circuits};
 use super::sat::{Outcome, Sat};
+use super::solver::Dump;
 use crate::assignment::{Assignment, Values};
 
 /// How often an operation is given its true value at one point, before it is given a circuit.
@@ -53,8 +54,12 @@ pub(super) struct Abstraction<'g> {
 }
 
 impl<'g> Abstraction<'g> {
-    pub fn new(g: &'g Graph, goal: Term) -> Self {
-        let mut sat = Sat::new(g);
+    pub fn new(g: &'g Graph, goal: Term, dump: Option<&'g Dump>) -> Self {
+        let mut sat = Sat::dumping(
+            g,
+            dump,
+            "a goal, with what is known of its float operations",
+        );
         sat.assert(goal);
         Abstraction {
             g,

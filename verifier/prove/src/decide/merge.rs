@@ -8,18 +8,14 @@ use negzero_term::batch::{Evaluator, Program};
 use negzero_term::{Graph, Op, Term, UnknownId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::choices::Sampler;
+/// Gives an unknown's value in each lane, from its arguments there.
+pub(super) type Fill<'a> = &'a dyn Fn(UnknownId, &[&[u64]], &mut [u64]);
 
 /// After this many candidates that could not be proved, the rest are left alone.
 const MOST_FAILURES: u32 = 6;
 
 /// A term with the value of `goal`. `is_unsat` may say yes only of an unsatisfiable goal.
-pub(super) fn merge(
-    g: &Graph,
-    goal: Term,
-    sampler: &Sampler,
-    is_unsat: &dyn Fn(Term) -> bool,
-) -> Term {
+pub(super) fn merge(g: &Graph, goal: Term, fill: Fill, is_unsat: &dyn Fn(Term) -> bool) -> Term {
     let is_costly = |term| {
         matches!(
             g.node(term).op,
@@ -64,11 +60,8 @@ pub(super) fn merge(
     points.retain(|&point| seen.insert(point));
     let program = Program::compile(g, &points);
     let mut evaluator = Evaluator::with_lanes(&program, 512);
-    evaluator.run(
-        &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
-            sampler.fill(id, arguments, 0, out)
-        },
-    );
+    evaluator
+        .run(&mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| fill(id, arguments, out));
     let signatures: FxHashMap<Term, Vec<u64>> = points
         .iter()
         .enumerate()

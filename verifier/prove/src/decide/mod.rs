@@ -15,6 +15,7 @@ pub mod lemmas;
 mod merge;
 mod obligation;
 mod partition;
+pub mod properties;
 mod replay;
 mod rewrite;
 pub mod sat;

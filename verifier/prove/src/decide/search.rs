@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use negzero_semantics::Refinement;
 use negzero_term::sweep::{self, Sweep};
-use negzero_term::{FloatOp, Graph, Kind, Op, Term};
+use negzero_term::{FloatOp, Graph, Kind, Op, Term, UnknownId};
 use rustc_hash::FxHashMap;
 
 use super::abstraction::{Abstraction, Circuits, Limits};
@@ -26,7 +26,7 @@ use super::merge::merge;
 use super::rewrite::Normaliser;
 use super::sat::{Outcome, Sat};
 use super::settings::Settings;
-use super::solver::{self, Answer};
+use super::solver::{self, Answer, Dump, Reason};
 use crate::assignment::{Assignment, unknown_of};
 use crate::choices::Sampler;
 
@@ -72,7 +72,7 @@ impl<'p> Search<'p> {
                 + settings
                     .timeout
                     .min(std::time::Duration::from_secs(1 << 30)),
-            normaliser: RefCell::new(Normaliser::new(&problem.graph)),
+            normaliser: RefCell::new(Normaliser::new(&problem.graph, settings.solver.dump())),
             refuted: RefCell::default(),
             answered: RefCell::default(),
         }
@@ -121,8 +121,26 @@ impl<'p> Search<'p> {
                 "the solver's model depends on a function that it does not know".to_owned(),
             ),
             Found::Unknown(_) if self.is_late() => Found::Unknown(self.timeout()),
-            found => found,
+            found => self.recorded(goal, found, "a goal, before any rewriting"),
         }
+    }
+
+    fn dump(&self) -> Option<&'p Dump> {
+        self.settings.solver.dump()
+    }
+
+    /// `found`, with an unsatisfiable goal written out if that was asked for. A proof that cannot
+    /// be written does not count, or the folder would seem complete when it is not.
+    fn recorded(&self, goal: Term, found: Found, what: &str) -> Found {
+        let (Found::Unsat(_), Some(dump)) = (&found, self.dump()) else {
+            return found;
+        };
+        let unwritten = |reason: Reason| Found::Unknown(reason.to_string());
+        (dump.unsatisfiable(self.g, goal, what)).map_or_else(unwritten, |()| found)
+    }
+
+    fn abstraction(&self, goal: Term) -> Abstraction<'p> {
+        Abstraction::new(self.g, goal, self.dump())
     }
 
     fn cached_by_shape(&self, goal: Term, effort: Effort) -> Found {
@@ -132,7 +150,7 @@ impl<'p> Search<'p> {
         if let Found::Unsat(method) = found {
             self.refuted.borrow_mut().insert(shape, method);
         }
-        found
+        self.recorded(goal, found, "a goal in normal form")
     }
 
     fn cheapest_first(&self, mut goal: Term, effort: Effort) -> Found {
@@ -151,13 +169,16 @@ impl<'p> Search<'p> {
         }) && !self.is_small(goal)
         {
             let found = self.refine(
-                &mut Abstraction::new(g, goal),
+                &mut self.abstraction(goal),
                 ABSTRACT_CONFLICTS / 8,
                 Circuits::None,
             );
             return found.unwrap_or(Found::Unknown(TOO_MUCH_ARITHMETIC.to_owned()));
         }
-        let merged = |goal| merge(g, goal, &self.sampler, &|differ| self.is_unsat(differ));
+        let fill = |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
+            self.sampler.fill(id, arguments, 0, out)
+        };
+        let merged = |goal| merge(g, goal, &fill, &|differ| self.never_differ(differ));
         if costly > MERGE_FIRST_ABOVE {
             let settled = self.top_is_unsat(goal) || {
                 goal = merged(goal);
@@ -167,7 +188,7 @@ impl<'p> Search<'p> {
                 return Found::Unsat(Method::Abstract);
             }
         }
-        let mut abstraction = Abstraction::new(g, goal);
+        let mut abstraction = self.abstraction(goal);
         if let Some(found) = self.without_circuits(goal, &mut abstraction) {
             return found;
         }
@@ -175,7 +196,7 @@ impl<'p> Search<'p> {
             && let simpler = merged(goal)
             && simpler != goal
         {
-            (goal, abstraction) = (simpler, Abstraction::new(g, simpler));
+            (goal, abstraction) = (simpler, self.abstraction(simpler));
         }
         let size = partial_products(g, goal);
         let conflicts = if size <= MOST_PARTIAL_PRODUCTS {
@@ -209,7 +230,7 @@ impl<'p> Search<'p> {
     fn minimal(&self, goal: Term) -> Found {
         let refine = || {
             self.refine(
-                &mut Abstraction::new(self.g, goal),
+                &mut self.abstraction(goal),
                 MINIMAL_CONFLICTS,
                 Circuits::None,
             )
@@ -245,19 +266,22 @@ impl<'p> Search<'p> {
             .into_iter()
             .map_while(|kept| top_of(self.g, goal, kept))
             .any(|near| {
-                Sat::new(self.g).solve(near, ABSTRACT_CONFLICTS, Some(self.deadline))
-                    == Outcome::Unsat
+                let mut sat =
+                    Sat::dumping(self.g, self.dump(), "the terms nearest to a large goal");
+                sat.solve(near, ABSTRACT_CONFLICTS, Some(self.deadline)) == Outcome::Unsat
             })
     }
 
-    /// Whether `goal` is quickly shown to be unsatisfiable.
-    fn is_unsat(&self, goal: Term) -> bool {
-        if self.top_is_unsat(goal) {
-            return true;
-        }
-        let mut abstraction = Abstraction::new(self.g, goal);
-        let found = (self.without_circuits(goal, &mut abstraction))
-            .or_else(|| self.refine(&mut abstraction, QUICK_CONFLICTS / 4, Circuits::Unary));
+    /// Whether `differ`, which says that two inner nodes do, is quickly shown to be unsatisfiable.
+    fn never_differ(&self, differ: Term) -> bool {
+        let found = if self.top_is_unsat(differ) {
+            Some(Found::Unsat(Method::Abstract))
+        } else {
+            let mut abstraction = self.abstraction(differ);
+            (self.without_circuits(differ, &mut abstraction))
+                .or_else(|| self.refine(&mut abstraction, QUICK_CONFLICTS / 4, Circuits::Unary))
+        };
+        let found = found.map(|found| self.recorded(differ, found, "two merged nodes differ"));
         matches!(found, Some(Found::Unsat(_)))
     }
 

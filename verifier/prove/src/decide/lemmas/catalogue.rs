@@ -3,12 +3,12 @@
 //! Most claims are made by running the very code that applies the lemma, so the proof cannot drift
 //! from the use.
 
-use negzero_term::{Class, FloatOp, Format, Graph, Kind, Rounding, Term};
+use negzero_term::{Class, FloatOp, Format, Graph, Kind, Op, Rounding, Term};
 
 use super::cases::Split::{Alignment, Classes, Finite, LeadingOnes};
-use super::circuits;
 use super::proof::Lemma;
 use super::proof::Tactic::{Divide, Enumerate, Mirror, Sweep, Try};
+use super::{circuits, structure};
 use crate::decide::rewrite::circuits::conversions_to;
 use crate::decide::rewrite::proved::{self, EXACT_FACTORS};
 use crate::decide::rewrite::{axioms, normalise};
@@ -30,7 +30,7 @@ fn power(g: &Graph) -> Term {
 }
 
 /// The claims that the normal form of each term has the term's value.
-fn preserved(g: &Graph, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
+pub(super) fn preserved(g: &Graph, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
     terms
         .into_iter()
         .map(|term| g.eq(term, normalise(g, term)))
@@ -58,6 +58,24 @@ fn widened<const N: usize>(g: &Graph) -> [Term; N] {
     floats(g, F16).map(|half| g.convert(F16, F32, half))
 }
 
+/// The claims that each operation which [`Op::commutes`] does, in one rounding direction.
+fn swapped(g: &Graph, format: Format, rounding: Rounding) -> Vec<Term> {
+    // A later variable that equals the first one is ordered after the second.
+    let [a, b, c, again] = floats(g, format);
+    let claim = |op, rest: &[Term]| {
+        let [x, y] =
+            [a, again].map(|first| g.float(op, format, rounding, &[&[first, b], rest].concat()));
+        let commutes = Op::Float(op, format, rounding).commutes();
+        commutes.then(|| g.implies(g.eq(a, again), g.eq(x, y)))
+    };
+    let claims = [
+        claim(FloatOp::Add, &[]),
+        claim(FloatOp::Mul, &[]),
+        claim(FloatOp::Fma, &[c]),
+    ];
+    claims.into_iter().flatten().collect()
+}
+
 /// The graph itself orders these operands, so this one has to hold at every format.
 pub static COMMUTATIVE: Lemma = Lemma {
     name: "commutative",
@@ -65,19 +83,22 @@ pub static COMMUTATIVE: Lemma = Lemma {
     formats: proved::COMMUTATIVE.0,
     slow: &[F32, F64],
     plan: &[Mirror],
+    claims: |g, format| swapped(g, format, Rounding::NearestEven),
+};
+
+pub static COMMUTATIVE_DIRECTED: Lemma = Lemma {
+    name: "commutative-directed",
+    statement: "They may in the other rounding directions too, except for the factors of f64.",
+    formats: proved::COMMUTATIVE.0,
+    slow: &Format::ALL,
+    plan: &[Mirror],
     claims: |g, format| {
-        // A later variable that equals the first one is ordered after the second.
-        let [a, b, c, again] = floats(g, format);
-        let swapped = |op, rest: &[Term]| {
-            let [x, y] =
-                [a, again].map(|first| g.nearest(op, format, &[&[first, b], rest].concat()));
-            g.implies(g.eq(a, again), g.eq(x, y))
-        };
-        vec![
-            swapped(FloatOp::Add, &[]),
-            swapped(FloatOp::Mul, &[]),
-            swapped(FloatOp::Fma, &[c]),
-        ]
+        let directed = Rounding::ALL
+            .into_iter()
+            .filter(|&rounding| rounding != Rounding::NearestEven);
+        directed
+            .flat_map(|rounding| swapped(g, format, rounding))
+            .collect()
     },
 };
 
@@ -416,7 +437,15 @@ pub static SPECIAL_CASES: Lemma = Lemma {
 /// Every lemma.
 pub static ALL: &[&Lemma] = &[
     &COMMUTATIVE,
+    &COMMUTATIVE_DIRECTED,
     &COMPARISON,
+    &structure::TIE,
+    &structure::NAN_GUARD,
+    &structure::SELECTION,
+    &structure::FLUSH,
+    &structure::OTHER_SIGN,
+    &structure::BFLOAT_BITS,
+    &structure::SELECTED_OPERAND,
     &SUM,
     &PRODUCT,
     &QUOTIENT,

@@ -8,6 +8,7 @@ mod catalogue;
 mod circuits;
 mod enumerate;
 mod proof;
+mod structure;
 #[cfg(test)]
 mod tests;
 

@@ -50,6 +50,8 @@ pub enum Method {
     Z3,
     /// Its two sides, built from Z3's circuits for the float operations, were merged gate by gate.
     Merging,
+    /// Once the top bit of each variable was fixed, its two sides were the same node.
+    Folding,
 }
 
 impl fmt::Display for Method {
@@ -58,6 +60,7 @@ impl fmt::Display for Method {
             Method::Sweep => "sweep",
             Method::Z3 => "z3",
             Method::Merging => "merging",
+            Method::Folding => "folding",
         })
     }
 }
@@ -145,6 +148,9 @@ impl Attempt {
             answer => return self.conclude(&whole, Method::Z3, answer),
         }
         let mut cases = whole.split(graph, Split::Signs, self.format);
+        if cases.is_empty() {
+            return Ok(BTreeSet::from([Method::Folding]));
+        }
         // A claim about magnitudes is the same for each sign.
         cases.dedup_by_key(|case| case.goal);
         let cases = cases.into_iter();

@@ -8,16 +8,26 @@ use rustc_hash::FxHashMap;
 
 use super::magnitudes::Magnitudes;
 use crate::decide::sat::{Outcome, Sat};
+use crate::decide::solver::Dump;
 
 /// How many operations deep such code may be.
 const MOST_DEPTH: u32 = 8;
 const MOST_CONFLICTS: u64 = 2_000;
 
-/// The sequences seen so far, each over one variable, and whether it is a rounding.
-#[derive(Default)]
-pub(super) struct Roundings(FxHashMap<(Term, Term), bool>);
+pub(super) struct Roundings<'g> {
+    /// The sequences seen so far, each over one variable, and whether it is a rounding.
+    seen: FxHashMap<(Term, Term), bool>,
+    dump: Option<&'g Dump>,
+}
 
-impl Roundings {
+impl<'g> Roundings<'g> {
+    pub fn new(dump: Option<&'g Dump>) -> Self {
+        Roundings {
+            seen: FxHashMap::default(),
+            dump,
+        }
+    }
+
     /// The f32 of which `ite(test, if_nan, otherwise)` is the nearest bfloat, or some NaN for a NaN.
     pub fn operand(
         &mut self,
@@ -33,7 +43,7 @@ impl Roundings {
         let mut single = None;
         let if_nan = over(g, if_nan, (tested, any), &mut single, MOST_DEPTH)?;
         let otherwise = over(g, otherwise, (tested, any), &mut single, MOST_DEPTH)?;
-        let rounds = *self.0.entry((if_nan, otherwise)).or_insert_with(|| {
+        let rounds = *self.seen.entry((if_nan, otherwise)).or_insert_with(|| {
             let nearest = m.unary(
                 FloatOp::Convert { from: Format::F32 },
                 Format::BF16,
@@ -46,7 +56,8 @@ impl Roundings {
                 g.is_nan(Format::BF16, if_nan),
                 number_is_right,
             );
-            Sat::new(g).solve(g.not(right), MOST_CONFLICTS, None) == Outcome::Unsat
+            let mut sat = Sat::dumping(g, self.dump, "integer code does not round to a bfloat");
+            sat.solve(g.not(right), MOST_CONFLICTS, None) == Outcome::Unsat
         });
         single.filter(|_| rounds)
     }

@@ -10,27 +10,28 @@ use rustc_hash::FxHashMap;
 use super::magnitudes::Magnitudes;
 use super::parts::{Parts, deeper};
 use super::{bfloat, signs};
+use crate::decide::solver::Dump;
 
 /// A term with the same value as `term`, in normal form.
 pub(crate) fn normalise(g: &Graph, term: Term) -> Term {
-    Normaliser::new(g).whole(term)
+    Normaliser::new(g, None).whole(term)
 }
 
 /// Remembers what it has normalised, so that goals of one graph share the work.
 pub(crate) struct Normaliser<'g> {
     g: &'g Graph,
     magnitudes: Magnitudes<'g>,
-    roundings: bfloat::Roundings,
+    roundings: bfloat::Roundings<'g>,
     slices: FxHashMap<(Term, u32, u32), Term>,
     parts: FxHashMap<(Term, Format), Parts>,
 }
 
 impl<'g> Normaliser<'g> {
-    pub fn new(g: &'g Graph) -> Self {
+    pub fn new(g: &'g Graph, dump: Option<&'g Dump>) -> Self {
         Normaliser {
             g,
             magnitudes: Magnitudes::new(g),
-            roundings: bfloat::Roundings::default(),
+            roundings: bfloat::Roundings::new(dump),
             slices: FxHashMap::default(),
             parts: FxHashMap::default(),
         }

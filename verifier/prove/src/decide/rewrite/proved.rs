@@ -16,6 +16,11 @@ impl Formats {
 }
 
 pub const COMMUTATIVE: Formats = Formats(&Format::ALL);
+/// The rewrites that only select and move bits. They do not ask, so this must be every format.
+pub const STRUCTURE: Formats = Formats(&Format::ALL);
+pub const BFLOAT_BITS: Formats = Formats(&[BF16]);
+/// Only [`POWER_OF_TWO`] and [`WIDENING`] look into a selected operand.
+pub const SELECTED_OPERAND: Formats = POWER_OF_TWO;
 pub const COMPARISON: Formats = Formats(&Format::ALL);
 pub const SUM: Formats = Formats(&Format::ALL);
 pub const PRODUCT: Formats = Formats(&Format::ALL);

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
 
+use super::dimacs::Dimacs;
 use super::gates::{Bit, Gate, Gates};
 
 /// The answer to [`Sat::solve`](super::Sat::solve).
@@ -40,6 +41,8 @@ pub struct Clauses {
     /// The literal of each gate whose clauses the solver has.
     literals: Vec<Option<Lit>>,
     scratch: Vec<Lit>,
+    /// The solver simplifies what it is given, so a copy has to be made on the way in.
+    copy: Option<Dimacs>,
 }
 
 impl Clauses {
@@ -48,7 +51,24 @@ impl Clauses {
             solver: batsat::Solver::new(SolverOpts::default(), Limits::default()),
             literals: Vec::new(),
             scratch: Vec::new(),
+            copy: None,
         }
+    }
+
+    /// Clauses that [`Clauses::dimacs`] can print.
+    pub fn copied() -> Clauses {
+        Clauses {
+            copy: Some(Dimacs::default()),
+            ..Clauses::new()
+        }
+    }
+
+    /// What was just solved under `assumption`, if a copy is kept.
+    pub fn dimacs(&self, assumption: Bit) -> Option<String> {
+        let copy = self.copy.as_ref()?;
+        // A false assumption never reaches the solver. It is the empty clause.
+        let literal = (assumption != Bit::FALSE).then(|| self.literal(assumption));
+        Some(copy.assuming(literal.flatten().as_slice()))
     }
 
     pub fn conflicts(&self) -> u64 {
@@ -151,6 +171,9 @@ impl Clauses {
     }
 
     fn add(&mut self, clause: &[Lit]) {
+        if let Some(copy) = &mut self.copy {
+            copy.add(clause);
+        }
         self.scratch.clear();
         self.scratch.extend_from_slice(clause);
         self.solver.add_clause_reuse(&mut self.scratch);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::clauses::{Clauses, Outcome};
 use super::gates::{Bit, Gate, Gates};
 use super::words;
+use crate::decide::solver::Dump;
 
 /// An incremental solver over the terms of one graph, which may keep growing.
 pub struct Sat<'g> {
@@ -18,6 +19,8 @@ pub struct Sat<'g> {
     clauses: Clauses,
     /// Each gate's value in the last model.
     model: Vec<bool>,
+    /// Where unsatisfiable queries are written, and what they are about.
+    dump: Option<(&'g Dump, &'static str)>,
 }
 
 impl<'g> Sat<'g> {
@@ -29,7 +32,18 @@ impl<'g> Sat<'g> {
             opaque: Vec::new(),
             clauses: Clauses::new(),
             model: Vec::new(),
+            dump: None,
         }
+    }
+
+    /// A solver that writes each unsatisfiable query to `dump`, with `what` as its description.
+    /// A query that cannot be written is [`Outcome::Unknown`], so that no proof lacks a part.
+    pub(crate) fn dumping(graph: &'g Graph, dump: Option<&'g Dump>, what: &'static str) -> Self {
+        let mut sat = Sat::new(graph);
+        if let Some(dump) = dump {
+            (sat.clauses, sat.dump) = (Clauses::copied(), Some((dump, what)));
+        }
+        sat
     }
 
     /// Makes the one-bit `fact` hold in every later model.
@@ -51,6 +65,13 @@ impl<'g> Sat<'g> {
         if outcome == Outcome::Sat {
             self.model.clear();
             self.extend_model();
+        }
+        if outcome == Outcome::Unsat
+            && let Some((dump, what)) = self.dump
+            && let Some(dimacs) = self.clauses.dimacs(bit)
+            && dump.clauses(&dimacs, what).is_err()
+        {
+            return Outcome::Unknown;
         }
         outcome
     }

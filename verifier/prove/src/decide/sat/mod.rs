@@ -6,6 +6,7 @@
 //! enough about the opaque nodes.
 
 mod clauses;
+mod dimacs;
 mod gates;
 mod incremental;
 mod merge;

@@ -225,3 +225,27 @@ fn merging_keeps_a_difference_that_no_pattern_shows() {
     let elsewhere = graph.and(differ, graph.sign(a));
     assert_eq!(miter::solve(&graph, elsewhere, effort), Answer::Unsat);
 }
+
+#[test]
+fn only_unsatisfiable_queries_are_dumped_and_each_has_its_assumption() {
+    let (graph, folder) = (Graph::new(), tempfile::tempdir().unwrap());
+    let solver = crate::solver::Solver::default()
+        .dumping(folder.path())
+        .unwrap();
+    let x = graph.variable("x", Kind::Input, 1);
+    let mut sat = Sat::dumping(&graph, solver.dump(), "a test");
+    sat.assert(x);
+    assert_eq!(sat.solve(x, 10, None), Outcome::Sat);
+    assert_eq!(sat.solve(graph.not(x), 10, None), Outcome::Unsat);
+    let files = std::fs::read_dir(folder.path()).unwrap();
+    let texts: Vec<String> = files
+        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
+        .collect();
+    assert_eq!(
+        texts,
+        ["c expected: unsat\nc a test\np cnf 1 2\n1 0\n-1 0\n"]
+    );
+
+    folder.close().unwrap();
+    assert_eq!(sat.solve(graph.not(x), 10, None), Outcome::Unknown);
+}

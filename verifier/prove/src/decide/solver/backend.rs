@@ -1,17 +1,16 @@
 //! Hands a query to Z3 in this process, to a worker process, or to an outside solver.
 
 use std::ffi::OsString;
-use std::hash::BuildHasher;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use negzero_term::smt::{Dialect, Query};
 use negzero_term::{Graph, Term};
-use rustc_hash::FxBuildHasher;
 
 use super::answer::{Answer, Budget, Reason, Reply};
+use super::dump::Dump;
 use super::{external, linked, worker};
 
 #[derive(Clone, Debug, Default)]
@@ -29,7 +28,7 @@ pub struct Solver {
     backend: Backend,
     plain: bool,
     memory_mib: Option<u32>,
-    dump: Option<PathBuf>,
+    dump: Option<Dump>,
 }
 
 impl Solver {
@@ -76,17 +75,21 @@ impl Solver {
         }
     }
 
-    /// Also writes each query into `folder`, as standard SMT-LIB named after its content.
+    /// Also writes each query into `folder`, named after its content, with the answer that it got.
+    /// A check that is given this solver adds every query behind its proof, whichever step answered
+    /// it: goals as standard SMT-LIB, and clauses as DIMACS.
     ///
     /// # Errors
     /// If the folder cannot be made or written to.
     pub fn dumping(self, folder: &Path) -> io::Result<Solver> {
-        std::fs::create_dir_all(folder)?;
-        tempfile::tempfile_in(folder)?;
         Ok(Solver {
-            dump: Some(folder.to_owned()),
+            dump: Some(Dump::new(folder)?),
             ..self
         })
+    }
+
+    pub(crate) fn dump(&self) -> Option<&Dump> {
+        self.dump.as_ref()
     }
 
     /// Whether the one-bit `goal` can be set.
@@ -96,14 +99,17 @@ impl Solver {
             Backend::Linked | Backend::Workers(_) => Dialect::Z3,
         };
         let query = Query::new(graph, goal, dialect);
-        let reply = self.write_dump(graph, goal);
-        match reply.and_then(|()| self.ask(graph, &query, budget)) {
+        let answer = match self.ask(graph, &query, budget) {
             Ok(None) => Answer::Unsat,
             Ok(Some(values)) => {
                 let unknowns = query.unknowns.iter().map(|&(term, _)| term);
                 Answer::Sat(unknowns.zip(values).collect())
             }
             Err(reason) => Answer::Unknown(reason),
+        };
+        match self.dump().map(|dump| dump.solved(graph, goal, &answer)) {
+            Some(Err(reason)) => Answer::Unknown(reason),
+            _ => answer,
         }
     }
 
@@ -117,15 +123,5 @@ impl Solver {
             Backend::Workers(pool) => pool.solve(request(), budget, self.memory_mib),
             Backend::External(words) => external::solve(words, query, budget, self.memory_mib),
         }
-    }
-
-    fn write_dump(&self, graph: &Graph, goal: Term) -> Result<(), Reason> {
-        let Some(folder) = &self.dump else {
-            return Ok(());
-        };
-        let script = Query::new(graph, goal, Dialect::Standard).script();
-        let path = folder.join(format!("{:016x}.smt2", FxBuildHasher.hash_one(&script)));
-        std::fs::write(&path, script)
-            .map_err(|error| Reason::Failed(format!("cannot write {}: {error}", path.display())))
     }
 }

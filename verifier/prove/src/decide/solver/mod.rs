@@ -4,6 +4,7 @@
 
 mod answer;
 mod backend;
+mod dump;
 mod external;
 mod linked;
 mod process;
@@ -15,4 +16,5 @@ mod worker;
 use answer::Reply;
 pub use answer::{Answer, Budget, Reason};
 pub use backend::Solver;
+pub(crate) use dump::Dump;
 pub use worker::serve;

@@ -195,7 +195,11 @@ fn an_outside_solver_reads_the_standard_dialect_and_the_dump() {
     let dumps = std::fs::read_dir(folder.path()).unwrap();
     let dumps = dumps.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
     let standard = dumps.filter(|text| text.contains("(check-sat)") && !text.contains("ieee"));
-    assert_eq!(standard.count(), 2);
+    let mut expected: Vec<String> = standard
+        .map(|text| text.lines().next().unwrap().to_owned())
+        .collect();
+    expected.sort();
+    assert_eq!(expected, ["; expected: sat", "; expected: unsat"]);
 }
 
 #[test]
