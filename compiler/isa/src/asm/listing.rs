@@ -1,9 +1,10 @@
 //! Splits a file of assembly into functions.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use super::parse::{instruction_line, integer};
-use super::{Item, ItemKind, Program, objdump};
+use super::expression::Symbols;
+use super::parse::instruction_line;
+use super::{Item, ItemKind, Operand, Program, RegisterFile, fields, objdump};
 
 /// The functions of one assembly file.
 #[derive(Clone, Debug, Default)]
@@ -70,23 +71,27 @@ impl Program {
 }
 
 /// Directives that put nothing into the code and do not change how it is read.
+#[rustfmt::skip]
 const INERT_DIRECTIVES: &[&str] = &[
-    ".p2align",
-    ".align",
-    ".balign",
-    ".loc",
-    ".file",
-    ".set",
-    ".globl",
-    ".global",
-    ".weak",
-    ".hidden",
-    ".protected",
-    ".local",
-    ".type",
-    ".ident",
-    ".addrsig",
-    ".addrsig_sym",
+    // Notes for debuggers and other tools.
+    ".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".amdhsa_code_object_version",
+    // Symbols. An operand that names one is refused, unless it is the label of a branch.
+    ".globl", ".global", ".weak", ".hidden", ".protected", ".local", ".type",
+    ".amdgpu_hsa_kernel", ".amdgpu_lds",
+    // One line of registers for PAL's loader, which is not read in any of its forms.
+    ".amd_amdgpu_pal_metadata",
+];
+
+/// Directives that pad code with `s_nop`, unless they are given something else to pad it with.
+const ALIGNMENTS: [&str; 3] = [".p2align", ".align", ".balign"];
+
+/// How the directives start that can hide, repeat or redefine lines anywhere after them.
+const STEERING_DIRECTIVES: [&str; 5] = [".if", ".macro", ".rep", ".irp", ".include"];
+
+/// The symbols in which the assembler counts the registers that it has seen.
+const REGISTER_COUNTS: [(&str, RegisterFile); 2] = [
+    (".amdgcn.next_free_vgpr", RegisterFile::Vector),
+    (".amdgcn.next_free_sgpr", RegisterFile::Scalar),
 ];
 
 /// A run of lines that are not code.
@@ -101,7 +106,12 @@ struct Splitter {
     listing: Listing,
     declared_functions: HashSet<String>,
     branch_targets: HashSet<String>,
-    descriptors: HashMap<String, BTreeMap<String, i64>>,
+    /// The numbered lines of each kernel's descriptor.
+    descriptors: HashMap<String, Vec<(u32, String)>>,
+    /// Each `.set`, as the symbol and its text.
+    assignments: Vec<(String, String)>,
+    /// The first steering directive, which makes every function unreadable.
+    steering: Option<Item>,
     block: Option<Block>,
     in_data_section: bool,
     in_function: bool,
@@ -136,8 +146,18 @@ impl Splitter {
         if let Some(Block::InlineAsm { line, .. }) = self.block {
             self.push_unreadable(line, ";;#ASMSTART", "the inline assembly has no end");
         }
+        let mut symbols = Symbols::new();
+        for (name, text) in &self.assignments {
+            let entry = symbols.entry(name);
+            entry
+                .and_modify(|first| *first = None)
+                .or_insert(Some(text));
+        }
         for program in &mut self.listing.programs {
-            program.descriptor = self.descriptors.remove(&program.name).unwrap_or_default();
+            if let Some(lines) = self.descriptors.remove(&program.name) {
+                describe(program, &lines, &symbols);
+            }
+            program.items.splice(0..0, self.steering.clone());
         }
         self.listing
     }
@@ -163,14 +183,13 @@ impl Splitter {
     }
 
     fn push_unreadable(&mut self, line: u32, text: &str, reason: &str) {
-        let (text, reason) = (text.to_owned(), reason.to_owned());
-        self.push(line, ItemKind::Unreadable { text, reason });
+        self.push(line, unreadable(text, reason));
     }
 
     fn line(&mut self, number: u32, line: &str) {
         let line = line.trim();
         if let Some(block) = self.block.take() {
-            self.block = self.continue_block(block, line);
+            self.block = self.continue_block(block, number, line);
             return;
         }
         if line == ";;#ASMSTART" {
@@ -193,7 +212,7 @@ impl Splitter {
         }
     }
 
-    fn continue_block(&mut self, block: Block, line: &str) -> Option<Block> {
+    fn continue_block(&mut self, block: Block, at: u32, line: &str) -> Option<Block> {
         match block {
             Block::InlineAsm { line: number, text } if line == ";;#ASMEND" => {
                 self.push(number, ItemKind::InlineAsm(text.join("\n")));
@@ -208,10 +227,10 @@ impl Splitter {
             }
             _ if line.starts_with(".end_amd") => None,
             Block::Descriptor { kernel } => {
-                let (key, value) = split_head(without_comment(line));
-                if let Some(value) = integer(value.trim_start_matches(['=', ' '])) {
-                    let fields = self.descriptors.entry(kernel.clone()).or_default();
-                    fields.insert(key.trim_start_matches(".amdhsa_").to_owned(), value);
+                let text = without_comment(line);
+                if !text.is_empty() {
+                    let lines = self.descriptors.entry(kernel.clone()).or_default();
+                    lines.push((at, text.to_owned()));
                 }
                 Some(Block::Descriptor { kernel })
             }
@@ -266,16 +285,63 @@ impl Splitter {
                 self.block = Some(Block::Metadata);
             }
             (".size", _) => self.in_function = false,
-            (name, _) => {
+            (".set", assignment) => {
+                let parts = assignment.split_once(',');
+                (self.assignments).extend(parts.map(|(name, text)| (unquote(name), text.into())));
+            }
+            (name, _)
+                if STEERING_DIRECTIVES
+                    .iter()
+                    .any(|start| name.starts_with(start)) =>
+            {
+                let kind = unreadable(text, "this directive may change the code");
+                self.steering.get_or_insert(Item { kind, line });
+            }
+            (name, arguments) => {
+                let has_filler =
+                    (arguments.split(',').nth(1)).is_some_and(|it| !it.trim().is_empty());
                 let is_inert = INERT_DIRECTIVES.contains(&name)
                     || name.starts_with(".cfi_")
-                    || name.starts_with(".amd");
+                    || ALIGNMENTS.contains(&name) && !has_filler;
                 if self.in_function && !self.in_data_section && !is_inert {
                     self.push_unreadable(line, text, "this directive may change the code");
                 }
             }
         }
     }
+}
+
+fn unreadable(text: &str, reason: &str) -> ItemKind {
+    let (text, reason) = (text.to_owned(), reason.to_owned());
+    ItemKind::Unreadable { text, reason }
+}
+
+/// Gives a kernel its descriptor. A line that is refused goes first, where every run meets it.
+fn describe(program: &mut Program, lines: &[(u32, String)], symbols: &Symbols) {
+    // The assembler's counts are at least this kernel's, once it has seen all of the code.
+    let follows_code = (program.items.last()).is_some_and(|last| last.line < lines[0].0);
+    let counts = REGISTER_COUNTS.map(|(name, file)| {
+        let operands = program.instructions().flat_map(|it| &it.operands);
+        let named = operands
+            .filter_map(Operand::register)
+            .filter(|it| it.file == file);
+        let ends = named.map(|it| u32::from(it.index) + u32::from(it.count));
+        (name, ends.max().unwrap_or(0).to_string())
+    });
+    let mut refused = Vec::new();
+    for (line, text) in lines {
+        let counted = |(name, _): &&(&str, String)| {
+            follows_code && text.contains(name) && !symbols.contains_key(name)
+        };
+        let known = (counts.iter().filter(counted)).fold(text.clone(), |text, (name, count)| {
+            text.replace(name, count)
+        });
+        if let Err(reason) = fields::read(&known, symbols, &mut program.descriptor) {
+            let (kind, line) = (unreadable(text, reason), *line);
+            refused.push(Item { kind, line });
+        }
+    }
+    program.items.splice(0..0, refused);
 }
 
 /// An instruction, a dual pair, or the reason why the text is neither.

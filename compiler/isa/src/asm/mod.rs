@@ -1,5 +1,7 @@
 //! Assembly as syntax: what is written, with no claim about what it does.
 
+mod expression;
+mod fields;
 mod listing;
 mod objdump;
 mod operand;
@@ -20,6 +22,7 @@ pub struct Program {
     pub items: Vec<Item>,
     /// The numeric fields of the kernel descriptor, empty if there is none. Keys are those of
     /// the `.amdhsa_*` directives without that prefix, or the field names of `amd_kernel_code_t`.
+    /// A line of it that is refused becomes an [`ItemKind::Unreadable`] at the start of `items`.
     pub descriptor: BTreeMap<String, i64>,
 }
 

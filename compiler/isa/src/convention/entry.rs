@@ -2,6 +2,7 @@
 
 use negzero_ir::{CallingConv, Denormal, FloatKind, InstructionKind, Intrinsic};
 
+use super::resources::USER_SGPRS;
 use super::{Context, Form, Layout, OptionalInputs, Piece};
 use crate::{Feature, Os, Register, RegisterFile};
 
@@ -178,15 +179,7 @@ impl Context<'_> {
 
     pub(super) fn place_kernel_inputs(self, layout: &mut Layout) {
         let mut next = 0;
-        for (name, count) in [
-            ("private_segment_buffer", 4),
-            ("dispatch_ptr", 2),
-            ("queue_ptr", 2),
-            ("kernarg_segment_ptr", 2),
-            ("dispatch_id", 2),
-            ("flat_scratch_init", 2),
-            ("private_segment_size", 1),
-        ] {
+        for (name, count) in USER_SGPRS {
             if self.has_user_sgprs(name) {
                 match name {
                     "private_segment_buffer" => {
@@ -248,7 +241,7 @@ impl Context<'_> {
         let padded = MOST_USER_SGPRS - enabled.iter().filter(|&&on| on).count() as u16;
         let first = match self.descriptor.get("user_sgpr_count") {
             Some(&count) => (count & 0x1f) as u16,
-            None if pads => user_sgprs.max(padded),
+            None if pads && self.descriptor.is_empty() => user_sgprs.max(padded),
             None => user_sgprs,
         };
         let mut pieces = (first..).map(|index| Piece::in_register(Register::scalar(index), 0, 32));

@@ -8,10 +8,12 @@ mod dataflow;
 mod entry;
 mod evidence;
 mod infer;
+mod resources;
 mod values;
 
 pub use abi::{Abi, NEWEST_RELEASE, NarrowFloats, OptionalInputs, Selector};
 pub use infer::Conventions;
+pub use resources::Resources;
 
 use std::collections::BTreeMap;
 

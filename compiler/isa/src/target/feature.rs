@@ -82,4 +82,12 @@ pub enum Feature {
     KernargPreload,
     /// Waves have 32 lanes.
     Wave32,
+    /// The driver lets accesses be misaligned where the hardware can do that, as HSA's does.
+    UnalignedAccessMode,
+    /// Accesses to the stack may be misaligned whatever that mode is.
+    UnalignedScratch,
+    /// SRAM ECC may be on. Unless the target says which, code must run both ways.
+    MayHaveSramEcc,
+    /// SRAM ECC is known to be on.
+    SramEcc,
 }

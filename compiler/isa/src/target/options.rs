@@ -77,6 +77,12 @@ impl Target {
         if os == Os::AmdHsa && target.has(Feature::Flat) {
             target.switch(Feature::FlatForGlobal, true);
         }
+        target.switch(Feature::UnalignedAccessMode, os == Os::AmdHsa);
+        for (setting, on) in [("sramecc+", true), ("sramecc-", false)] {
+            if name.split(':').any(|part| part == setting) {
+                target.switch_sram_ecc(on);
+            }
+        }
         target.with_attributes(attributes)
     }
 
@@ -104,6 +110,9 @@ impl Target {
                 "wavefrontsize64" if on => self.switch(Feature::Wave32, false),
                 "real-true16" if self.has(Feature::True16) => self.switch(Feature::RealTrue16, on),
                 "flat-for-global" => self.switch(Feature::FlatForGlobal, on),
+                "unaligned-access-mode" => self.switch(Feature::UnalignedAccessMode, on),
+                "unaligned-scratch-access" => self.switch(Feature::UnalignedScratch, on),
+                "sramecc" => self.switch_sram_ecc(on),
                 "fast-fmaf" => self.switch(Feature::FastFmaF32, on),
                 "mad-mac-f32-insts" => self.switch(Feature::MadF32, on),
                 "architected-sgprs" => self.switch(Feature::ArchitectedSgprs, on),
@@ -118,6 +127,14 @@ impl Target {
             }
         }
         Ok(self)
+    }
+
+    /// A processor without SRAM ECC ignores the setting.
+    fn switch_sram_ecc(&mut self, on: bool) {
+        if processors::has_by_default(&self.name, self.version, Feature::MayHaveSramEcc) {
+            self.switch(Feature::MayHaveSramEcc, on);
+            self.switch(Feature::SramEcc, on);
+        }
     }
 
     fn switch(&mut self, feature: Feature, on: bool) {

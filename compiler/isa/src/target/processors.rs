@@ -135,5 +135,7 @@ pub(super) fn has_by_default(name: &str, version: Version, feature: Feature) -> 
         TrigReducedRange => major <= 8,
         FractBug => major == 6,
         IeeeModeBit => major <= 11,
+        MayHaveSramEcc => cdna2 || matches!(version, (9, 0, 6 | 8)),
+        UnalignedAccessMode | UnalignedScratch | SramEcc => false,
     }
 }

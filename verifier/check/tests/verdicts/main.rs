@@ -2,6 +2,7 @@
 //! once where it permits the code, and once where it must not.
 
 mod contraction;
+mod machine_rules;
 mod memory;
 
 use negzero_check::{Compiler, Flags, Input, Prover, Record, Settings, Verdict, refinements};

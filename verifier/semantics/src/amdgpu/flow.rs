@@ -126,6 +126,9 @@ impl Machine<'_> {
             };
             self.line = item.line;
             paths.steps += 1;
+            for instruction in item.kind.instructions() {
+                self.check_errata(instruction, program);
+            }
             match self.step(&item.kind)? {
                 Next::Continue => position += 1,
                 Next::End(ending) => break ending,
@@ -134,11 +137,9 @@ impl Machine<'_> {
                 }
             }
         };
-        if let Some(location) = self.state.outstanding.any()
-            && ending != Ending::EndProgram
-        {
-            let reason = || format!("the code returns before the wait for its load of {location}");
-            self.block_proof(self.g.bool(true), reason);
+        self.check_waits_at(ending);
+        if ending != Ending::EndProgram {
+            self.check_vgprs_kept("the code returns");
         }
         paths.ended.push((self.state.clone(), ending));
         Ok(())
@@ -160,7 +161,10 @@ impl Machine<'_> {
         let (is_zero, wanted) = match condition {
             Condition::Always => (g.bool(true), true),
             Condition::Scc { zero } => (g.not(self.scc()), zero),
-            Condition::Vcc { zero } => (g.equals(self.vcc(), 0), zero),
+            Condition::Vcc { zero } => {
+                self.check_vccz();
+                (g.equals(self.vcc(), 0), zero)
+            }
             Condition::Exec { zero } => (g.equals(self.exec(), 0), zero),
         };
         let is_zero = self.state.decide(g, is_zero);

@@ -63,6 +63,14 @@ impl fmt::Display for Location {
     }
 }
 
+/// The 64-bit address of a wave's private memory, by where an instruction finds it.
+#[derive(Clone, Copy, Debug)]
+pub enum StackBase {
+    /// The first two words of a buffer descriptor.
+    Buffer(Term),
+    FlatScratch(Term),
+}
+
 /// One load or store.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
@@ -75,6 +83,10 @@ pub struct Access {
     pub guard: Term,
     /// Whether the scalar unit makes it.
     pub scalar: bool,
+    /// Whether it is a flat instruction whose address may lie in LDS or on the stack.
+    pub generic: bool,
+    /// For an access to the stack, where the hardware takes that to start.
+    pub stack_base: Option<StackBase>,
     pub line: u32,
 }
 
@@ -102,7 +114,10 @@ pub trait Environment {
     /// The 32 bits that `location` holds on entry: the same term each time.
     fn initial(&mut self, location: Location) -> Term;
 
-    /// Whether these four words are the buffer descriptor of the stack.
+    /// Whether a flat instruction's address is not known to lie in global memory.
+    fn may_be_generic(&self, address: Term) -> bool;
+
+    /// Whether these four words are meant as the buffer descriptor of the stack.
     fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool;
 
     /// The bytes, lowest first.

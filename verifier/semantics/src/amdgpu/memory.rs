@@ -4,10 +4,10 @@
 //! environment serves. An access that the hardware might treat differently, such as one past the
 //! end of a buffer, blocks a proof.
 
-use negzero_isa::{Generation, Instruction, Operand, OperandKind};
-use negzero_term::Term;
+use negzero_isa::{Feature, Generation, Instruction, Operand, OperandKind};
+use negzero_term::{Kind, Term};
 
-use super::interface::{Access, Location};
+use super::interface::{Access, Location, StackBase};
 use super::machine::{Machine, Outcome};
 use super::modifiers::Modifiers;
 use super::operand::Field;
@@ -39,37 +39,42 @@ impl Machine<'_> {
                 (first, second)
             }
         };
-        let (data, space, address) = match transfer.family {
+        let (data, stack_base, address) = match transfer.family {
             Family::Scalar => {
                 let (data, address) = self.scalar_address(instruction)?;
-                (data, AddressSpace::Global, address)
+                (data, None, address)
             }
             Family::Flat => {
                 let [first, second] = self.operands(instruction)?;
                 let (data, address) = order(first, second);
                 self.assume("flat addresses point to global memory");
-                (data, AddressSpace::Global, self.read_vector(address, 2)?)
+                self.check_flat_offset(offset);
+                (data, None, self.read_vector(address, 2)?)
             }
             Family::Global | Family::Scratch => {
                 let [first, second, base] = self.operands(instruction)?;
                 let (data, address) = order(first, second);
-                let (space, address) = self.segment_address(transfer.family, address, base)?;
-                (data, space, address)
+                let (stack, address) =
+                    self.segment_address(transfer.family, address, base, offset)?;
+                (data, stack, address)
             }
             Family::Buffer => {
                 let [data, operands @ ..] = self.operands::<4>(instruction)?;
                 let end = offset + i64::from(transfer.size);
-                let (space, address) = self.buffer_address(operands, end, modifiers)?;
-                (data, space, address)
+                let (stack, address) = self.buffer_address(operands, end, modifiers)?;
+                (data, stack, address)
             }
         };
         let scalar = transfer.family == Family::Scalar;
+        let address = g.offset(address, offset);
         let access = Access {
-            space,
-            address: g.offset(address, offset),
+            space: stack_base.map_or(AddressSpace::Global, |_| AddressSpace::Private),
+            address,
             size: transfer.size,
             guard: g.and(self.state.guard, g.or(g.bool(scalar), self.active())),
             scalar,
+            generic: transfer.family == Family::Flat && self.environment.may_be_generic(address),
+            stack_base,
             line: self.line,
         };
         if transfer.stores {
@@ -110,7 +115,8 @@ impl Machine<'_> {
         family: Family,
         vector: &Operand,
         base: &Operand,
-    ) -> Outcome<(AddressSpace, Term)> {
+        offset: i64,
+    ) -> Outcome<(Option<StackBase>, Term)> {
         let g = self.g;
         let has_base = base.kind != OperandKind::Off;
         if family == Family::Global {
@@ -118,16 +124,18 @@ impl Machine<'_> {
             if has_base {
                 address = g.add(self.read_scalar_pair(base)?, address);
             }
-            return Ok((AddressSpace::Global, address));
+            return Ok((None, address));
         }
-        let mut address = g.constant(32, 0);
-        if has_base {
-            address = self.read_scalar(base, B32)?;
-        }
-        if vector.kind != OperandKind::Off {
-            address = g.add(address, self.read_vector(vector, 1)?);
-        }
-        Ok((AddressSpace::Private, address))
+        let base = has_base.then(|| self.read_scalar(base, B32)).transpose()?;
+        let has_vector = vector.kind != OperandKind::Off;
+        let vector = has_vector
+            .then(|| self.read_vector(vector, 1))
+            .transpose()?;
+        self.check_scratch_address(vector, base, offset);
+        let parts = base.into_iter().chain(vector);
+        let address = parts.fold(g.constant(32, 0), |sum, part| g.add(sum, part));
+        let start = self.read_joined(&[Location::FlatScratchLo, Location::FlatScratchHi]);
+        Ok((Some(StackBase::FlatScratch(start)), address))
     }
 
     /// The address without the immediate offset. `end` is that offset plus the access's size.
@@ -136,7 +144,7 @@ impl Machine<'_> {
         [vector, descriptor, scalar]: &[Operand; 3],
         end: i64,
         modifiers: &mut Modifiers,
-    ) -> Outcome<(AddressSpace, Term)> {
+    ) -> Outcome<(Option<StackBase>, Term)> {
         let g = self.g;
         let Ok(words) = <[Location; 4]>::try_from(self.scalar_locations(descriptor, 4)?) else {
             return self.refuse("`null` as a buffer descriptor");
@@ -156,7 +164,8 @@ impl Machine<'_> {
             let reason = || "the stack is reached at an offset that is not a whole wave's".into();
             self.block_proof(g.not(g.equals(g.extract(scalar, 0, lane_bits), 0)), reason);
             let per_lane = g.lshr(scalar, g.constant(32, lane_bits.into()));
-            return Ok((AddressSpace::Private, g.add(per_lane, vector)));
+            let start = StackBase::Buffer(g.concat(words[1], words[0]));
+            return Ok((Some(start), g.add(per_lane, vector)));
         }
 
         // The top 16 bits of the base are really the stride and the swizzle bits.
@@ -175,10 +184,7 @@ impl Machine<'_> {
             let reason = || "a buffer access may be out of range".into();
             self.block_proof(g.and(self.active(), outside), reason);
         }
-        Ok((
-            AddressSpace::Global,
-            g.add(g.concat(words[1], words[0]), offset),
-        ))
+        Ok((None, g.add(g.concat(words[1], words[0]), offset)))
     }
 
     fn store(&mut self, transfer: Transfer, data: &Operand, access: &Access) -> Outcome<()> {
@@ -197,14 +203,27 @@ impl Machine<'_> {
         } else {
             self.store_lanes(access, &locations);
         }
-        // From gfx10, stores have a counter of their own.
-        if self.target.generation() < Generation::Gfx10 {
-            self.state.outstanding.issue_vector();
+        for ticket in self.issue(access, true) {
+            for &location in &locations {
+                self.state.outstanding.claim(location, u32::MAX, ticket);
+            }
         }
         if g.value(access.guard) == Some(0) {
             return Ok(());
         }
         self.environment.store(access, &bytes)
+    }
+
+    /// What a d16 load does to the other half. With SRAM ECC, it has to write a whole register.
+    fn beside_d16(&self) -> Rest {
+        if self.target.has(Feature::SramEcc) {
+            Rest::Zeroed
+        } else if self.target.has(Feature::MayHaveSramEcc) {
+            let name = "whether SRAM ECC is on, so that a d16 load zeroes the other half";
+            Rest::ZeroedIf(self.g.variable(name, Kind::Fact, 1))
+        } else {
+            Rest::Kept
+        }
     }
 
     fn load(&mut self, transfer: Transfer, data: &Operand, access: &Access) -> Outcome<()> {
@@ -215,22 +234,20 @@ impl Machine<'_> {
                 let misaligned = g.not(g.equals(g.extract(access.address, 0, alignment), 0));
                 self.block_proof(misaligned, || "a scalar load may be misaligned".into());
             }
+            self.spoil_vccz_by_load();
             self.scalar_locations(data, dwords)?
         } else {
-            self.state.outstanding.issue_vector();
             self.vector_locations(data, dwords)?
         };
+        let tickets = self.issue(access, false);
         let bytes = match g.value(access.guard) {
             Some(0) => vec![g.constant(8, 0); access.size as usize],
             _ => self.environment.load(access)?,
         };
         let (width, rest) = match transfer.lanes {
             Lanes::Whole => (32, Rest::Zeroed),
-            Lanes::LowHalf | Lanes::HighHalf => (16, Rest::Kept),
+            Lanes::LowHalf | Lanes::HighHalf => (16, self.beside_d16()),
         };
-        if rest == Rest::Kept && matches!(self.target.version(), (9, 0, 6 | 8 | 10) | (9, 4.., _)) {
-            self.assume("SRAM ECC is off, so a d16 load keeps the other half");
-        }
         let low = Field::half(transfer.lanes == Lanes::HighHalf).low;
         for (&location, bytes) in locations.iter().zip(bytes.chunks(4)) {
             let value = match g.join(bytes) {
@@ -243,12 +260,11 @@ impl Machine<'_> {
                 low,
                 rest,
             };
-            // Vector loads return in order, so one may overwrite another.
-            if access.scalar {
-                self.check_overwrite(location, u32::MAX);
-            }
+            self.check_reload(location, place.bits(width), access);
             self.put(&place, value);
-            (self.state.outstanding).expect(location, place.bits(width), access.scalar);
+            for &ticket in &tickets {
+                (self.state.outstanding).claim(location, place.bits(width), ticket);
+            }
             self.record(location.to_string(), value, None);
         }
         if access.space == AddressSpace::Private {

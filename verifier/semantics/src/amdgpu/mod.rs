@@ -6,6 +6,7 @@
 
 mod alu;
 mod constant;
+mod errata;
 mod flow;
 mod interface;
 mod lanes;
@@ -26,5 +27,7 @@ mod tests;
 mod waits;
 
 pub use flow::emulate;
-pub use interface::{Access, Ending, Environment, Executed, Exit, Location, RegisterAccess};
+pub use interface::{
+    Access, Ending, Environment, Executed, Exit, Location, RegisterAccess, StackBase,
+};
 pub use table::{Accuracy, Modelled, listing};

@@ -43,6 +43,7 @@ impl Machine<'_> {
         match field.register {
             None => self.set_mode(field.low, value),
             Some(location) => {
+                self.check_writable(location);
                 let whole = self.g.insert(self.peek(location), field.low, value);
                 self.state.registers.insert(location, whole);
             }

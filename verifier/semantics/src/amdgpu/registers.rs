@@ -177,10 +177,7 @@ impl Machine<'_> {
 
     /// A register's value, of which the instruction uses `bits`.
     pub(super) fn read(&mut self, location: Location, bits: u32) -> Term {
-        if self.state.outstanding.touches(location, bits) {
-            let reason = || format!("{location} is read before the wait for its load");
-            self.block_proof(self.g.bool(true), reason);
-        }
+        self.check_read(location, bits);
         self.peek(location)
     }
 
@@ -220,12 +217,17 @@ impl Machine<'_> {
         self.g.bit(self.peek(Location::Scc), 0)
     }
 
-    /// Blocks a proof if an outstanding load could later overwrite these bits.
-    pub(super) fn check_overwrite(&self, location: Location, bits: u32) {
-        if self.state.outstanding.touches(location, bits) {
-            let reason = || format!("{location} is written before the wait for its load");
-            self.block_proof(self.g.bool(true), reason);
-        }
+    /// Blocks a proof if the hardware would drop a kernel's or a function's write to `location`.
+    pub(super) fn check_writable(&self, location: Location) {
+        let is_read_only = match location {
+            Location::Trap(_) => true,
+            Location::FlatScratchLo | Location::FlatScratchHi => {
+                self.target.has(Feature::ArchitectedFlatScratch)
+            }
+            _ => false,
+        };
+        let reason = || format!("the code writes {location}, which only a trap handler may");
+        self.block_proof(self.g.bool(is_read_only), reason);
     }
 
     /// Writes a value of up to 64 bits to a scalar operand, with zeros above it.
@@ -261,7 +263,9 @@ impl Machine<'_> {
             [_, _] => g.zext(value, 64),
             _ => value,
         };
+        self.update_vccz(&place.locations);
         for (&location, at) in place.locations.iter().zip(0..) {
+            self.check_writable(location);
             let mut dword = g.extract(value, 32 * at, 32);
             if location.is_per_lane() {
                 let active = self.active();

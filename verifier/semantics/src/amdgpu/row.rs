@@ -37,11 +37,14 @@ pub(super) enum Action {
 pub(super) enum Wait {
     /// `s_waitcnt`, which names a count for each.
     Each,
-    /// Vector loads, with the count from this bit of the operand upward.
-    Vector {
-        low: u32,
-    },
+    Vector,
     Scalar,
+    /// `lgkmcnt`, which gfx12 splits in two.
+    ScalarAndShared,
+    /// `dscnt`, in the low bits. Any count above it is of stores, which own no register.
+    Shared,
+    /// `loadcnt` in the high byte, and `dscnt` in the low one.
+    VectorAndShared,
     Idle,
 }
 
@@ -213,6 +216,8 @@ pub(super) enum OtherHalf {
     ZeroedOnGfx9,
     KeptOnGfx9,
     DisputedOnGfx9,
+    /// Zeroed on gfx9, kept from gfx11, and either in between.
+    DisputedOnGfx10,
     /// The result goes to the high half, and the low one is kept.
     IsLow,
 }

@@ -3,7 +3,7 @@
 //! An instruction is looked up in the table for this target, and its row's action is carried out.
 //! ALU results are written only after all sources are read, which a dual pair relies on.
 
-use negzero_isa::{Encoding, Instruction, ItemKind, OperandKind};
+use negzero_isa::{Encoding, Generation, Instruction, ItemKind, OperandKind};
 use negzero_term::Term;
 
 use super::interface::{Ending, Executed, Location, RegisterAccess, Written};
@@ -32,6 +32,9 @@ impl Machine<'_> {
         } else {
             self.g.and(self.state.guard, self.active())
         };
+        if matches!(kind, ItemKind::InlineAsm(_)) || !kind.instructions().iter().all(is_scalar) {
+            self.check_vgprs_kept("a vector instruction runs");
+        }
         let mut next = Next::Continue;
         match kind {
             ItemKind::Label(_) => {}
@@ -180,13 +183,22 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The one message that changes nothing: a finished wave gives its VGPRs back early.
-    fn message(&self, instruction: &Instruction) -> Outcome<()> {
+    /// The one message that is modelled: a finished wave gives its VGPRs back early.
+    fn message(&mut self, instruction: &Instruction) -> Outcome<()> {
         let [message] = self.operands(instruction)?;
-        if message.to_string() != "sendmsg(MSG_DEALLOC_VGPRS)" {
+        if message.to_string() != "sendmsg(MSG_DEALLOC_VGPRS)"
+            || self.target.generation() < Generation::Gfx11
+        {
             return self.refuse("this message");
         }
+        self.state.released_vgprs = true;
         Ok(())
+    }
+
+    /// Blocks a proof if the wave may have no VGPRs left for `event`.
+    pub(super) fn check_vgprs_kept(&self, event: &str) {
+        let reason = || format!("{event} after MSG_DEALLOC_VGPRS has given up the VGPRs");
+        self.block_proof(self.g.bool(self.state.released_vgprs), reason);
     }
 
     fn inline_asm(&mut self, text: &str, guard: Term) -> Outcome<()> {

@@ -1,15 +1,92 @@
-//! The wait instructions.
+//! The counters that each memory instruction joins, and the instructions that wait on them.
 //!
 //! The emulator gives a load its value at once, and remembers that it is outstanding. A wait only
-//! updates that record. Using the register before then blocks a proof.
+//! updates that record. Using the register before then blocks a proof. The rules are those of
+//! LLVM's `SIInsertWaitcnts`.
 
 use negzero_isa::{Generation, Instruction, ModifierValue, OperandKind, SpecialRegister};
 
+use super::interface::{Access, Ending, Location};
 use super::machine::{Machine, Outcome};
 use super::modifiers::Modifiers;
 use super::row::Wait;
+use super::state::{Counter, Ticket};
 
 impl Machine<'_> {
+    /// Counts an access, and gives its place on each counter through which it owns its data
+    /// registers.
+    pub(super) fn issue(&mut self, access: &Access, stores: bool) -> Vec<Ticket> {
+        let generation = self.target.generation();
+        // Before gfx10, a flat access that goes to LDS leaves the other counter early.
+        let in_order = !access.scalar && (!access.generic || generation >= Generation::Gfx10);
+        let counters = [
+            (Counter::Scalar, access.scalar),
+            // From gfx10, stores have a counter of their own.
+            (
+                Counter::Vector,
+                !access.scalar && (!stores || generation < Generation::Gfx10),
+            ),
+            (Counter::Shared, access.generic),
+            (Counter::Export, stores && generation == Generation::Gfx6),
+        ];
+        let joined = counters.into_iter().filter(|&(_, joins)| joins);
+        let tickets = joined.map(|(counter, _)| Ticket { counter, in_order });
+        tickets
+            .inspect(|&ticket| self.state.outstanding.issue(ticket))
+            .filter(|ticket| !stores || ticket.counter == Counter::Export)
+            .collect()
+    }
+
+    /// Blocks a proof if a load has yet to fill these bits.
+    pub(super) fn check_read(&self, location: Location, bits: u32) {
+        let mut owners = self.state.outstanding.owners(location, bits);
+        if owners.any(|owner| owner != Counter::Export) {
+            let reason = || format!("{location} is read before the wait for its load");
+            self.block_proof(self.g.bool(true), reason);
+        }
+    }
+
+    /// Blocks a proof if a memory instruction could later overwrite these bits, or read them.
+    pub(super) fn check_overwrite(&self, location: Location, bits: u32) {
+        // Before gfx12, a write to one half depends on the whole register (`d16-write-vgpr32`).
+        let bits = match self.target.generation() {
+            Generation::Gfx12 => bits,
+            _ => u32::MAX,
+        };
+        self.report_overwrite(
+            location,
+            self.state.outstanding.owners(location, bits).next(),
+        );
+    }
+
+    /// [`Self::check_overwrite`] for a load. Before gfx12, plain vector loads write their
+    /// registers in order, so one may overwrite another.
+    pub(super) fn check_reload(&self, location: Location, bits: u32, access: &Access) {
+        let in_order = !access.generic && self.target.generation() < Generation::Gfx12;
+        let mut owners = self.state.outstanding.owners(location, bits);
+        let rival = owners.find(|&owner| owner != Counter::Vector || !in_order);
+        self.report_overwrite(location, rival);
+    }
+
+    fn report_overwrite(&self, location: Location, owner: Option<Counter>) {
+        if let Some(owner) = owner.map(operation) {
+            let reason = || format!("{location} is written before the wait for its {owner}");
+            self.block_proof(self.g.bool(true), reason);
+        }
+    }
+
+    /// The code that runs after a return may use any register at once.
+    pub(super) fn check_waits_at(&self, ending: Ending) {
+        if let Some((location, owner)) = self.state.outstanding.any()
+            && ending != Ending::EndProgram
+        {
+            let owner = operation(owner);
+            let reason =
+                || format!("the code returns before the wait for its {owner} of {location}");
+            self.block_proof(self.g.bool(true), reason);
+        }
+    }
+
     pub(super) fn wait(
         &mut self,
         wait: Wait,
@@ -23,37 +100,63 @@ impl Machine<'_> {
             (_, [register, code]) if register.kind == null => Some(self.immediate(code)? as u32),
             _ => return self.refuse("this form of wait"),
         };
-        let (vector, scalar) = match (wait, code) {
-            (Wait::Idle, _) => (Some(0), Some(0)),
-            (Wait::Scalar, _) => (None, code),
-            (Wait::Vector { low }, _) => (code.map(|code| code >> low), None),
+        let generation = self.target.generation();
+        let [vector, scalar, shared, export] = match (wait, code) {
+            (Wait::Idle, _) => [Some(0); 4],
+            (Wait::Vector, _) => [code, None, None, None],
+            (Wait::Scalar, _) => [None, code, None, None],
+            (Wait::ScalarAndShared, _) => [None, code, code, None],
+            (Wait::Shared, _) => [None, None, code.map(|code| code & 63), None],
+            (Wait::VectorAndShared, _) => [
+                code.map(|code| code >> 8),
+                None,
+                code.map(|code| code & 63),
+                None,
+            ],
             (Wait::Each, Some(code)) => {
-                let (vector, scalar) = unpack_counts(self.target.generation(), code);
-                (Some(vector), Some(scalar))
+                let [vector, lgkm, export] = unpack_counts(generation, code);
+                [vector, lgkm, lgkm, export].map(Some)
             }
             (Wait::Each, None) => {
-                modifiers.ignore(&["expcnt"]);
-                let mut count = |name| {
+                let [vector, lgkm, export] = ["vmcnt", "lgkmcnt", "expcnt"].map(|name| {
                     modifiers.take(name, |value| match value {
                         ModifierValue::Call(count) => count.parse().ok(),
                         _ => None,
                     })
-                };
-                (count("vmcnt"), count("lgkmcnt"))
+                });
+                [vector, lgkm, lgkm, export]
             }
         };
-        self.state.outstanding.wait(vector, scalar);
+        for (counter, count) in [
+            (Counter::Vector, vector),
+            (Counter::Scalar, scalar),
+            (Counter::Shared, shared),
+            (Counter::Export, export),
+        ] {
+            if let Some(count) = count {
+                self.state.outstanding.wait(counter, count);
+            }
+        }
         Ok(())
     }
 }
 
-/// The vector and scalar counts in the numeric operand of `s_waitcnt`.
-fn unpack_counts(generation: Generation, code: u32) -> (u32, u32) {
-    let split = code & 15 | (code >> 14 & 3) << 4;
+fn operation(counter: Counter) -> &'static str {
+    match counter {
+        Counter::Export => "store",
+        _ => "load",
+    }
+}
+
+/// `vmcnt`, `lgkmcnt` and `expcnt` in the numeric operand of `s_waitcnt`.
+fn unpack_counts(generation: Generation, code: u32) -> [u32; 3] {
+    let (split, export) = (code & 15 | (code >> 14 & 3) << 4, code >> 4 & 7);
     match generation {
-        Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => (code & 15, code >> 8 & 15),
-        Generation::Gfx9 => (split, code >> 8 & 15),
-        Generation::Gfx10 => (split, code >> 8 & 63),
-        Generation::Gfx11 | Generation::Gfx12 => (code >> 10 & 63, code >> 4 & 63),
+        Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => {
+            [code & 15, code >> 8 & 15, export]
+        }
+        Generation::Gfx9 => [split, code >> 8 & 15, export],
+        Generation::Gfx10 => [split, code >> 8 & 63, export],
+        Generation::Gfx11 | Generation::Gfx12 => [code >> 10 & 63, code >> 4 & 63, code & 7],
     }
 }

@@ -7,13 +7,16 @@
 use std::collections::BTreeMap;
 
 use negzero_ir::Function;
-use negzero_isa::convention::{Exit as Leaves, Form, Layout, Leaf, Location as Home};
+use negzero_isa::convention::{Exit as Leaves, Form, Layout, Leaf, Location as Home, Resources};
 use negzero_isa::{Program, Target};
 use negzero_term::{Format, Graph, Term};
 
+use super::accesses::AccessRules;
+use super::descriptor;
 use super::entry::{self, Entry, location};
 use super::ports::Ports;
-use crate::address::Address;
+use super::stack::{FLAT_SCRATCH, Stack};
+use crate::address::{Address, AddressSpace};
 use crate::amdgpu::{self, Access, Ending, Environment, Exit, Location, RegisterAccess};
 use crate::caveat::Caveat;
 use crate::ir::{Lane, Meaning};
@@ -33,6 +36,11 @@ pub(crate) struct Boundary<'a> {
     layout: &'a Layout,
     entry: Entry<'a>,
     ports: Ports<'a>,
+    rules: AccessRules<'a>,
+    /// What the code's kernel descriptor asks for, if it has one.
+    resources: Option<Resources>,
+    /// Where an access breaks a rule of the machine.
+    faults: Vec<Caveat>,
 }
 
 impl<'a> Boundary<'a> {
@@ -59,6 +67,9 @@ impl<'a> Boundary<'a> {
             layout,
             entry: Entry::new(g, function, target, layout, arguments),
             ports: Ports::new(g),
+            rules: AccessRules::new(g, target),
+            resources: None,
+            faults: Vec::new(),
         })
     }
 
@@ -79,6 +90,8 @@ impl<'a> Boundary<'a> {
     ) -> Result<Comparison, Unsupported> {
         let (g, target) = (self.g, self.target);
         self.ports.expect(&source.effects);
+        self.rules.expect(self.function, &source.effects);
+        self.resources = Resources::of(program, target);
         let exit = amdgpu::emulate(g, program, target, self.entry.mode(), self)?;
         let mut observations = Vec::new();
         for (at, (leaf, ty)) in self
@@ -106,10 +119,21 @@ impl<'a> Boundary<'a> {
         )?);
         self.entry.memory.check_limit(self.function.line)?;
         let mut caveats = self.convention_violations(&exit);
+        if let Some(resources) = &self.resources {
+            caveats.extend(descriptor::caveats(
+                g,
+                resources,
+                self.function,
+                target,
+                program,
+                &exit,
+            ));
+        }
         let uncertain_layout = self.layout.doubt.as_deref();
         caveats.extend(uncertain_layout.map(|why| Caveat::blocks_all_counterexamples(g, why)));
         self.ports.finish(&mut observations, &mut caveats);
         caveats.extend(exit.caveats);
+        caveats.append(&mut self.faults);
         let mut assumptions = vec!["one lane is active".to_owned()];
         assumptions.extend(
             [
@@ -249,20 +273,56 @@ impl<'a> Boundary<'a> {
                 "the code returns with another MODE",
             ));
         }
-        for saved in self
+        let saved = self
             .layout
             .callee_saved
             .iter()
-            .flat_map(|&run| Location::of(run))
-        {
-            if let Some(&value) = exit.registers.get(&saved) {
+            .flat_map(|&run| Location::of(run));
+        // The caller goes on reaching its own stack through these.
+        let resource = self
+            .layout
+            .scratch_resource
+            .into_iter()
+            .flat_map(Location::of);
+        let reserved =
+            (resource.chain(FLAT_SCRATCH)).filter(|_| self.layout.exit == Leaves::Return);
+        let kept =
+            (saved.map(|at| (at, "callee-saved"))).chain(reserved.map(|at| (at, "reserved")));
+        for (location, duty) in kept {
+            if let Some(&value) = exit.registers.get(&location) {
                 broken.push(Caveat::blocks_proof(
-                    g.ne(value, self.entry.register(saved)),
-                    format!("the code changes {saved}, which is callee-saved"),
+                    g.ne(value, self.entry.register(location)),
+                    format!("the code changes {location}, which is {duty}"),
                 ));
             }
         }
         broken
+    }
+
+    /// Holds an access to real memory to the rules of the machine.
+    fn check_access(&mut self, access: &Access, stores: bool) {
+        self.entry.note_use(access);
+        let stack = Stack {
+            g: self.g,
+            target: self.target,
+            layout: self.layout,
+            entry: &self.entry,
+            resources: self.resources.as_ref(),
+        };
+        let mut faults = (access.stack_base).map_or(Vec::new(), |base| stack.faults(access, base));
+        faults.extend(self.rules.faults(access, stores));
+        for (condition, reason) in faults {
+            self.add_fault(access, condition, reason);
+        }
+    }
+
+    fn add_fault(&mut self, access: &Access, condition: Term, reason: &str) {
+        let (g, condition) = (self.g, self.g.and(access.guard, condition));
+        let is_new = |known: &Caveat| known.condition != condition;
+        if g.value(condition) != Some(0) && self.faults.iter().all(is_new) {
+            let reason = format!("{reason} (line {})", access.line);
+            self.faults.push(Caveat::blocks_proof(condition, reason));
+        }
     }
 }
 
@@ -271,8 +331,13 @@ impl Environment for Boundary<'_> {
         self.entry.register(location)
     }
 
+    fn may_be_generic(&self, bits: Term) -> bool {
+        let space = AddressSpace::Global;
+        self.rules.may_be_generic(Address { space, bits })
+    }
+
     fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool {
-        // A kernel adds its wave's offset to the base, in the first two words.
+        // The first two words are the base, which `Stack` checks for each access.
         let expected = self
             .layout
             .scratch_resource
@@ -287,14 +352,23 @@ impl Environment for Boundary<'_> {
     fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
         let (g, kernel, size) = (self.g, &self.entry.kernel, access.size.into());
         if let Some(offset) = kernel.offset_of(g, access.address, access.line)? {
-            return Ok(kernel.bytes(g, offset, size));
+            let bytes = kernel.bytes(g, offset, size);
+            // Compilers round a load's size up, so only where it starts is held to the limit.
+            let limit = self.resources.as_ref().and_then(|it| it.kernarg_bytes);
+            let is_beyond = limit.is_some_and(|limit| offset >= limit.into());
+            let reason = "the code reads past the arguments that its kernel descriptor asks for";
+            self.add_fault(access, g.bool(is_beyond), reason);
+            return Ok(bytes);
         }
         if let Some(bytes) = self.ports.load(access)? {
             return Ok(bytes);
         }
-        self.entry.note_use(access);
+        self.check_access(access, false);
         let bytes = self.entry.memory.bits(g, access.start(), size);
         self.entry.memory.check_limit(access.line)?;
+        if access.scalar {
+            return Ok(self.rules.with_stale_padding(access, bytes));
+        }
         Ok(bytes)
     }
 
@@ -303,7 +377,7 @@ impl Environment for Boundary<'_> {
             return Ok(());
         }
         (self.entry.kernel).refuse_store(self.g, access.address, access.line)?;
-        self.entry.note_use(access);
+        self.check_access(access, true);
         self.entry.memory.store(
             self.g,
             access.start(),

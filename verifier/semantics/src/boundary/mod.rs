@@ -4,8 +4,11 @@
 //! are read back from where the convention puts them. Whatever the convention leaves undefined is
 //! an unknown input, so code that depends on it is not proved.
 
+mod accesses;
 mod compare;
+mod descriptor;
 mod entry;
 mod ports;
+mod stack;
 
 pub(crate) use compare::Boundary;

@@ -120,7 +120,13 @@ impl Machine<'_> {
     pub(super) fn other_half(&self, rule: OtherHalf) -> Rest {
         match (self.target.generation(), rule) {
             (generation, _) if generation < Generation::Gfx9 => Rest::Zeroed,
-            (Generation::Gfx9, OtherHalf::ZeroedOnGfx9) => Rest::Zeroed,
+            (Generation::Gfx9, OtherHalf::ZeroedOnGfx9 | OtherHalf::DisputedOnGfx10) => {
+                Rest::Zeroed
+            }
+            (Generation::Gfx10, OtherHalf::DisputedOnGfx10) => {
+                let name = "whether gfx10's v_sat_pk_u8_i16 zeroes the high half";
+                Rest::ZeroedIf(self.g.variable(name, Kind::Fact, 1))
+            }
             (Generation::Gfx9, OtherHalf::DisputedOnGfx9) => {
                 let name = "whether gfx9's v_mac_f16 zeroes the high half";
                 Rest::ZeroedIf(self.g.variable(name, Kind::Fact, 1))

@@ -1,65 +1,92 @@
-//! Loads whose results have not been waited for.
+//! Registers that a memory instruction still owns, because it has not been waited for.
 //!
-//! Vector memory returns in order, so waiting for a count of `n` completes all but the last `n`
-//! operations. Scalar loads return in any order, and only a count of zero completes them.
+//! Each operation joins one or two counters. Where operations leave a counter in order, waiting for
+//! a count of `n` completes all but the last `n` of them. One that may leave out of order, such as
+//! a scalar load, is completed only by a count of zero, and tells nothing about earlier ones.
 
 use crate::amdgpu::interface::Location;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::amdgpu) enum Counter {
+    /// `vmcnt`, or gfx12's `loadcnt`.
+    Vector,
+    /// The scalar loads in `lgkmcnt`, or gfx12's `kmcnt`.
+    Scalar,
+    /// The flat accesses in `lgkmcnt`, or gfx12's `dscnt`.
+    Shared,
+    /// `expcnt`: the stores of gfx6 that have yet to read their data.
+    Export,
+}
+
+/// An operation's place on a counter.
 #[derive(Clone, Copy)]
-struct Load {
+pub(in crate::amdgpu) struct Ticket {
+    pub counter: Counter,
+    pub in_order: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Claim {
     location: Location,
-    /// The bits of the register that it fills.
+    /// The bits of the register that the operation fills or reads.
     bits: u32,
-    /// How many operations have joined the vector queue since; `None` for a scalar load.
+    counter: Counter,
+    /// How many operations have joined the counter in order since; `None` if that does not help.
     followers: Option<u32>,
 }
 
 #[derive(Clone, Default)]
 pub(in crate::amdgpu) struct Outstanding {
-    loads: Vec<Load>,
+    claims: Vec<Claim>,
 }
 
 impl Outstanding {
-    /// Counts an operation that joins the vector queue.
-    pub fn issue_vector(&mut self) {
-        let counts = self.loads.iter_mut().flat_map(|load| &mut load.followers);
-        counts.for_each(|followers| *followers += 1);
+    /// Counts an operation that joins a counter.
+    pub fn issue(&mut self, ticket: Ticket) {
+        let claims = self.claims.iter_mut();
+        let earlier = claims.filter(|claim| ticket.in_order && claim.counter == ticket.counter);
+        (earlier.flat_map(|claim| &mut claim.followers)).for_each(|followers| *followers += 1);
     }
 
-    pub fn expect(&mut self, location: Location, bits: u32, scalar: bool) {
-        self.insert(Load {
+    /// Gives these bits to the operation that was issued last.
+    pub fn claim(&mut self, location: Location, bits: u32, ticket: Ticket) {
+        self.insert(Claim {
             location,
             bits,
-            followers: (!scalar).then_some(0),
+            counter: ticket.counter,
+            followers: ticket.in_order.then_some(0),
         });
     }
 
-    fn insert(&mut self, new: Load) {
-        let same = |load: &&mut Load| (load.location, load.bits) == (new.location, new.bits);
-        match self.loads.iter_mut().find(same) {
-            Some(load) => load.followers = load.followers.min(new.followers),
-            None => self.loads.push(new),
+    fn insert(&mut self, new: Claim) {
+        let key = |claim: &Claim| (claim.location, claim.bits, claim.counter);
+        match self.claims.iter_mut().find(|claim| key(claim) == key(&new)) {
+            Some(claim) => claim.followers = claim.followers.min(new.followers),
+            None => self.claims.push(new),
         }
     }
 
-    /// Whether a load may yet change any of these bits.
-    pub fn touches(&self, location: Location, bits: u32) -> bool {
-        (self.loads.iter()).any(|load| load.location == location && load.bits & bits != 0)
+    /// The counter of each operation that owns any of these bits.
+    pub fn owners(&self, location: Location, bits: u32) -> impl Iterator<Item = Counter> {
+        let owns = move |claim: &&Claim| claim.location == location && claim.bits & bits != 0;
+        self.claims.iter().filter(owns).map(|claim| claim.counter)
     }
 
-    /// Some register that a load may yet change.
-    pub fn any(&self) -> Option<Location> {
-        self.loads.first().map(|load| load.location)
+    /// Some register that is still owned.
+    pub fn any(&self) -> Option<(Location, Counter)> {
+        (self.claims.first()).map(|claim| (claim.location, claim.counter))
+    }
+
+    pub fn has_scalar_load(&self) -> bool {
+        (self.claims.iter()).any(|claim| claim.counter == Counter::Scalar)
     }
 
     pub fn join(&mut self, other: Outstanding) {
-        other.loads.into_iter().for_each(|load| self.insert(load));
+        (other.claims.into_iter()).for_each(|claim| self.insert(claim));
     }
 
-    pub fn wait(&mut self, vector: Option<u32>, scalar: Option<u32>) {
-        self.loads.retain(|load| match load.followers {
-            Some(followers) => vector.is_none_or(|count| followers < count),
-            None => scalar != Some(0),
-        });
+    pub fn wait(&mut self, counter: Counter, count: u32) {
+        (self.claims)
+            .retain(|claim| claim.counter != counter || claim.followers.unwrap_or(0) < count);
     }
 }

@@ -9,6 +9,7 @@ mod path;
 mod scalar;
 mod spills;
 
+pub(super) use loads::{Counter, Ticket};
 pub(super) use mode::Mode;
 pub(super) use path::State;
 pub(super) use spills::Holder;

@@ -20,6 +20,10 @@ pub(in crate::amdgpu) struct State {
     pub mode: Term,
     pub outstanding: Outstanding,
     pub spills: SpillSlots,
+    /// Whether the bit that `s_cbranch_vccz` tests may disagree with VCC.
+    pub vccz_is_stale: bool,
+    /// Whether the wave may have given up its VGPRs.
+    pub released_vgprs: bool,
     /// The branch conditions that lead here, in order. Keeping them apart lets a join cancel
     /// the last ones.
     conditions: Vec<Term>,
@@ -35,6 +39,8 @@ impl State {
             mode,
             outstanding: Outstanding::default(),
             spills: SpillSlots::default(),
+            vccz_is_stale: false,
+            released_vgprs: false,
             conditions: Vec::new(),
             guard: g.bool(true),
         }
@@ -90,6 +96,8 @@ impl State {
         }
         self.mode = mode::select(g, theirs, other.mode, self.mode);
         self.outstanding.join(other.outstanding);
+        self.vccz_is_stale |= other.vccz_is_stale;
+        self.released_vgprs |= other.released_vgprs;
         self.spills.join(g, theirs, &other.spills);
         theirs
     }

@@ -7,16 +7,19 @@ use super::builder::Table;
 use super::chips::*;
 use crate::amdgpu::row::{Action, Condition, Wait};
 
-/// Scheduling hints, cache maintenance, and waits for what is never read here.
+/// The instructions that are ignored, with all their operands and modifiers.
 #[rustfmt::skip]
-const NO_EFFECT: [(&str, Chips); 28] = [
+const NO_EFFECT: [(&str, Chips); 26] = [
+    // These change only when instructions are fetched and issued.
     ("s_nop", ALL), ("v_nop", ALL), ("s_sleep", ALL), ("s_setprio", ALL),
     ("s_clause", since(GFX10)), ("s_delay_alu", since(GFX11)),
     ("s_inst_prefetch", between(GFX10, GFX11)), ("s_set_inst_prefetch_distance", GFX11),
     ("s_waitcnt_depctr", since(GFX10)), ("s_wait_alu", GFX12),
+    // These wait for stores, which own no register on these chips, or for refused instructions.
     ("s_waitcnt_vscnt", between(GFX10, GFX11)), ("s_waitcnt_expcnt", between(GFX10, GFX11)),
-    ("s_wait_storecnt", GFX12), ("s_wait_storecnt_dscnt", GFX12), ("s_wait_dscnt", GFX12),
+    ("s_wait_storecnt", GFX12),
     ("s_wait_expcnt", GFX12), ("s_wait_samplecnt", GFX12), ("s_wait_bvhcnt", GFX12),
+    // These only make caches fresher, and no proof relies on a stale one.
     ("s_dcache_inv", ALL), ("buffer_wbinvl1", until(GFX90A)), ("buffer_wbinvl1_vol", between(GFX7, GFX90A)),
     ("buffer_gl0_inv", between(GFX10, GFX11)), ("buffer_gl1_inv", between(GFX10, GFX11)),
     ("buffer_wbl2", CDNA2), ("buffer_invl2", GFX90A), ("buffer_inv", between(GFX942, GFX950)),
@@ -33,12 +36,14 @@ pub(super) fn rows(t: &mut Table) {
     }
     t.row("s_setpc_b64", ALL, Action::Return);
     t.row("s_endpgm", ALL, Action::EndProgram);
-    t.row("s_sendmsg", ALL, Action::Message).source("only MSG_DEALLOC_VGPRS, which changes no value");
+    t.row("s_sendmsg", ALL, Action::Message).source("only MSG_DEALLOC_VGPRS, after which no VGPR may be used");
 
     t.row("s_waitcnt", ALL, Action::Wait(Wait::Each));
-    t.row("s_waitcnt_vmcnt", between(GFX10, GFX11), Action::Wait(Wait::Vector { low: 0 })).also("s_wait_loadcnt", GFX12);
-    t.row("s_waitcnt_lgkmcnt", between(GFX10, GFX11), Action::Wait(Wait::Scalar)).also("s_wait_kmcnt", GFX12);
-    t.row("s_wait_loadcnt_dscnt", GFX12, Action::Wait(Wait::Vector { low: 8 }));
+    t.row("s_waitcnt_vmcnt", between(GFX10, GFX11), Action::Wait(Wait::Vector)).also("s_wait_loadcnt", GFX12);
+    t.row("s_waitcnt_lgkmcnt", between(GFX10, GFX11), Action::Wait(Wait::ScalarAndShared));
+    t.row("s_wait_kmcnt", GFX12, Action::Wait(Wait::Scalar));
+    t.row("s_wait_dscnt", GFX12, Action::Wait(Wait::Shared)).also("s_wait_storecnt_dscnt", GFX12);
+    t.row("s_wait_loadcnt_dscnt", GFX12, Action::Wait(Wait::VectorAndShared));
     t.row("s_wait_idle", since(GFX10), Action::Wait(Wait::Idle));
 
     t.row("s_round_mode", since(GFX10), Action::SetModeField { low: 0 });

@@ -22,22 +22,22 @@ pub(super) fn rows(t: &mut Table) {
 #[rustfmt::skip]
 fn between_floats(t: &mut Table) {
     let convert: Meaning = |o| converted(o, o.rounding());
-    let nearest: Meaning = |o| converted(o, Rounding::NearestEven);
     let flushing = "whether it flushes when MODE does is unconfirmed";
     t.alu("v_cvt_f16_f32", ALL, F16, &[F32], to_half).also("s_cvt_f16_f32", SCALAR_FLOAT)
         .disputed(until(GFX7), "which of MODE's rounding fields it obeys is unconfirmed");
     t.alu("v_cvt_f32_f16", ALL, F32, &[F16], convert).denormals(InputsByMode).also("s_cvt_f32_f16", SCALAR_FLOAT);
     t.alu("s_cvt_hi_f32_f16", SCALAR_FLOAT, F32, &[B32], from_high_half).denormals(Kept).nan(Nan::Own);
-    t.alu("v_cvt_f32_f64", ALL, F32, &[F64], convert);
+    t.alu("v_cvt_f32_f64", ALL, F32, &[F64], to_single)
+        .disputed(ALL, "which of MODE's rounding fields it obeys is unconfirmed");
     t.alu("v_cvt_f64_f32", ALL, F64, &[F32], convert).denormals(InputsByMode);
     t.alu("v_cvt_f32_bf16", GFX950, F32, &[BF16], convert).denormals(Unconfirmed).disputed(ALL, flushing);
     t.alu("v_cvt_pkrtz_f16_f32", ALL, F16, &[F32; 2], |o| converted(o, Rounding::TowardZero)).form(Pair)
         .also("v_cvt_pk_rtz_f16_f32", since(GFX11)).also("s_cvt_pk_rtz_f16_f32", SCALAR_FLOAT)
         .denormals(Unconfirmed).disputed(ALL, flushing);
-    for ty in [F16, BF16] {
-        t.alu(format!("v_cvt_pk_{}_f32", ty.name()), GFX950, ty, &[F32; 2], nearest).form(Pair)
-            .denormals(Unconfirmed).disputed(ALL, flushing);
-    }
+    t.alu("v_cvt_pk_bf16_f32", GFX950, BF16, &[F32; 2], |o| converted(o, Rounding::NearestEven)).form(Pair)
+        .denormals(Unconfirmed).disputed(ALL, flushing);
+    t.alu("v_cvt_pk_f16_f32", GFX950, F16, &[F32; 2], to_packed_half).form(Pair)
+        .denormals(Unconfirmed).disputed(ALL, "whether it rounds and flushes as MODE says is unconfirmed");
 }
 
 fn converted(o: &Operation, rounding: Rounding) -> Term {
@@ -55,6 +55,22 @@ fn to_half(o: &Operation) -> Term {
         by_f32_field,
         converted(o, o.mode().rounding(Format::F32)),
         usual,
+    )
+}
+
+/// LLVM sets the f64 field for `llvm.fptrunc.round`, though the result is an f32.
+fn to_single(o: &Operation) -> Term {
+    let by_f64_field = o.fact("whether v_cvt_f32_f64 rounds by MODE's f64 field");
+    let [single, double] = [Format::F32, Format::F64].map(|it| converted(o, o.mode().rounding(it)));
+    o.ite(by_f64_field, double, single)
+}
+
+fn to_packed_half(o: &Operation) -> Term {
+    let by_mode = o.fact("whether v_cvt_pk_f16_f32 rounds as MODE says");
+    o.ite(
+        by_mode,
+        converted(o, o.rounding()),
+        converted(o, Rounding::NearestEven),
     )
 }
 
@@ -149,7 +165,7 @@ fn packing(t: &mut Table) {
     t.alu("v_sat_pk_u8_i16", since(GFX9), B16, &[B32], |o| {
         let [zero, most] = [0, 255].map(|bound| o.constant(16, bound));
         o.join(&[0, 16].map(|low| o.zext(o.smin(o.smax(o.extract(o.a, low, 16), zero), most), 8)))
-    });
+    }).other_half(OtherHalf::DisputedOnGfx10).disputed(GFX10, "whether it zeroes the high half is unconfirmed");
 }
 
 /// [-1, 1] or [0, 1] spread over a 16-bit integer.

@@ -28,6 +28,10 @@ impl Environment for World<'_> {
         self.g.variable(&location.to_string(), Kind::Input, 32)
     }
 
+    fn may_be_generic(&self, _: Term) -> bool {
+        true
+    }
+
     fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool {
         descriptor == [0, 1, 2, 3].map(|index| self.initial(Location::Scalar(index)))
     }

@@ -47,7 +47,7 @@ fn each_family_forms_its_address() {
             0x3_0000_0fec,
         ),
         (
-            "gfx1100",
+            "gfx1200",
             "scratch_store_b32 v1, v2, s8 offset:3",
             Private,
             0x44,

@@ -1,0 +1,100 @@
+//! Holds a kernel's code to what its descriptor asks the hardware for.
+//!
+//! The emulator has every register, and runs at the target's wave size. A real wave has only what
+//! the descriptor gives it. The limits on private memory are checked in `stack`.
+
+use std::collections::BTreeSet;
+
+use negzero_ir::{Function, InstructionKind, Intrinsic};
+use negzero_isa::convention::Resources;
+use negzero_isa::{Operand, OperandKind, Program, SpecialRegister, Target};
+use negzero_term::Graph;
+
+use crate::amdgpu::{Exit, Location};
+use crate::caveat::Caveat;
+
+/// How many SGPRs gfx1100 and gfx1102 must fill in wave32 (`user-sgpr-init16-bug`).
+const FEWEST_FILLED_SGPRS: u32 = 16;
+
+pub(super) fn caveats(
+    g: &Graph,
+    resources: &Resources,
+    function: &Function,
+    target: &Target,
+    program: &Program,
+    exit: &Exit,
+) -> Vec<Caveat> {
+    let blocks = |reason| Caveat::blocks_proof(g.bool(true), reason);
+    if resources.wave_size != target.wave_size() {
+        let reason = format!(
+            "the kernel descriptor asks for waves of {} lanes, and the target has {}",
+            resources.wave_size,
+            target.wave_size()
+        );
+        return vec![
+            Caveat::blocks_all_counterexamples(g, &reason),
+            blocks(reason),
+        ];
+    }
+    let mut reasons = Vec::new();
+    let mut used = named_registers(program);
+    used.extend(exit.registers.keys());
+    if let Some(lacking) = used.iter().find(|&&at| !is_allocated(resources, at)) {
+        reasons.push(format!(
+            "the code uses {lacking}, which its kernel descriptor does not allocate"
+        ));
+    }
+    if resources.user_sgprs < resources.needed_user_sgprs {
+        reasons.push("the kernel descriptor counts fewer user SGPRs than it enables".to_owned());
+    }
+    if matches!(target.version(), (11, 0, 0 | 2))
+        && resources.wave_size == 32
+        && resources.user_sgprs + resources.system_sgprs < FEWEST_FILLED_SGPRS
+        && reads_workgroup_id(function)
+    {
+        reasons.push(format!(
+            "on {}, work-group ids are unreliable unless the kernel descriptor fills \
+             {FEWEST_FILLED_SGPRS} SGPRs",
+            target.name()
+        ));
+    }
+    reasons.into_iter().map(blocks).collect()
+}
+
+fn named_registers(program: &Program) -> BTreeSet<Location> {
+    use SpecialRegister::{Vcc, VccHi, VccLo};
+    let operands = || program.instructions().flat_map(|it| &it.operands);
+    let names_vcc =
+        operands().any(|it| matches!(it.kind, OperandKind::Special(Vcc | VccLo | VccHi)));
+    let numbered = operands()
+        .filter_map(Operand::register)
+        .flat_map(Location::of);
+    numbered
+        .chain(names_vcc.then_some(Location::VccLo))
+        .collect()
+}
+
+fn is_allocated(resources: &Resources, location: Location) -> bool {
+    let below = |index: u16, limit: Option<u32>| limit.is_none_or(|limit| u32::from(index) < limit);
+    match location {
+        Location::Vector(index) => below(index, resources.vgprs),
+        Location::Accumulator(index) => below(index, resources.agprs),
+        Location::Scalar(index) => below(index, resources.sgprs),
+        Location::VccLo | Location::VccHi => resources.has_vcc,
+        Location::FlatScratchLo | Location::FlatScratchHi => resources.has_flat_scratch,
+        _ => true,
+    }
+}
+
+fn reads_workgroup_id(function: &Function) -> bool {
+    use Intrinsic::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
+    function.instructions().any(|instruction| {
+        matches!(
+            instruction.kind,
+            InstructionKind::Call {
+                intrinsic: WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ,
+                ..
+            }
+        )
+    })
+}
