@@ -1,4 +1,4 @@
-//! One installation of LLVM, found from its `llc`.
+//! One installation of LLVM, found from its `llc` or its `opt`.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -62,12 +62,16 @@ pub enum ToolError {
         /// The function that it was working on, if it says.
         function: Option<String>,
     },
+    #[error("cannot use `{}`: {cause}; --opt takes the path of an opt that was built with the AMDGPU target", program.display())]
+    NotOpt { program: PathBuf, cause: String },
 }
 
-/// An `llc`, and the tools beside it.
+/// An `llc` or an `opt`, and the tools beside it.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
-    llc: PathBuf,
+    /// The program that the user named, and which tool it is.
+    program: PathBuf,
+    tool: Tool,
     version: String,
     major: u32,
     timeout: Duration,
@@ -82,20 +86,39 @@ impl Toolchain {
     /// The same, with a limit other than a minute on one run of a tool. A run on a module gets
     /// as long again for every hundred functions.
     pub fn open_with_timeout(llc: impl AsRef<Path>, timeout: Duration) -> Result<Self, ToolError> {
-        let llc = llc.as_ref();
+        Self::open_tool(Tool::Llc, llc.as_ref(), timeout)
+    }
+
+    /// Asks `opt` for its version and its targets. No `llc` need be beside it. Without a
+    /// `timeout`, one run may take a minute.
+    pub fn open_opt(opt: impl AsRef<Path>, timeout: Option<Duration>) -> Result<Self, ToolError> {
+        let opened = Self::open_tool(Tool::Opt, opt.as_ref(), timeout.unwrap_or(DEFAULT_TIMEOUT));
+        // The messages of these errors give advice about `--llc`.
+        opened.map_err(|error| ToolError::NotOpt {
+            program: opt.as_ref().to_owned(),
+            cause: match error {
+                ToolError::CannotRun { cause, .. } => cause,
+                ToolError::NotLlvm(_) => "it does not report an LLVM version".to_owned(),
+                error => error.to_string(),
+            },
+        })
+    }
+
+    fn open_tool(tool: Tool, program: &Path, timeout: Duration) -> Result<Self, ToolError> {
         // Tools run in another folder, where a relative path would mean nothing.
-        let absolute = std::path::absolute(llc)
+        let absolute = std::path::absolute(program)
             .ok()
-            .filter(|_| llc.components().count() > 1);
+            .filter(|_| program.components().count() > 1);
         let mut toolchain = Toolchain {
-            llc: absolute.unwrap_or_else(|| llc.to_owned()),
+            program: absolute.unwrap_or_else(|| program.to_owned()),
+            tool,
             version: String::new(),
             major: 0,
             timeout,
         };
-        let banner = match toolchain.run(Tool::Llc, &["--version"], b"") {
+        let banner = match toolchain.run(tool, &["--version"], b"") {
             Err(ToolError::Failed { message, .. }) => {
-                let (program, cause) = (llc.to_owned(), format!("--version fails: {message}"));
+                let (program, cause) = (program.to_owned(), format!("--version fails: {message}"));
                 return Err(ToolError::CannotRun { program, cause });
             }
             banner => banner?,
@@ -105,10 +128,11 @@ impl Toolchain {
             .and_then(|(_, rest)| rest.split_whitespace().next());
         let major = version.and_then(|version| version.split('.').next()?.parse().ok());
         let (Some(version), Some(major)) = (version, major) else {
-            return Err(ToolError::NotLlvm(llc.to_owned()));
+            return Err(ToolError::NotLlvm(program.to_owned()));
         };
-        if !banner.contains("amdgcn") && !banner.contains("amdgpu") {
-            return Err(ToolError::NoAmdgpu(llc.to_owned()));
+        // Only llc lists its targets. An opt that lacks one fails when it is given the triple.
+        if tool == Tool::Llc && !banner.contains("amdgcn") && !banner.contains("amdgpu") {
+            return Err(ToolError::NoAmdgpu(program.to_owned()));
         }
         (toolchain.version, toolchain.major) = (version.to_owned(), major);
         Ok(toolchain)
@@ -144,11 +168,12 @@ impl Toolchain {
 
     /// Where a tool is: `opt-22` beside `llc-22`.
     pub fn path(&self, tool: Tool) -> PathBuf {
-        let name = self.llc.file_name().unwrap_or_default().to_string_lossy();
-        match name.rsplit_once("llc") {
-            _ if tool == Tool::Llc => self.llc.clone(),
-            Some((before, after)) => self.llc.with_file_name(format!("{before}{tool}{after}")),
-            None => self.llc.with_file_name(tool.to_string()),
+        let program = &self.program;
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        match name.rsplit_once(&self.tool.to_string()) {
+            _ if tool == self.tool => program.clone(),
+            Some((before, after)) => program.with_file_name(format!("{before}{tool}{after}")),
+            None => program.with_file_name(tool.to_string()),
         }
     }
 
@@ -267,8 +292,13 @@ fn cause(stderr: &str) -> Option<String> {
 
 /// The function in a crash's backtrace, or in a diagnostic of either instruction selector.
 fn function_named(stderr: &str) -> Option<String> {
-    let marks = ["on function '@", "n function: ", "in function "];
+    let marks = [
+        "on function '@",
+        "on function \"",
+        "n function: ",
+        "in function ",
+    ];
     let (_, rest) = marks.iter().find_map(|mark| stderr.split_once(mark))?;
-    let name = rest.split(['\'', ')', ' ', '\n']).next()?;
+    let name = rest.split(['\'', '"', ')', ' ', '\n']).next()?;
     Some(name.to_owned())
 }

@@ -6,7 +6,8 @@ use negzero_isa::{Feature, Os, Selector, Target};
 use negzero_llvm::ToolError;
 use negzero_triage::Setup;
 
-use crate::generate::Profile;
+use crate::generate::{Generator, Profile, Weights};
+use crate::pipelines;
 use crate::store::Configuration;
 
 /// One processor for each set of float instructions.
@@ -14,6 +15,9 @@ const DEFAULT_CPUS: [&str; 10] = [
     "tahiti", "hawaii", "fiji", "gfx900", "gfx906", "gfx90a", "gfx950", "gfx1030", "gfx1100",
     "gfx1200",
 ];
+
+/// `opt` asks little of the processor but its costs, and whether it has packed 16-bit operations.
+const DEFAULT_CPUS_OF_OPT: [&str; 3] = ["gfx900", "gfx1100", "hawaii"];
 
 /// The first LLVM in which both selectors handle 16-bit registers.
 const FIRST_WITH_TRUE16: u32 = 21;
@@ -31,10 +35,12 @@ const LLC_MODES: [&[&str]; 7] = [
 ];
 
 /// Each processor with each choice that `flags` leave open: the selector, the optimisation level,
-/// the triple and true16. Without `cpus`, those of a default list that the compiler knows.
+/// the triple and true16, or for `opt` the pipeline. Without `cpus` or `pipelines`, those of a
+/// default list.
 pub(crate) fn configurations(
     compiler: &Compiler,
     cpus: &[String],
+    pipelines: &[String],
     flags: &Flags,
 ) -> Result<Vec<Configuration>, Error> {
     let known = processors(compiler, cpus, flags)?;
@@ -46,15 +52,31 @@ pub(crate) fn configurations(
         "mtriple" => flags.triple(None).is_none(),
         name => flags.value(name).is_none(),
     };
-    let (modes, has_true16): (&[&[&str]], bool) = match compiler {
-        Compiler::Llc(toolchain) => (&LLC_MODES, toolchain.major() >= FIRST_WITH_TRUE16),
-        _ => (&[&[]], true),
+    let open_flags =
+        |mode: &[&str]| Vec::from_iter(mode.iter().filter(is_open).map(|&flag| flag.to_owned()));
+    let names_passes = flags.value("passes").is_some() || !is_open(&&"-O0");
+    let (modes, has_true16) = match compiler {
+        Compiler::Llc(toolchain) => (
+            LLC_MODES.map(open_flags).to_vec(),
+            toolchain.major() >= FIRST_WITH_TRUE16,
+        ),
+        Compiler::Opt(_) if names_passes && pipelines.is_empty() => (vec![Vec::new()], false),
+        Compiler::Opt(toolchain) => {
+            let mut modes = Vec::new();
+            for flag in pipelines::flags(pipelines, toolchain.major()) {
+                let own = Flags::new(&[&flag]).expect("-passes takes any value");
+                probe(compiler, known[0].0, &flags.clone().overridden_by(&own))?;
+                modes.push(vec![flag]);
+            }
+            (modes, false)
+        }
+        _ => (vec![Vec::new()], true),
     };
     let mut rows: Vec<Vec<Configuration>> = Vec::new();
     for mode in modes {
         let mut configurations = Vec::new();
         let mut common = flags.arguments().to_vec();
-        common.extend(mode.iter().filter(is_open).map(|&flag| flag.to_owned()));
+        common.extend(mode);
         for (cpu, target) in &known {
             let mut variants = vec![None];
             if has_true16
@@ -79,8 +101,25 @@ pub(crate) fn configurations(
     Ok((0..rows.len()).flat_map(diagonal).collect())
 }
 
-/// The processors to use. An empty function is compiled for each, so that a wrong flag is one
-/// error now, and not a finding in every case.
+/// Compiles an empty function, so that a wrong flag is one error now, and not a finding in every
+/// case.
+fn probe(compiler: &Compiler, cpu: &str, flags: &Flags) -> Result<(), Error> {
+    let empty = Input::new(compiler.name(), "define void @f() {\n  ret void\n}\n");
+    let check = compiler.checks(&empty, Some(cpu), flags)?.swap_remove(0);
+    if check.sides().is_some() {
+        return Ok(());
+    }
+    let reason = check
+        .decide(&Settings::default())
+        .reason
+        .unwrap_or_default();
+    Err(Error::Unusable {
+        file: empty.name,
+        cause: format!("even an empty function cannot be checked on {cpu}: {reason}"),
+    })
+}
+
+/// The processors to use: those that are named, or the default ones that the compiler knows.
 fn processors<'a>(
     compiler: &Compiler,
     cpus: &'a [String],
@@ -89,35 +128,35 @@ fn processors<'a>(
     let mut named: Vec<&str> = cpus.iter().map(String::as_str).collect();
     named.extend(flags.value("mcpu").filter(|_| cpus.is_empty()));
     let is_default = named.is_empty();
-    named.extend(DEFAULT_CPUS.iter().filter(|_| is_default));
-    let probe = Input::new(compiler.name(), "define void @f() {\n  ret void\n}\n");
+    let defaults: &[&str] = match compiler {
+        Compiler::Opt(_) => &DEFAULT_CPUS_OF_OPT,
+        _ => &DEFAULT_CPUS,
+    };
+    named.extend(defaults.iter().filter(|_| is_default));
     let mut known = Vec::new();
     for cpu in named {
-        let checks = match compiler.checks(&probe, Some(cpu), flags) {
+        match probe(compiler, cpu, flags) {
             Err(Error::Tool(ToolError::UnknownProcessor { .. })) if is_default => continue,
-            checks => checks?,
-        };
-        if checks[0].sides().is_none() {
-            let reason = checks[0]
-                .decide(&Settings::default())
-                .reason
-                .unwrap_or_default();
-            let cause = format!("even an empty function cannot be checked on {cpu}: {reason}");
-            return Err(Error::Unusable {
-                file: probe.name,
-                cause,
-            });
+            probed => probed?,
         }
         known.push((cpu, Target::new(cpu)?));
     }
     if known.is_empty() {
         let cause = "it knows none of the default processors; name one with --mcpu".to_owned();
         return Err(Error::Unusable {
-            file: probe.name,
+            file: compiler.name(),
             cause,
         });
     }
     Ok(known)
+}
+
+/// The generator whose cases suit this compiler.
+pub(crate) fn generator(compiler: &Compiler, profile: Profile, weights: &Weights) -> Generator {
+    match compiler {
+        Compiler::Opt(_) => Generator::for_opt(profile, weights),
+        _ => Generator::new(profile, weights),
+    }
 }
 
 impl Configuration {
@@ -128,7 +167,7 @@ impl Configuration {
     /// What may be generated for this configuration.
     pub(crate) fn profile(&self, compiler: &Compiler) -> Profile {
         let base = match compiler {
-            Compiler::Llc(toolchain) => Profile::llvm(toolchain.major()),
+            Compiler::Llc(toolchain) | Compiler::Opt(toolchain) => Profile::llvm(toolchain.major()),
             _ => Profile::BUILT_IN,
         };
         let triple = self.llc_flags().triple(None);

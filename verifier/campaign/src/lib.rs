@@ -3,6 +3,7 @@
 mod configurations;
 pub mod generate;
 pub mod harness;
+mod pipelines;
 pub mod run;
 pub mod store;
 

@@ -56,6 +56,36 @@ fn llvm_verifies_what_is_generated_and_the_reader_gets_it_back() {
 }
 
 #[test]
+fn cases_for_opt_are_valid_and_draw_every_row() {
+    let (mut statistics, weights) = (Statistics::default(), Weights::default());
+    for version in [16, 22] {
+        let cases = cases(&Generator::for_opt(Profile::llvm(version), &weights), 1500);
+        for case in &cases {
+            assert_eq!(case.function.verify(), Ok(()), "{case:?}");
+            assert!(
+                !case
+                    .function
+                    .instructions()
+                    .any(|it| it.kind.opcode() == "call"),
+                "{case:?}"
+            );
+            statistics.record(case, false);
+        }
+        run(
+            &format!("opt-{version}"),
+            &["-S", "-passes=verify"],
+            &module(&cases),
+        );
+    }
+    for row in weights.clone().with_rows_for_opt().0.keys() {
+        assert!(
+            weights.0.contains_key(row) || statistics.rows.contains_key(row),
+            "{row}"
+        );
+    }
+}
+
+#[test]
 fn every_row_is_drawn_and_functions_are_small() {
     let (mut statistics, cases) = (Statistics::default(), cases(&everything(), 20_000));
     cases.iter().for_each(|case| statistics.record(case, false));

@@ -1,5 +1,6 @@
 //! The bodies of the cargo-fuzz targets, on the committed corpus.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use arbitrary::{Arbitrary, Unstructured};
@@ -72,6 +73,29 @@ fn a_dropped_neg_fails_both_and_prints_as_a_file_that_check_fails_on() {
             Verdict::Miscompile
         );
     }
+}
+
+#[test]
+fn the_opt_target_passes_a_right_opt_and_fails_a_wrong_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("opt");
+    let script = "#!/bin/sh\nopt-22 \"$@\" | sed 's/= fsub /= fadd /; s/= fmul /= fadd /'\n";
+    std::fs::write(&path, script).unwrap();
+    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let [right, wrong] = [Path::new("opt-22"), &path]
+        .map(|opt| harness::Opt::new(opt, &Default::default()).unwrap());
+    let fails_only_the_wrong = |byte: u8| {
+        let failure = wrong.check(&[byte, byte]).err()?;
+        right
+            .check(&[byte, byte])
+            .is_ok()
+            .then(|| failure.to_string())
+    };
+    let failure = (0..50).find_map(fails_only_the_wrong).unwrap();
+    assert!(
+        failure.starts_with("; negzero refine failure.ll"),
+        "{failure}"
+    );
 }
 
 /// Each file is also cut short at many places, which the readers must survive.

@@ -14,7 +14,13 @@ use crate::run::Run;
 use crate::source::{Body, Definition, Source};
 use crate::{Check, Error, Input, Lowering, Origin, Sides, output};
 
-/// A source of machine code.
+/// The data layout of `amdgcn`, for an `opt` that is too old to take it from the triple.
+const OLD_DATA_LAYOUT: &str = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-\
+    i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-\
+    n32:64-S32-A5-G1-ni:7";
+const FIRST_OPT_TO_INFER_LAYOUT: u32 = 18;
+
+/// A source of machine code, or of optimised IR.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Compiler {
@@ -31,6 +37,8 @@ pub enum Compiler {
         /// The major version of LLVM whose calling conventions it follows, if that is known.
         llvm: Option<u32>,
     },
+    /// An `opt`, run as a process. Its output must refine its input. The flags name its passes.
+    Opt(Toolchain),
 }
 
 impl Compiler {
@@ -51,6 +59,7 @@ impl Compiler {
             Compiler::BuiltIn(Some(fault)) => format!("built-in with {}", fault.name()),
             Compiler::Llc(toolchain) => toolchain.describe(Tool::Llc),
             Compiler::Assembly { name, .. } => name.clone(),
+            Compiler::Opt(toolchain) => toolchain.describe(Tool::Opt),
         }
     }
 
@@ -72,7 +81,7 @@ impl Compiler {
         cpu: &str,
         flags: &Flags,
     ) -> Result<Vec<Check>, Error> {
-        let needs_text = matches!(self, Compiler::Llc(_));
+        let needs_text = matches!(self, Compiler::Llc(_) | Compiler::Opt(_));
         let input = Input::new(
             "",
             if needs_text {
@@ -148,6 +157,23 @@ impl Compiler {
                 let stages = [Stage {
                     tool: Tool::Llc,
                     flags: flags.clone(),
+                }];
+                let outputs = output::from_tools(source, &input.text, &stages, toolchain)?;
+                run(Some(toolchain.major())).checks(source, outputs)
+            }
+            Compiler::Opt(_) if source.is_mir => {
+                return Err(input.unusable("this is MIR, and opt reads only IR"));
+            }
+            Compiler::Opt(toolchain) => {
+                let mut flags = flags.clone();
+                if toolchain.major() < FIRST_OPT_TO_INFER_LAYOUT
+                    && !input.text.contains("target datalayout")
+                {
+                    flags = flags.with("data-layout", OLD_DATA_LAYOUT);
+                }
+                let stages = [Stage {
+                    tool: Tool::Opt,
+                    flags,
                 }];
                 let outputs = output::from_tools(source, &input.text, &stages, toolchain)?;
                 run(Some(toolchain.major())).checks(source, outputs)

@@ -15,6 +15,9 @@ use rayon::prelude::*;
 
 use crate::text;
 
+/// What a run of an LLVM tool gets on top of `--timeout`.
+const TIME_TO_START: Duration = Duration::from_secs(5);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     #[default]
@@ -128,11 +131,15 @@ impl ProverOptions {
     }
 
     pub fn toolchain(&self, llc: &Path) -> Result<Toolchain> {
-        const TIME_TO_START: Duration = Duration::from_secs(5);
         Ok(Toolchain::open_with_timeout(
             llc,
             self.timeout + TIME_TO_START,
         )?)
+    }
+
+    pub fn opt(&self, opt: &Path) -> Result<Compiler> {
+        let timeout = self.timeout + TIME_TO_START;
+        Ok(Compiler::Opt(Toolchain::open_opt(opt, Some(timeout))?))
     }
 }
 

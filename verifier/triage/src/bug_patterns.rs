@@ -16,6 +16,10 @@ use crate::setup::Setup;
 
 /// The names of the patterns that a function matches, given this kind of mismatch.
 pub(crate) fn matching_patterns(setup: &Setup, function: &Function, kind: Mismatch) -> Vec<String> {
+    // They are all bugs of the backend.
+    if setup.is_opt() {
+        return Vec::new();
+    }
     let mut types = function
         .operands()
         .flat_map(|it| function.operand_type(it).leaves());

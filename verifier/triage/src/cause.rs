@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use negzero_ir::{Function, Type};
+use negzero_ir::{Constant, Function, Operand, Type};
 use negzero_prove::Mismatch;
 use serde::{Deserialize, Serialize};
 
 use crate::blame::Blame;
 use crate::bug_patterns::matching_patterns;
+use crate::classify::denormal_modes;
 use crate::failure::{Failure, Symptom, mismatch};
 use crate::message::error_signature;
 use crate::operations::{self, family, only_moves};
@@ -42,7 +43,10 @@ impl Cause {
         let pass = blame.key(pattern.is_some());
         let (operations, kind) = match pattern {
             Some(pattern) => (BTreeSet::from([pattern]), Mismatch::Value),
-            None => (operations::essential(reduced), kind),
+            None => (
+                &operations::essential(reduced) | &premises(setup, reduced),
+                kind,
+            ),
         };
         Cause {
             pass,
@@ -81,11 +85,28 @@ impl Cause {
             Symptom::Error(message) => return self.pass == error_signature(message),
             Symptom::Wrong(replay) => mismatch(replay),
         };
-        let present = operations::possible(&failure.function);
+        let present =
+            &operations::possible(&failure.function) | &premises(setup, &failure.function);
         let patterns = matching_patterns(setup, &failure.function, kind);
         patterns.iter().any(|it| self.operations.contains(it))
             || self.kind == Some(kind) && self.operations.is_subset(&present)
     }
+}
+
+/// What `opt` may have reasoned from, beside the operations. One operation has many folds, and
+/// these tell them apart.
+fn premises(setup: &Setup, function: &Function) -> BTreeSet<String> {
+    if !setup.is_opt() {
+        return BTreeSet::new();
+    }
+    let constants = function.operands().filter_map(Operand::as_constant);
+    let mut lanes = constants.flat_map(Constant::leaves);
+    let premises = [
+        ("undef", lanes.any(|it| matches!(it, Constant::Undef(_)))),
+        ("a denormal mode", denormal_modes(function).next().is_some()),
+    ];
+    let held = premises.into_iter().filter(|(_, holds)| *holds);
+    held.map(|(name, _)| name.to_owned()).collect()
 }
 
 impl fmt::Display for Cause {

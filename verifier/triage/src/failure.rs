@@ -66,7 +66,7 @@ pub struct Finding {
     pub cause: String,
     /// The reduced function, as a module.
     pub reproducer: String,
-    /// The `negzero check` command that fails on the record's file.
+    /// The `negzero check` or `negzero refine` command that fails on the record's file.
     pub command: String,
     /// The number of the generated case.
     #[serde(default, skip_serializing_if = "Option::is_none")]

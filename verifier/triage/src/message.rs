@@ -29,7 +29,7 @@ const NO_PATTERN: &str = "annot select";
 pub(crate) fn error_signature(message: &str) -> String {
     // What follows `::` in MIR describes a memory access.
     let message = message.split(" :: ").next().unwrap_or(message);
-    let words = message.split(|c: char| c.is_whitespace() || "()<>,:;='".contains(c));
+    let words = message.split(|c: char| c.is_whitespace() || "()<>,:;='\"".contains(c));
     let (mut kept, mut previous) = (Vec::new(), "");
     for word in words.filter(|word| !word.is_empty()) {
         let is_opcode =

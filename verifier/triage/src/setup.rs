@@ -79,6 +79,9 @@ impl Setup {
             Compiler::Llc(toolchain) => {
                 Some(("--llc", toolchain.path(Tool::Llc).display().to_string()))
             }
+            Compiler::Opt(toolchain) => {
+                Some(("--opt", toolchain.path(Tool::Opt).display().to_string()))
+            }
             Compiler::BuiltIn(Some(fault)) => Some(("--inject", fault.to_string())),
             Compiler::Assembly { name, .. } => Some(("--asm", name.clone())),
             _ => None,
@@ -99,10 +102,17 @@ impl Setup {
         words
     }
 
-    /// The `negzero check` command that compiles `file` in this way, quoted for a shell.
+    /// Whether the compiler is `opt`, whose output is IR.
+    pub(crate) fn is_opt(&self) -> bool {
+        matches!(self.compiler, Compiler::Opt(_))
+    }
+
+    /// The `negzero check` command that compiles `file` in this way, quoted for a shell. For
+    /// `opt` it is `negzero refine`.
     pub fn command(&self, file: &str) -> String {
         let options = self.options();
-        let words = ["negzero", "check", file]
+        let command = if self.is_opt() { "refine" } else { "check" };
+        let words = ["negzero", command, file]
             .into_iter()
             .chain(options.iter().map(String::as_str));
         shlex::Quoter::new()
@@ -180,6 +190,16 @@ impl Code {
         self.replay(witness)
             .ok()
             .filter(|replay| replay.allowed == Allowed::No)
+    }
+
+    /// Like [`wrong_at`](Self::wrong_at), for a witness that was found on other code. Where that
+    /// was IR, the witness also holds its choices, such as the bits of a NaN. They are known by
+    /// their places, which differ in this code, so a failing input is searched for again.
+    pub fn wrong_like(&self, witness: &Witness) -> Option<Replay> {
+        let has_choices =
+            matches!(self.0.lowering, Lowering::Ir { .. }) && !witness.registers.is_empty();
+        self.wrong_at(witness)
+            .or_else(|| has_choices.then(|| self.search(0))?)
     }
 
     /// An input on which the code is wrong, if this run of sampled inputs has one.

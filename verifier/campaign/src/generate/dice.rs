@@ -2,7 +2,7 @@
 
 use arbitrary::Unstructured;
 
-use super::table::{ROWS, What};
+use super::table::{ROWS, What, all_rows};
 use super::{Generator, Profile};
 
 pub(super) struct Dice<'d, 'bytes> {
@@ -21,6 +21,15 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
             profile: generator.profile,
             rows: Vec::new(),
         }
+    }
+
+    /// Whether the rows for `opt` can be drawn.
+    pub fn is_for_opt(&self) -> bool {
+        self.weights.len() > ROWS.len()
+    }
+
+    pub fn leave_out_opt(&mut self) {
+        self.weights = &self.weights[..ROWS.len()];
     }
 
     pub fn bits(&mut self) -> u64 {
@@ -47,8 +56,7 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
 
     /// Draws by weight among the rows that `wanted` takes; `None` if they all weigh nothing.
     pub fn row<T>(&mut self, wanted: impl Fn(&'static What) -> Option<T>) -> Option<T> {
-        let rows = ROWS
-            .iter()
+        let rows = all_rows()
             .zip(self.weights)
             .filter(|(row, _)| wanted(&row.what).is_some());
         let mut point = self.below(rows.clone().map(|(_, &weight)| weight as usize).sum());

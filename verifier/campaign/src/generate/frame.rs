@@ -13,6 +13,9 @@ use super::table::{FlagStyle, What};
 /// Past this many instructions, no further step is taken.
 const LARGE: usize = 10;
 
+/// The same for `opt`, whose rows are longer, and whose passes need several of them to meet.
+const LARGE_FOR_OPT: usize = 20;
+
 /// A shader has no stack for its arguments and results, and is sure of this many registers.
 const SHADER_REGISTERS: u32 = 32;
 
@@ -72,7 +75,11 @@ fn grow(draft: &mut Draft) -> Vec<Operand> {
     if let Some(lanes @ 2..) = lanes {
         ty = Type::vector(lanes, ty);
     }
-    if draft.dice.percent(9) {
+    let (integer_share, large, more_steps) = match draft.dice.is_for_opt() {
+        true => (25, LARGE_FOR_OPT, 1),
+        false => (9, LARGE, 0),
+    };
+    if draft.dice.percent(integer_share) {
         ty = draft.integers_like(&ty);
     }
     let (mut latest, mut results) = (draft.input(ty), Vec::new());
@@ -83,8 +90,8 @@ fn grow(draft: &mut Draft) -> Vec<Operand> {
             None
         }
     });
-    for taken in 0..steps.unwrap_or(1) {
-        if draft.code.function.instructions().count() >= LARGE {
+    for taken in 0..steps.unwrap_or(1) + more_steps {
+        if draft.code.function.instructions().count() >= large {
             break;
         }
         // Going back to an earlier value gives it a second use, and the function another result.

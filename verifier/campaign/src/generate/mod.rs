@@ -4,6 +4,8 @@
 //! value, and finds its other operands among new inputs, constants and earlier values. What
 //! nothing has used by the end is returned or stored. An idiom is built exactly and then
 //! mutated, with the same mutations that are applied to users' functions.
+//!
+//! Cases for `opt` draw on further rows, which are in the module of that name.
 
 mod constants;
 mod dice;
@@ -12,6 +14,7 @@ mod flow;
 mod frame;
 mod idioms;
 mod mutate;
+mod opt;
 mod profile;
 mod steps;
 mod table;
@@ -62,7 +65,7 @@ impl<'a> Arbitrary<'a> for Case {
 #[derive(Clone, Debug)]
 pub struct Generator {
     profile: Profile,
-    /// One for each row of the table.
+    /// One for each row of the table, and in a generator for `opt` for each of its rows too.
     weights: Vec<u32>,
     originals: Vec<Function>,
 }
@@ -79,6 +82,14 @@ impl Generator {
             weights,
             originals: Vec::new(),
         }
+    }
+
+    /// A generator for `opt`. Its functions also have `undef`, loops, memory and attributes.
+    pub fn for_opt(profile: Profile, weights: &Weights) -> Self {
+        let mut generator = Self::new(profile, weights);
+        let further = opt::ROWS.iter().map(|row| weights.get(row.name));
+        generator.weights.extend(further);
+        generator
     }
 
     /// Makes a share of the cases, `start.mutant` in the weights, mutants of these functions.
@@ -124,7 +135,12 @@ impl Generator {
             }) == Some(true);
         let mut function = if from_original {
             let original = &self.originals[dice.below(self.originals.len())];
+            // The rows for `opt` add blocks and allocas, which needs a function that is still growing.
+            dice.leave_out_opt();
             mutate::mutant(&mut dice, original)
+        } else if dice.is_for_opt() {
+            let function = frame::function(&mut dice);
+            opt::with_promises(&mut dice, function)
         } else {
             frame::function(&mut dice)
         };

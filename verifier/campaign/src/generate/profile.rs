@@ -61,7 +61,7 @@ impl Profile {
         }
     }
 
-    fn since(self, version: u32) -> bool {
+    pub(super) fn since(self, version: u32) -> bool {
         !matches!(self.compiler, Compiler::Llvm(own) if own < version)
     }
 

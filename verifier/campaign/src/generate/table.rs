@@ -1,11 +1,11 @@
-//! The one table of what can be generated.
+//! The table of what can be generated for any compiler.
 
 use negzero_ir::BinaryOp::*;
 use negzero_ir::Intrinsic::*;
 use negzero_ir::{BinaryOp, CallingConv, FloatKind, FunctionAttrs, Intrinsic, Operand};
 
 use super::draft::Draft;
-use super::{constants, flow, idioms, steps};
+use super::{constants, flow, idioms, opt, steps};
 
 /// Appends instructions that use a value, and gives their result; `None` if its type does
 /// not suit.
@@ -68,6 +68,12 @@ macro_rules! rows {
         &[$(Row { name: $name, weight: $weight, what: $what }),*]
     };
 }
+pub(super) use rows;
+
+/// The rows for any compiler, and then those for `opt`.
+pub(super) fn all_rows() -> impl Iterator<Item = &'static Row> + Clone {
+    ROWS.iter().chain(opt::ROWS)
+}
 
 const fn binary(takes: Takes, op: BinaryOp) -> What {
     What::Operation(takes, Operation::Binary(op))
@@ -77,7 +83,7 @@ const fn call(takes: Takes, intrinsic: Intrinsic) -> What {
     What::Operation(takes, Operation::Call(intrinsic))
 }
 
-const fn plain(takes: Takes, build: Build) -> What {
+pub(super) const fn plain(takes: Takes, build: Build) -> What {
     What::Operation(takes, Operation::Plain(build))
 }
 

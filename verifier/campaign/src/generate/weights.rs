@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Case;
-use super::table::ROWS;
+use super::table::{ROWS, all_rows};
+use super::{Case, opt};
 
 /// The weight of each row, against the others of its group. 0 turns a row off.
 ///
@@ -29,11 +29,19 @@ impl Weights {
     /// The weight of the row with this name.
     pub fn get(&self, name: &str) -> u32 {
         let default = || {
-            ROWS.iter()
+            all_rows()
                 .find(|row| row.name == name)
                 .map_or(0, |row| row.weight)
         };
         self.0.get(name).copied().unwrap_or_else(default)
+    }
+
+    /// These weights, with the default for each row for `opt` that they leave out.
+    pub fn with_rows_for_opt(mut self) -> Self {
+        for row in opt::ROWS {
+            self.0.entry(row.name.to_owned()).or_insert(row.weight);
+        }
+        self
     }
 
     /// Weights for the next run. They favour the rows that were seldom drawn, and those whose
@@ -52,8 +60,10 @@ impl Weights {
                 weight.clamp(default.div_ceil(4), default * 8)
             }
         };
+        let for_opt = opt::ROWS.iter().filter(|row| self.0.contains_key(row.name));
         Self(
             ROWS.iter()
+                .chain(for_opt)
                 .map(|row| (row.name.to_owned(), steer(row.name, row.weight)))
                 .collect(),
         )

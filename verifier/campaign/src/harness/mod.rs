@@ -1,6 +1,6 @@
 //! The bodies of the cargo-fuzz targets. `cargo test` runs them too, on `corpus/fuzz`.
 
-mod llc;
+mod llvm;
 mod readers;
 
 use std::fmt;
@@ -11,7 +11,7 @@ use negzero_check::{Compiler, Fault, Flags, Prover, Record, Settings, Verdict};
 use negzero_ir::Function;
 use negzero_triage::reproducer;
 
-pub use llc::Llc;
+pub use llvm::{Llc, Opt};
 pub use readers::{read_assembly, read_checks, read_ir, read_mir};
 
 use crate::configurations::configurations;
@@ -80,7 +80,7 @@ pub fn prove(case: &Case, fault: Option<Fault>) -> Result<(), Failure> {
 
 fn on_each_target(case: &Case, fault: Option<Fault>, prover: Prover) -> Result<(), Failure> {
     static TARGETS: LazyLock<Vec<Configuration>> = LazyLock::new(|| {
-        configurations(&Compiler::BuiltIn(None), &[], &Flags::default())
+        configurations(&Compiler::BuiltIn(None), &[], &[], &Flags::default())
             .expect("the default processors are known")
     });
     let (compiler, mut settings) = (Compiler::BuiltIn(fault), settings(prover));

@@ -12,6 +12,7 @@ use super::Options;
 use super::backoff::Backoff;
 use super::schedule::Batch;
 use super::tally::Summary;
+use crate::configurations::generator;
 use crate::generate::{Generator, Profile};
 use crate::store::{Configuration, Entry, Evidence, Finding, Limit, Plan, Statistics};
 
@@ -80,9 +81,10 @@ impl<'a> Jobs<'a> {
                 })
         };
         let generator_of = plan.configurations.iter().map(position).collect();
-        let generator =
-            |profile| Generator::new(profile, &plan.weights).with_originals(originals.to_vec());
-        let generators = profiles.into_iter().map(generator).collect();
+        let with_originals = |profile| {
+            generator(&options.compiler, profile, &plan.weights).with_originals(originals.to_vec())
+        };
+        let generators = profiles.into_iter().map(with_originals).collect();
         Jobs {
             options,
             plan,
@@ -205,7 +207,7 @@ impl<'a> Jobs<'a> {
         Ok(memory.traced.insert(cause))
     }
 
-    /// A finding, if `function` fails as `negzero check` would meet it: as text, and on its own.
+    /// A finding, if `function` fails as its command would meet it: as text, and on its own.
     fn confirm(
         &self,
         configuration: &Configuration,

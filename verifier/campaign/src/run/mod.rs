@@ -41,7 +41,7 @@ const MOST_UNCONFIRMED: u64 = 100;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The built-in compiler or an `llc`.
+    /// The built-in compiler, an `llc` or an `opt`.
     pub compiler: Compiler,
     /// The result folder.
     pub out: PathBuf,
@@ -51,6 +51,8 @@ pub struct Options {
     pub cpus: Vec<String>,
     /// Arguments of `llc`. A selector or level that they name is the only one used.
     pub flags: Flags,
+    /// For `opt`, the values of `-passes`. If there are none, and `flags` name none, a default list.
+    pub pipelines: Vec<String>,
     /// With a case's number and the weights, it decides the case.
     pub seed: u64,
     /// The part of the cases to run.
@@ -78,6 +80,7 @@ impl Options {
             limit,
             cpus: Vec::new(),
             flags: Flags::default(),
+            pipelines: Vec::new(),
             seed: 0,
             shard: Shard::WHOLE,
             weights: Weights::default(),
@@ -88,12 +91,13 @@ impl Options {
         }
     }
 
-    /// The size and the age of `llc`, which tell a rebuilt one from the last of the same version.
+    /// The size and the age of the tool, which tell a rebuilt one from the last of the same version.
     fn build(&self) -> Option<String> {
-        let Compiler::Llc(toolchain) = &self.compiler else {
-            return None;
+        let name = match &self.compiler {
+            Compiler::Llc(toolchain) => toolchain.path(Tool::Llc),
+            Compiler::Opt(toolchain) => toolchain.path(Tool::Opt),
+            _ => return None,
         };
-        let name = toolchain.path(Tool::Llc);
         let path = std::env::var_os("PATH").filter(|_| name.parent() == Some("".as_ref()));
         let on_path = path
             .iter()
@@ -120,8 +124,16 @@ impl Options {
             compiler: self.compiler.name(),
             seed: self.seed,
             limit: self.limit,
-            configurations: configurations(&self.compiler, &self.cpus, &self.flags)?,
-            weights: self.weights.clone(),
+            configurations: configurations(
+                &self.compiler,
+                &self.cpus,
+                &self.pipelines,
+                &self.flags,
+            )?,
+            weights: match self.compiler {
+                Compiler::Opt(_) => self.weights.clone().with_rows_for_opt(),
+                _ => self.weights.clone(),
+            },
             originals,
         })
     }

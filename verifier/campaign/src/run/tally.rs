@@ -59,6 +59,16 @@ impl Summary {
                 modifiers.extend(names.map(|name| format!("{opcode} {name}")));
             }
         }
+        // What `opt` reaches is the operations of its output, and their flags are the modifiers.
+        if let Some(Lowering::Ir { function, .. }) = check.sides().map(|sides| &sides.lowering) {
+            for instruction in function.instructions() {
+                let opcode = instruction.kind.opcode();
+                opcodes.insert(opcode.to_owned());
+                let fast_math = instruction.fast_math.iter_names().map(|flag| flag.0);
+                let flags = fast_math.chain(instruction.int_flags.iter_names().map(|flag| flag.0));
+                modifiers.extend(flags.map(|flag| format!("{opcode} {}", flag.to_lowercase())));
+            }
+        }
         Summary {
             case,
             verdict: record.verdict,

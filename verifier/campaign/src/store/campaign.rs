@@ -46,7 +46,7 @@ impl Campaign {
         let parts = [
             (own.negzero != their.negzero, "another version of negzero"),
             (own.compiler != their.compiler, "another compiler"),
-            (self.build != other.build, "another build of llc"),
+            (self.build != other.build, "another build of llc or opt"),
             (own.seed != their.seed, "another --seed"),
             (own.limit != their.limit, "another --cases or --time"),
             (

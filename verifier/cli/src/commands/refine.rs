@@ -11,7 +11,8 @@ use crate::{Status, text};
 const EXAMPLES: &str = "\
 Examples:
   negzero refine fold.ll
-  negzero refine before.ll after.ll --mcpu tahiti";
+  negzero refine before.ll after.ll --mcpu tahiti
+  negzero refine before.ll --mcpu gfx900 --opt opt-22 -- -passes=gvn";
 
 /// Validate IR against IR, or MIR against MIR
 #[derive(Args)]
@@ -26,6 +27,9 @@ pub struct Refine {
     /// The processor that gives llvm.amdgcn intrinsics and selected MIR their meaning
     #[arg(long, value_name = "CPU")]
     mcpu: Option<String>,
+    /// Take the target functions from this opt, which gets the arguments after `--`
+    #[arg(long, value_name = "PATH", conflicts_with = "target")]
+    opt: Option<PathBuf>,
     #[command(flatten)]
     llc_arguments: LlcArguments,
     #[command(flatten)]
@@ -43,12 +47,11 @@ impl Refine {
             .as_ref()
             .map(|path| Input::read(path, None))
             .transpose()?;
-        let checks = refinements(
-            &source,
-            target.as_ref(),
-            self.mcpu.as_deref(),
-            &self.llc_arguments.flags()?,
-        )?;
+        let (cpu, flags) = (self.mcpu.as_deref(), self.llc_arguments.flags()?);
+        let checks = match &self.opt {
+            Some(opt) => self.prover.opt(opt)?.checks(&source, cpu, &flags)?,
+            None => refinements(&source, target.as_ref(), cpu, &flags)?,
+        };
         if checks.is_empty() {
             text::warn(&format_args!("{} defines no function", source.name));
         }
@@ -56,6 +59,11 @@ impl Refine {
             let files = [&self.source].into_iter().chain(&self.target);
             let mut words: Vec<_> = files.map(|file| file.display().to_string()).collect();
             words.extend(self.mcpu.iter().map(|cpu| format!("--mcpu={cpu}")));
+            words.extend(
+                self.opt
+                    .iter()
+                    .map(|opt| format!("--opt={}", opt.display())),
+            );
             [words, self.llc_arguments.words()].concat()
         };
         let mut reporter = Reporter::new("refine", &arguments, &self.output, &settings)?;

@@ -1,4 +1,4 @@
-//! The output of each of `llc`'s passes, from one run with `-print-after-all`.
+//! The output of each pass of `llc` or `opt`, from one run with `-print-after-all`.
 
 use negzero_llvm::{Tool, ToolError, Toolchain};
 
@@ -15,12 +15,14 @@ const HEADING: &str = "*** IR Dump After ";
 /// The passes that change a module of one function, in order.
 pub(super) fn changes(
     toolchain: &Toolchain,
+    tool: Tool,
     mut arguments: Vec<String>,
     module: &str,
 ) -> Result<Vec<Printed>, ToolError> {
     arguments.extend(["-print-after-all", "-print-module-scope", "-o", "-"].map(str::to_owned));
+    arguments.extend((tool == Tool::Opt).then(|| "-disable-output".to_owned()));
     Ok(read(&toolchain.messages(
-        Tool::Llc,
+        tool,
         &arguments,
         module.as_bytes(),
     )?))
@@ -59,9 +61,15 @@ fn read(messages: &str) -> Vec<Printed> {
     changes
 }
 
-/// `amdgpu-isel` from `AMDGPU DAG->DAG Pattern Instruction Selection (amdgpu-isel) ***:`.
+/// `amdgpu-isel` from `AMDGPU DAG->DAG Pattern Instruction Selection (amdgpu-isel) ***:`, and
+/// `GVNPass` from `GVNPass on f ***`, which is how the new pass manager puts it.
 fn pass_name(heading: &str) -> String {
     let title = heading.split(" ***").next().unwrap_or(heading);
+    if let Some((pass, _)) = title.split_once(" on ")
+        && !pass.contains(' ')
+    {
+        return pass.to_owned();
+    }
     let argument = title
         .strip_suffix(')')
         .and_then(|title| title.rsplit_once('('));

@@ -4,6 +4,7 @@ use negzero_backend::Stage;
 use negzero_check::{Compiler, Lowering};
 use negzero_ir::{Function, mir, parse_module};
 use negzero_isa::{Program, selected};
+use negzero_llvm::{Tool, Toolchain};
 use negzero_prove::{Allowed, Replay, Rule, Witness};
 
 use super::range::{Blame, Dump};
@@ -32,14 +33,15 @@ pub(crate) fn blame(
     code: Option<&Code>,
     witness: &Witness,
 ) -> Blame {
-    let Some((code, wrong)) = code.and_then(|code| Some((code, code.wrong_at(witness)?))) else {
+    let Some((code, wrong)) = code.and_then(|code| Some((code, code.wrong_like(witness)?))) else {
         return Blame::Unknown(
             "the function is not wrong when it is compiled again on its own".to_owned(),
         );
     };
     let evidence = Evidence { setup, code, wrong };
     let blame = match &setup.compiler {
-        Compiler::Llc(toolchain) => evidence.in_llc(toolchain, function),
+        Compiler::Llc(toolchain) => evidence.in_llvm(toolchain, Tool::Llc, function),
+        Compiler::Opt(toolchain) => evidence.in_llvm(toolchain, Tool::Opt, function),
         Compiler::BuiltIn(fault) => evidence.in_built_in(function, *fault),
         _ => Err("the compiler shows no passes".to_owned()),
     };
@@ -72,15 +74,21 @@ impl Evidence<'_> {
         })))
     }
 
-    fn in_llc(
+    fn in_llvm(
         &self,
-        toolchain: &negzero_llvm::Toolchain,
+        toolchain: &Toolchain,
+        tool: Tool,
         function: &Function,
     ) -> Result<Blame, String> {
-        let changes = dumps::changes(toolchain, self.setup.llc_arguments(), &function.to_string());
+        let changes = dumps::changes(
+            toolchain,
+            tool,
+            self.setup.llc_arguments(),
+            &function.to_string(),
+        );
         let changes = changes.map_err(|error| error.to_string())?;
         if changes.is_empty() {
-            return Err("llc printed no pass's output".to_owned());
+            return Err(format!("{tool} printed no pass's output"));
         }
         Ok(self.narrow(changes.into_iter().map(
             |dumps::Printed {
@@ -148,7 +156,7 @@ impl Evidence<'_> {
                 None => {}
             }
         }
-        names.push(PRINTER.to_owned());
+        names.extend((!self.setup.is_opt()).then(|| PRINTER.to_owned()));
         Blame::Passes {
             names,
             before,
@@ -159,6 +167,15 @@ impl Evidence<'_> {
     fn is_right(&self, output: Output) -> Option<bool> {
         let witness = &self.wrong.witness;
         match output {
+            // Each pass of `opt` is held to the source, exactly as the last one is.
+            Output::Ir(function) if self.setup.is_opt() => {
+                let function = self.setup.flags.options().apply(&function);
+                let stage = self.code.against_ir(function);
+                if stage.wrong_like(witness).is_some() {
+                    return Some(false);
+                }
+                matches!(stage.replay(witness).ok()?.allowed, Allowed::Yes(_)).then_some(true)
+            }
             Output::Ir(function) => {
                 let stage = self.code.standing_for(&function, &self.setup.flags);
                 // These rules allow more than any compiler does, so they show nothing about a pass.

@@ -82,7 +82,7 @@ impl<'a> Reducer<'a> {
         let best = match &failure.symptom {
             Symptom::Wrong(replay) => {
                 let code = setup.compile_one(&function).ok()?;
-                let replay = code.wrong_at(&replay.witness)?;
+                let replay = code.wrong_like(&replay.witness)?;
                 Confirmed::wrong(function, replay, code)
             }
             symptom => Confirmed {
@@ -281,7 +281,7 @@ impl<'a> Reducer<'a> {
             let majority = classify::by_majority(&code).filter(|it| self.wanted.contains(&it.kind));
             majority.map(|it| it.replay)
         };
-        let replay = code.wrong_at(&test_case.witness()).filter(is_same);
+        let replay = code.wrong_like(&test_case.witness()).filter(is_same);
         let replay = replay.or_else(|| may_search.then(search)?)?;
         Some(Confirmed::wrong(test_case.function.clone(), replay, code))
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 use negzero_campaign::generate::Weights;
 use negzero_campaign::run::{self, Event, Options};
 use negzero_campaign::store::{Entry, KnownBug, Limit, Shard};
@@ -22,6 +23,7 @@ use summary::summary;
 const EXAMPLES: &str = "\
 Examples:
   negzero fuzz --out run --llc llc-22 --time 600
+  negzero fuzz --out run --opt opt-22 --passes instcombine --passes sroa,gvn
   negzero fuzz --out run --inject drop-neg --mcpu gfx900 --cases 500
   negzero fuzz --out shard-0 --llc llc-22 --cases 1000000 --shard 0/4 --known known.json
 
@@ -58,6 +60,12 @@ pub struct Fuzz {
     /// Bugs that do not fail the run, such as the known.json of an earlier run
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
+    /// Run this opt in place of a compiler, and check that its output refines its input
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["llc", "asm", "inject"])]
+    opt: Option<PathBuf>,
+    /// A pipeline of opt, such as sroa,gvn; may be repeated [default: -O1 to -O3, and short lists]
+    #[arg(long, value_name = "PIPELINE", value_parser = NonEmptyStringValueParser::new())]
+    passes: Vec<String>,
     #[command(flatten)]
     code: CodeOptions,
     #[command(flatten)]
@@ -124,7 +132,15 @@ impl Fuzz {
     }
 
     fn options(&self) -> Result<Options> {
-        let (settings, compiler) = (self.prover.start()?, self.code.compiler(&self.prover)?);
+        let settings = self.prover.start()?;
+        ensure!(
+            self.opt.is_some() || self.passes.is_empty(),
+            "--passes needs --opt"
+        );
+        let compiler = match &self.opt {
+            Some(opt) => self.prover.opt(opt)?,
+            None => self.code.compiler(&self.prover)?,
+        };
         if matches!(compiler, Compiler::Assembly { .. }) {
             bail!("fuzz needs a compiler, and cannot take --asm");
         }
@@ -144,6 +160,11 @@ impl Fuzz {
         let mut options = Options::new(compiler, out, limit);
         (options.seed, options.shard) = (self.seed, self.shard);
         (options.cpus, options.flags) = (self.code.mcpu.clone(), self.code.llc_arguments.flags()?);
+        ensure!(
+            self.passes.is_empty() || options.flags.value("passes").is_none(),
+            "give the pipelines either with --passes or after `--`"
+        );
+        options.pipelines.clone_from(&self.passes);
         options.jobs = NonZeroUsize::new(rayon::current_num_threads()).unwrap_or(NonZeroUsize::MIN);
         options.originals = self.originals()?;
         if let Some(path) = &self.weights {
@@ -220,7 +241,7 @@ impl Fuzz {
 
 fn weights(path: &Path) -> Result<Weights> {
     let weights: Weights = serde_json::from_str(&Input::read(path, None)?.text)?;
-    let rows = Weights::default().0;
+    let rows = Weights::default().with_rows_for_opt().0;
     match weights.0.keys().find(|name| !rows.contains_key(*name)) {
         Some(name) => {
             bail!("the generator has no row `{name}`; the weights.json of any run lists them")

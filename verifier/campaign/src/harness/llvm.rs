@@ -1,0 +1,139 @@
+//! The targets that drive a real `llc` or `opt`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use arbitrary::Unstructured;
+use negzero_check::{Compiler, Error, Flags, Prover, Settings, Toolchain};
+use negzero_triage::known::{List, Status};
+use negzero_triage::{Cause, diagnose, reduce};
+
+use super::{Failure, refuse, settings};
+use crate::configurations::{configurations, generator};
+use crate::generate::{Generator, Weights};
+use crate::store::Configuration;
+
+/// An `llc`, and the bugs of it that do not count as failures.
+#[derive(Debug)]
+pub struct Llc(Driver);
+
+impl Llc {
+    /// Opens `llc`, and runs the reproducers of the known bugs.
+    pub fn new(llc: &Path, known: &List) -> Result<Self, Error> {
+        Driver::new(Compiler::Llc(Toolchain::open(llc)?), known).map(Llc)
+    }
+
+    /// The `llc` that the variable `NEGZERO_LLC` names, with the list in `NEGZERO_KNOWN`.
+    pub fn from_environment() -> &'static Self {
+        static LLC: LazyLock<Llc> = LazyLock::new(|| from_environment("llc", Llc::new));
+        &LLC
+    }
+
+    /// Validates the case that the bytes stand for. The first of them picks the processor, the
+    /// selector and the level. A failure comes reduced.
+    pub fn check(&self, bytes: &[u8]) -> Result<(), Failure> {
+        self.0.check(bytes)
+    }
+}
+
+/// An `opt`, and the bugs of it that do not count as failures.
+#[derive(Debug)]
+pub struct Opt(Driver);
+
+impl Opt {
+    /// Opens `opt`, and runs the reproducers of the known bugs.
+    pub fn new(opt: &Path, known: &List) -> Result<Self, Error> {
+        Driver::new(Compiler::Opt(Toolchain::open_opt(opt, None)?), known).map(Opt)
+    }
+
+    /// The `opt` that the variable `NEGZERO_OPT` names, with the list in `NEGZERO_KNOWN`.
+    pub fn from_environment() -> &'static Self {
+        static OPT: LazyLock<Opt> = LazyLock::new(|| from_environment("opt", Opt::new));
+        &OPT
+    }
+
+    /// Checks that the output refines the case that the bytes stand for. The first of them picks
+    /// the processor and the pipeline. A failure comes reduced.
+    pub fn check(&self, bytes: &[u8]) -> Result<(), Failure> {
+        self.0.check(bytes)
+    }
+}
+
+/// Opens the tool that its variable names, or ends the fuzzer.
+fn from_environment<T>(tool: &str, open: fn(&Path, &List) -> Result<T, Error>) -> T {
+    let variable = format!("NEGZERO_{}", tool.to_uppercase());
+    let path = std::env::var_os(&variable).map(PathBuf::from);
+    let path =
+        path.unwrap_or_else(|| refuse(&format_args!("set {variable} to the path of an {tool}")));
+    let known = std::env::var_os("NEGZERO_KNOWN").map(|path| List::load(path.as_ref()));
+    let known = known
+        .transpose()
+        .unwrap_or_else(|error| refuse(&format_args!("NEGZERO_KNOWN: {error}")));
+    open(&path, &known.unwrap_or_default()).unwrap_or_else(|error| refuse(&error))
+}
+
+#[derive(Debug)]
+struct Driver {
+    compiler: Compiler,
+    configurations: Vec<(Configuration, Generator)>,
+    known: BTreeSet<Cause>,
+    settings: Settings,
+}
+
+impl Driver {
+    fn new(compiler: Compiler, known: &List) -> Result<Self, Error> {
+        let settings = settings(Prover::Quick);
+        let with_generator = |configuration: Configuration| {
+            let generator = generator(
+                &compiler,
+                configuration.profile(&compiler),
+                &Weights::default(),
+            );
+            (configuration, generator)
+        };
+        let live = |status| match status {
+            Status::Live(causes) => causes,
+            _ => Vec::new(),
+        };
+        Ok(Driver {
+            configurations: configurations(&compiler, &[], &[], &Flags::default())?
+                .into_iter()
+                .map(with_generator)
+                .collect(),
+            known: known
+                .rerun(&compiler, &Settings::default())
+                .into_iter()
+                .flat_map(live)
+                .collect(),
+            compiler,
+            settings,
+        })
+    }
+
+    fn check(&self, bytes: &[u8]) -> Result<(), Failure> {
+        let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
+        let (configuration, generator) =
+            &self.configurations[usize::from(choice) % self.configurations.len()];
+        let decide = |function: &negzero_ir::Function| {
+            let checks = configuration.compile(&self.compiler, std::slice::from_ref(function));
+            checks.unwrap_or_else(|error| refuse(&error))[0].decide(&self.settings)
+        };
+        let function = generator.draw(&mut Unstructured::new(bytes)).function;
+        let record = decide(&function);
+        let Some(failure) = negzero_triage::Failure::of(&function, &record) else {
+            return Ok(());
+        };
+        let setup = configuration.setup(&self.compiler);
+        let reduced = reduce(&setup, &failure);
+        if self.known.contains(&diagnose(&setup, &reduced).cause) {
+            return Ok(());
+        }
+        Err(match decide(&reduced.function) {
+            small if small.verdict.is_wrong() => {
+                Failure::new(&self.compiler, configuration, &reduced.function, &small)
+            }
+            _ => Failure::new(&self.compiler, configuration, &function, &record),
+        })
+    }
+}
