@@ -187,8 +187,11 @@ impl FunctionAttrs {
     pub const CONTRACT: &'static str = "negzero-fp-contract-fast";
     /// The key under which the reader records `!reqd_work_group_size`, as `x,y,z`.
     pub const WORK_GROUP_SIZE: &'static str = "negzero-reqd-work-group-size";
+    /// The key under which the reader names the first attribute or metadata that it does not know.
+    pub(crate) const UNMODELLED: &'static str = "negzero-unmodelled";
     /// The key under which the reader records that it dropped `!tbaa`, `!noalias` or the
-    /// like: a compiler may assume more about aliasing than the function shows.
+    /// like: a compiler may assume more about aliasing than the function shows. See
+    /// [`Function::alias_tags`](crate::Function::alias_tags).
     pub const ALIAS_METADATA: &'static str = "negzero-alias-metadata";
     /// The key of the IEEE bit of MODE.
     pub const IEEE: &'static str = "amdgpu-ieee";
@@ -229,22 +232,26 @@ impl FunctionAttrs {
             .unwrap_or(DenormalMode::IEEE)
     }
 
-    /// The fast-math flags that function-wide switches add to every instruction.
+    /// The fast-math flags that function-wide switches add to every instruction, in any LLVM.
     pub fn fast_math(&self) -> FastMath {
+        self.fast_math_in(None)
+    }
+
+    /// The same for the switches that this major version of LLVM still reads.
+    pub fn fast_math_in(&self, llvm: Option<u32>) -> FastMath {
+        let unsafe_flags = FastMath::all() - FastMath::NNAN - FastMath::NINF;
+        // Each with the last version that reads it.
         let switches = [
-            (Self::NO_SIGNED_ZEROS, FastMath::NSZ),
-            (Self::NO_NANS, FastMath::NNAN),
-            (Self::NO_INFS, FastMath::NINF),
-            (Self::APPROX_FUNC, FastMath::AFN),
-            (Self::CONTRACT, FastMath::CONTRACT),
-            (
-                Self::UNSAFE,
-                FastMath::all() - FastMath::NNAN - FastMath::NINF,
-            ),
+            (Self::NO_SIGNED_ZEROS, FastMath::NSZ, u32::MAX),
+            (Self::NO_NANS, FastMath::NNAN, 22),
+            (Self::NO_INFS, FastMath::NINF, 22),
+            (Self::APPROX_FUNC, FastMath::AFN, 21),
+            (Self::CONTRACT, FastMath::CONTRACT, u32::MAX),
+            (Self::UNSAFE, unsafe_flags, 21),
         ];
-        let on = switches
-            .into_iter()
-            .filter(|(key, _)| self.switch(key) == Some(true));
-        on.map(|(_, flags)| flags).collect()
+        let on = switches.into_iter().filter(|&(key, _, last)| {
+            self.switch(key) == Some(true) && llvm.is_none_or(|llvm| llvm <= last)
+        });
+        on.map(|(_, flags, _)| flags).collect()
     }
 }

@@ -279,3 +279,18 @@ fn damaged_text_never_panics_and_what_is_accepted_prints() {
     }
     assert!(accepted > 0 && accepted < words.len());
 }
+
+#[test]
+fn promises_and_what_is_unmodelled_survive_printing() {
+    let text = "define ptr @f(ptr writeonly initializes((0, 4), (8, 9)) %p, ptr %q) {
+        %r = load ptr, ptr %q, !dereferenceable_or_null !{i64 8}, !tbaa !{}, !odd !{}
+        ret ptr %r
+    }";
+    let read = |text: &str| parse_module(text).unwrap().functions.remove(0).function.unwrap();
+    let again = read(&read(text).to_string());
+    let loaded = again.instructions().next().unwrap().result.unwrap();
+    assert_eq!(again.promises(again.params[0].value).initializes, [0..4, 8..9]);
+    assert_eq!(again.promises(loaded).dereferenceable_or_null, Some(8));
+    assert_eq!(again.alias_tags(), read(text).alias_tags());
+    assert_eq!(again.unmodelled().unwrap(), "the metadata `!odd`");
+}

@@ -33,6 +33,13 @@ pub(crate) struct Address {
 }
 
 impl Address {
+    pub fn global(bits: Term) -> Address {
+        Address {
+            space: AddressSpace::Global,
+            bits,
+        }
+    }
+
     pub fn private(bits: Term) -> Address {
         Address {
             space: AddressSpace::Private,

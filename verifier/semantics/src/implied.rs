@@ -7,16 +7,17 @@
 use negzero_ir::{FastMath, Function};
 use negzero_term::{Class, Graph, Term};
 
-use crate::Argument;
 use crate::caveat::Caveat;
+use crate::dialect::Dialect;
 use crate::ir::Meaning;
 use crate::types::format_of;
+use crate::{Argument, inputs};
 
 const NAN: &str = "where a value is a NaN, which no-nans-fp-math may rule out";
 const INFINITE: &str = "where a value is infinite, which no-infs-fp-math may rule out";
 const ALIAS: &str = "where pointers alias, which `noalias` or metadata may rule out";
 const UNDEF: &str = "while two uses of a value computed from `undef` may differ too";
-/// Every description of inputs that a caveat from here can give.
+/// The fixed descriptions of inputs that a caveat from here can give.
 pub(crate) const PLACES: [&str; 4] = [NAN, INFINITE, ALIAS, UNDEF];
 
 /// The function-wide switches that LLVM applies to every value, and not only to arithmetic.
@@ -28,12 +29,13 @@ const SWITCHES: [(FastMath, Class, &str); 2] = [
 pub(crate) fn caveats(
     g: &Graph,
     function: &Function,
+    dialect: Dialect,
     arguments: &[Argument],
     source: &Meaning,
 ) -> Vec<Caveat> {
     let switches = SWITCHES
         .into_iter()
-        .filter(|(flag, ..)| function.attrs.fast_math().contains(*flag));
+        .filter(|(flag, ..)| function.attrs.fast_math_in(dialect.llvm).contains(*flag));
     let mut caveats: Vec<_> = switches
         .map(|(_, class, place)| {
             Caveat::blocks_counterexample(holds_any(g, class, arguments, source), place)
@@ -42,10 +44,50 @@ pub(crate) fn caveats(
     if g.value(source.overlap) != Some(0) {
         caveats.push(Caveat::blocks_counterexample(source.overlap, ALIAS));
     }
-    if source.shares_undef {
-        caveats.push(Caveat::blocks_counterexample(g.bool(true), UNDEF));
+    if g.value(source.shares_undef) != Some(0) {
+        caveats.push(Caveat::blocks_counterexample(source.shares_undef, UNDEF));
+    }
+    caveats.extend(source.breaches.iter().map(|breach| {
+        let place = format!("where the function may break {}", breach.promise);
+        Caveat::blocks_counterexample(breach.possible, &place)
+    }));
+    caveats
+}
+
+/// The same assumptions where only the target of a refinement makes them. They block a proof.
+pub(crate) fn added_by_target(
+    g: &Graph,
+    [source, target]: [&Function; 2],
+    dialect: Dialect,
+    arguments: &[Argument],
+    meaning: &Meaning,
+) -> Vec<Caveat> {
+    let [before, after] = [source, target].map(|it| it.attrs.fast_math_in(dialect.llvm));
+    let added = SWITCHES.into_iter().filter(|(flag, ..)| (after - before).contains(*flag));
+    let mut caveats: Vec<_> = added
+        .map(|(_, class, place)| {
+            let reason = format!("the target adds a switch that frees its result {place}");
+            Caveat::blocks_proof(holds_any(g, class, arguments, meaning), reason)
+        })
+        .collect();
+    let [before, after] = [source, target].map(|it| inputs::impossible_ids(g, it));
+    if before != after {
+        let reason = "the target promises a smaller work-group than the source";
+        caveats.push(Caveat::blocks_proof(g.and(after, g.not(before)), reason));
     }
     caveats
+}
+
+/// An attribute or metadata of unknown bearing blocks both verdicts.
+pub(crate) fn unmodelled(g: &Graph, function: &Function) -> Vec<Caveat> {
+    let both = |what| {
+        let reason = format!("{what} is not modelled");
+        [
+            Caveat::blocks_all_counterexamples(g, &reason),
+            Caveat::blocks_proof(g.bool(true), reason),
+        ]
+    };
+    function.unmodelled().into_iter().flat_map(both).collect()
 }
 
 /// Whether an argument, or a result that is not poison, is a float of this class.

@@ -23,10 +23,12 @@ pub(crate) struct KernelInputs {
 impl KernelInputs {
     /// For two IR functions, which see the same ordinary memory behind each pointer.
     pub fn opaque(g: &Graph) -> KernelInputs {
-        let pointer = |name| Some(g.variable(name, Kind::Input, 64));
+        // Both intrinsics are `align 4` by their definition, and the second is `nonnull`.
+        let pointer = |name| g.and(g.variable(name, Kind::Input, 64), g.constant(64, !3));
+        let (implicit, dispatch) = (pointer("implicit argument pointer"), pointer("dispatch pointer"));
         KernelInputs {
-            implicit_pointer: pointer("implicit argument pointer"),
-            dispatch_pointer: pointer("dispatch pointer"),
+            implicit_pointer: Some(implicit),
+            dispatch_pointer: Some(g.ite(g.equals(dispatch, 0), g.constant(64, 4), dispatch)),
             ..KernelInputs::default()
         }
     }

@@ -137,6 +137,13 @@ impl Memory {
 }
 
 impl Byte {
+    pub fn poison(g: &Graph) -> Byte {
+        Byte {
+            bits: g.constant(8, 0),
+            poison: g.bool(true),
+        }
+    }
+
     pub fn defined(g: &Graph, bits: Term) -> Byte {
         Byte {
             bits,

@@ -10,7 +10,7 @@ use negzero_term::{Format, Graph, Term};
 
 use crate::address::AddressSpace;
 use crate::caveat::Caveat;
-use crate::ir::{Effect, Lane, Meaning};
+use crate::ir::{Additions, Effect, Lane, Meaning};
 use crate::memory::{Memory, STACK_POINTER};
 use crate::types::format_of;
 use crate::{Observation, Place, TraceEntry, Unsupported};
@@ -115,12 +115,39 @@ pub(crate) fn memory(
     Ok(observations)
 }
 
+/// What the target leaves `undef`, as the caller sees it on a second use. The source has to match
+/// that too, which it cannot with a value that it has frozen.
+fn second_uses(
+    g: &Graph,
+    first: &[Observation],
+    source: &mut Meaning,
+    target: &mut Meaning,
+) -> Vec<Observation> {
+    let mut second = first.to_vec();
+    second.retain(|seen| {
+        // Whatever is `undef` itself in the source matches anything.
+        g.value(target.undef_reaches(g, &[seen.actual])) != Some(0) && !source.is_undef(seen.expected)
+    });
+    let terms = (second.iter()).flat_map(|it| [it.expected, it.poison, it.actual, it.invalid]);
+    let terms = source.used_again(g, &target.used_again(g, &terms.collect::<Vec<_>>()));
+    for (seen, terms) in second.iter_mut().zip(terms.chunks(4)) {
+        (seen.expected, seen.poison) = (terms[0], terms[1]);
+        (seen.actual, seen.invalid) = (terms[2], terms[3]);
+        // A witness lists each element of the result once.
+        if let Place::Result(_) = seen.place {
+            seen.place = Place::Behaviour;
+        }
+    }
+    second
+}
+
 /// Compares two IR functions of the same signature.
 pub(crate) fn between_functions(
     g: &Graph,
     function: &Function,
-    source: &Meaning,
-    target: Meaning,
+    source: &mut Meaning,
+    mut target: Meaning,
+    added: Additions,
 ) -> Result<Comparison, Unsupported> {
     let results = source
         .result
@@ -160,10 +187,11 @@ pub(crate) fn between_functions(
             function.line,
         ));
     }
-    let mut caveats = target.caveats;
-    if target.shares_undef {
+    let mut caveats = std::mem::take(&mut target.caveats);
+    caveats.extend(added.caveats);
+    if g.value(target.shares_undef) != Some(0) {
         let reason = "the target has two uses of a value computed from `undef`, which may differ";
-        caveats.push(Caveat::blocks_proof(g.bool(true), reason));
+        caveats.push(Caveat::blocks_proof(target.shares_undef, reason));
     }
     for (ours, theirs) in ours.iter().zip(&theirs) {
         caveats.push(Caveat::blocks_proof(
@@ -183,19 +211,21 @@ pub(crate) fn between_functions(
             ));
         }
     }
+    observations.extend(second_uses(g, &observations, source, &mut target));
     let defined = Lane::defined(g, g.bool(false));
     observations.push(observation(
         Place::Behaviour,
         None,
-        defined,
-        defined.poisoned_if(g, target.undefined),
+        defined.poisoned_if(g, added.excused),
+        defined.poisoned_if(g, added.undefined),
     ));
+    let mut assumptions = vec!["arguments are neither poison nor undef".to_owned()];
+    assumptions.extend(added.assumptions);
     Ok(Comparison {
         observations,
         caveats,
         impossible: g.bool(false),
-
-        assumptions: vec!["arguments are neither poison nor undef".to_owned()],
+        assumptions,
         trace: target.trace,
     })
 }

@@ -13,7 +13,7 @@ use crate::boundary::Boundary;
 use crate::caveat::{self, Caveat, CaveatKind};
 use crate::dialect::Dialect;
 use crate::freedom::Freedoms;
-use crate::ir::{Meaning, interpret};
+use crate::ir::{self, Meaning, interpret};
 use crate::kernel::KernelInputs;
 use crate::observe::{self, Comparison};
 use crate::{Argument, Refinement, Rule, Unsupported, implied, inputs};
@@ -73,7 +73,7 @@ impl Subject<'_> {
             Lowered::Ir { function, .. } => self.against_ir(g, &arguments, function)?,
         };
         let impossible = g.or(inputs::impossible_ids(g, self.function), other.impossible);
-        let implied = implied::caveats(g, self.function, &arguments, &source);
+        let implied = implied::caveats(g, self.function, self.dialect(), &arguments, &source);
         let mut assumptions = other.assumptions;
         if self.dialect().widens_halves
             && source
@@ -91,6 +91,7 @@ impl Subject<'_> {
         let mut caveats = other.caveats;
         caveats.retain(|caveat| caveat.kind != CaveatKind::UnrollLimit);
         caveats.extend(implied);
+        caveats.extend(implied::unmodelled(g, self.function));
         caveats.push(Caveat::unroll_limit(g.or(limits[0], limits[1])));
         Ok(Refinement {
             arguments,
@@ -131,9 +132,14 @@ impl Subject<'_> {
             .collect();
         let (dialect, kernel) = (self.dialect(), &KernelInputs::opaque(g));
         let mut other = interpret(g, target, dialect, &scalars, kernel, Freedoms::of_target())?;
-        let freedoms = Freedoms::mirroring(std::mem::take(&mut other.freedoms));
-        let source = interpret(g, self.function, dialect, &scalars, kernel, freedoms)?;
-        let comparison = observe::between_functions(g, target, &source, other)?;
+        let theirs = std::mem::replace(&mut other.freedoms, Freedoms::of_target());
+        let freedoms = Freedoms::mirroring(theirs);
+        let mut source = interpret(g, self.function, dialect, &scalars, kernel, freedoms)?;
+        let mut added = ir::additions(g, (self.function, &source), (target, &other), kernel);
+        let functions = [self.function, target];
+        (added.caveats).extend(implied::added_by_target(g, functions, dialect, arguments, &other));
+        added.caveats.extend(implied::unmodelled(g, target));
+        let comparison = observe::between_functions(g, target, &mut source, other, added)?;
         Ok((source, comparison))
     }
 

@@ -115,6 +115,17 @@ impl Translator<'_> {
         }
     }
 
+    /// Whether a `G_FMAD` of this operand is past the legalizer, as its register bank shows, in a
+    /// function that keeps denormals. The legalizer would have split it, so it can only stand for
+    /// `v_mad`, which always flushes.
+    fn is_legal_only_when_flushing(&self, operand: &MirOperand, ty: &Type) -> bool {
+        let (MirOperand::Register(register), Type::Float(kind)) = (operand, ty) else {
+            return false;
+        };
+        let mode = self.builder.function.attrs.denormal_mode(*kind);
+        mode == crate::DenormalMode::IEEE && self.has_bank(register)
+    }
+
     fn floats<const N: usize>(&mut self, operands: &[MirOperand]) -> OrUnsupported<[Operand; N]> {
         let values = operands.iter().map(|operand| self.argument(operand, "F"));
         values
@@ -231,9 +242,14 @@ impl Translator<'_> {
             }
             ("FMAD", ..) => {
                 let [a, b, c] = self.floats(operands)?;
-                let product = self.builder.binary(BinaryOp::FMul, a, b);
-                let product = self.flagged(from, product, false);
-                self.builder.binary(BinaryOp::FAdd, product, c)
+                let ty = self.builder.ty(&a);
+                if self.is_legal_only_when_flushing(&operands[0], &ty) {
+                    self.builder.call(Intrinsic::AmdFmadFtz, ty, vec![a, b, c])
+                } else {
+                    let product = self.builder.binary(BinaryOp::FMul, a, b);
+                    let product = self.flagged(from, product, false);
+                    self.builder.binary(BinaryOp::FAdd, product, c)
+                }
             }
             ("FMINNUM_IEEE" | "FMAXNUM_IEEE", ..) => {
                 let [a, b] = self.floats(operands)?;

@@ -236,6 +236,12 @@ impl<'f> Translator<'f> {
             .ok_or_else(|| format!(" of {register}, which has no type"))
     }
 
+    /// Whether a virtual register has been given a bank or a class.
+    pub fn has_bank(&self, register: &Register) -> bool {
+        let known = self.body.registers.get(&register.name);
+        known.is_some_and(|known| known.class.is_some())
+    }
+
     pub fn read(&mut self, register: &Register) -> OrUnsupported<Operand> {
         let refusal = || format!(" of {register}");
         if register.subregister.is_some() {

@@ -1,6 +1,7 @@
 //! Printing attributes, and the metadata that stands for them.
 
 use super::{list, quoted};
+use crate::promises::PROMISES;
 use crate::{Constant, FpClass, FunctionAttrs, IntRange, Type, ValueAttrs};
 
 /// Each attribute, followed by a space.
@@ -8,6 +9,10 @@ pub(super) fn function_attrs(attrs: &FunctionAttrs) -> String {
     let mut text: String = attrs.plain.iter().map(|word| format!("{word} ")).collect();
     let mut metadata = String::new();
     for (key, value) in &attrs.strings {
+        if key.starts_with(PROMISES) {
+            // These are printed on their values.
+            continue;
+        }
         if key == FunctionAttrs::WORK_GROUP_SIZE {
             let sizes = list(value.split(',').map(|size| format!("i32 {size}")));
             metadata = format!("!reqd_work_group_size !{{{sizes}}} ");

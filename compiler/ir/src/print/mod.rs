@@ -212,7 +212,11 @@ impl<'f> Printer<'f> {
                 attrs,
                 ..
             } => {
-                let (volatile, metadata) = (volatile(is_volatile), load_metadata(attrs, ty));
+                let (volatile, mut metadata) = (volatile(is_volatile), load_metadata(attrs, ty));
+                let promises = instruction.result.map(|id| self.function.promises(id));
+                if let Some(bytes) = promises.and_then(|it| it.dereferenceable_or_null) {
+                    metadata += &format!(", !dereferenceable_or_null !{{i64 {bytes}}}");
+                }
                 let invariant = if *invariant {
                     ", !invariant.load !{}"
                 } else {
@@ -365,9 +369,11 @@ impl<'f> Printer<'f> {
         };
         let params = list(function.params.iter().map(|param| {
             let ty = function.value_type(param.value);
+            let promises = function.promised(param.value).flat_map(|word| [word, " "]);
             format!(
-                "{ty} {}{}",
+                "{ty} {}{}{}",
                 value_attrs(&param.attrs, ty),
+                promises.collect::<String>(),
                 self.value(param.value)
             )
         }));

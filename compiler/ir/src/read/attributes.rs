@@ -2,28 +2,10 @@
 
 use super::Read;
 use super::cursor::{Cursor, malformed};
-use super::lexer::Kind;
+use super::lexer::{Kind, Token};
+use crate::inert::{is_inert_metadata, is_inert_value_attribute};
+use crate::promises;
 use crate::{Constant, Denormal, DenormalMode, FpClass, FunctionAttrs, IntRange, ValueAttrs};
-
-/// Attributes of values that change neither what is computed nor how it is passed.
-const IGNORED: [&str; 16] = [
-    "nocapture",
-    "captures",
-    "readnone",
-    "writeonly",
-    "nofree",
-    "immarg",
-    "returned",
-    "writable",
-    "dead_on_unwind",
-    "dead_on_return",
-    "initializes",
-    "dereferenceable_or_null",
-    "elementtype",
-    "allocalign",
-    "allocptr",
-    "noext",
-];
 
 pub(super) fn is_linkage(word: &str) -> bool {
     matches!(
@@ -76,14 +58,50 @@ impl Cursor<'_> {
                     let range = self.parenthesized(Self::range)?;
                     self.restrict(attrs, vec![range])?;
                 }
-                word if IGNORED.contains(&word) => self.skip_arguments()?,
-                _ if token.kind == Kind::String => drop(self.attribute_value()?),
+                word if promises::WORDS.contains(&word) => {
+                    let text = self.with_arguments(token)?;
+                    self.promises.push(text);
+                }
+                _ if token.kind == Kind::String => {
+                    self.attribute_value()?;
+                    if !is_inert_value_attribute(&token.name()) {
+                        self.note_unmodelled(format!("the attribute `{}`", token.name()));
+                    }
+                }
+                word if is_inert_value_attribute(word) => self.skip_arguments()?,
                 _ => {
                     self.rest = before;
                     return Ok(());
                 }
             }
         }
+    }
+
+    /// The text from `word`, which was just read, to the end of its arguments.
+    fn with_arguments(&mut self, word: Token) -> Read<String> {
+        self.skip_arguments()?;
+        let last = self.previous();
+        let text = &self.outline.text[word.offset as usize..last.offset as usize + last.text.len()];
+        Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
+    pub fn note_unmodelled(&mut self, what: String) {
+        self.unmodelled.get_or_insert(what);
+    }
+
+    /// Drops the latest promises, which are modelled only on a function's parameters.
+    pub fn note_promises(&mut self, place: &str) {
+        if let Some(word) = std::mem::take(&mut self.promises).first() {
+            self.note_unmodelled(format!("the attribute `{word}` on {place}"));
+        }
+    }
+
+    /// Passes over a node of this kind, and notes the kind unless it cannot matter.
+    pub fn skip_attachment(&mut self, kind: &str) -> Read<()> {
+        if !is_inert_metadata(kind) {
+            self.note_unmodelled(format!("the metadata `{kind}`"));
+        }
+        self.skip_metadata()
     }
 
     pub fn alignment(&mut self) -> Read<u64> {
@@ -148,7 +166,7 @@ impl Cursor<'_> {
         while self.peek().text != "{" {
             let token = self.peek();
             match (token.kind, token.text) {
-                (Kind::Hash, _) => groups.extend(self.outline.groups.get(self.advance().text)),
+                (Kind::Hash, _) => groups.push(self.advance().text),
                 (Kind::Metadata, "!reqd_work_group_size") => {
                     self.advance();
                     let sizes = self.metadata_integers()?;
@@ -157,7 +175,7 @@ impl Cursor<'_> {
                 }
                 (Kind::Metadata, _) => {
                     self.advance();
-                    self.skip_metadata()?;
+                    self.skip_attachment(token.text)?;
                 }
                 (
                     _,
@@ -175,18 +193,26 @@ impl Cursor<'_> {
             }
         }
         // As in LLVM, a group overrides what is written on the function itself.
-        for group in groups.into_iter().flatten() {
-            self.visit(group.clone(), |cursor| {
-                while !cursor.rest.is_empty() {
-                    cursor.function_attr(&mut attrs)?;
-                }
-                Ok(())
-            })?;
+        for name in groups {
+            self.group(name, &mut attrs)?;
         }
         Ok(attrs)
     }
 
-    fn function_attr(&mut self, attrs: &mut FunctionAttrs) -> Read<()> {
+    /// Adds the attributes of a group, if it is defined.
+    pub fn group(&mut self, name: &str, attrs: &mut FunctionAttrs) -> Read<()> {
+        for group in self.outline.groups.get(name).into_iter().flatten() {
+            self.visit(group.clone(), |cursor| {
+                while !cursor.rest.is_empty() {
+                    cursor.function_attr(attrs)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn function_attr(&mut self, attrs: &mut FunctionAttrs) -> Read<()> {
         if self.peek().kind == Kind::String {
             let (key, value) = (self.advance().name(), self.attribute_value()?);
             let is_mode = key == FunctionAttrs::DENORMAL || key == FunctionAttrs::DENORMAL_F32;
@@ -204,12 +230,7 @@ impl Cursor<'_> {
         if self.eat("=") {
             return self.skip();
         }
-        self.skip_arguments()?;
-        let last = self.previous();
-        let text = &self.outline.text[word.offset as usize..last.offset as usize + last.text.len()];
-        attrs
-            .plain
-            .insert(text.split_whitespace().collect::<Vec<_>>().join(" "));
+        attrs.plain.insert(self.with_arguments(word)?);
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::aliasing::AliasTags;
 use super::attributes::is_linkage;
 use super::cursor::{Cursor, malformed};
 use super::lexer::{Kind, Token};
@@ -11,7 +12,7 @@ use super::types::element_count;
 use super::{Failure, Read};
 use crate::limits::{MAX_BLOCKS, MAX_OPERATIONS, MAX_PARAMETER_SCALARS};
 use crate::{
-    Block, BlockId, CallingConv, CastOp, Function, FunctionBuilder, Instruction, InstructionKind,
+    Block, BlockId, CallingConv, CastOp, Function, FunctionAttrs, FunctionBuilder, Instruction, InstructionKind,
     Operand, Param, Terminator, Type, ValueAttrs, ValueId,
 };
 
@@ -42,6 +43,7 @@ type Scope<'o, Id> = FxHashMap<Name<'o>, (Id, Option<Token<'o>>)>;
 pub(super) struct Body<'o> {
     pub cursor: Cursor<'o>,
     pub function: Function,
+    pub alias_tags: AliasTags<'o>,
     values: Scope<'o, ValueId>,
     /// Labels are numbered as they are first seen; `positions` has each one's place in the text.
     labels: Scope<'o, BlockId>,
@@ -61,6 +63,7 @@ pub(super) fn read_function(cursor: Cursor) -> Read<Function> {
     let mut body = Body {
         cursor,
         function,
+        alias_tags: AliasTags::default(),
         values,
         labels,
         positions,
@@ -110,13 +113,14 @@ impl<'o> Body<'o> {
         let (cursor, function) = (&mut self.cursor, &mut self.function);
         function.line = cursor.advance().line;
         function.calling_conv = cursor.result_prefix(&mut function.return_attrs)??;
+        cursor.note_promises("a result");
         function.return_type = cursor.result_type()?;
         function.name = cursor
             .take(Kind::Global, "the function's name")?
             .name()
             .into_owned();
         cursor.expect("(")?;
-        let mut scalars = 0;
+        let (mut scalars, mut promises) = (0, Vec::new());
         while self
             .cursor
             .list_continues(")", self.function.params.is_empty())?
@@ -141,8 +145,12 @@ impl<'o> Body<'o> {
             };
             let value = self.define(name, ty)?;
             self.function.params.push(Param { value, attrs });
+            promises.push((value, std::mem::take(&mut self.cursor.promises)));
         }
         self.function.attrs = self.cursor.function_attrs()?;
+        for (value, words) in promises {
+            self.function.attrs.promise(value, &words);
+        }
         Ok(())
     }
 
@@ -311,6 +319,15 @@ impl<'o> Body<'o> {
             .chain(self.labels.values().map(|l| l.1));
         if let Some(token) = uses.flatten().min_by_key(|token| token.offset) {
             return Err(malformed(token, format!("{} is not defined", token.text)));
+        }
+        let notes = [
+            (FunctionAttrs::UNMODELLED, self.cursor.unmodelled.take()),
+            (FunctionAttrs::ALIAS_METADATA, self.alias_tags.spelling()),
+        ];
+        for (key, note) in notes {
+            if let Some(note) = note {
+                self.function.attrs.set(key, note);
+            }
         }
         let place = |id: &mut BlockId| *id = self.positions[id];
         for block in &mut self.function.blocks {

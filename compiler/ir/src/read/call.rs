@@ -4,12 +4,11 @@ use super::Read;
 use super::body::Body;
 use super::instructions::{Typed, opaque};
 use super::lexer::Kind;
-use crate::{InstructionKind, Intrinsic, Operand, Rounding, Type, ValueAttrs};
+use crate::{FunctionAttrs, InstructionKind, Intrinsic, Operand, Rounding, Type, ValueAttrs};
 
 /// Calls that only inform a debugger or an optimiser.
-const DROPPED: [&str; 4] = [
+const DROPPED: [&str; 3] = [
     "llvm.dbg.",
-    "llvm.lifetime.",
     "llvm.experimental.noalias.scope.decl",
     "llvm.donothing",
 ];
@@ -26,6 +25,17 @@ struct Arguments {
 impl Body<'_> {
     /// What follows `call` and its flags; `None` if the call is dropped.
     pub fn call(&mut self) -> Read<Option<Typed>> {
+        let known = self.cursor.unmodelled.clone();
+        let call = self.call_with_attrs()?;
+        self.cursor.note_promises("a call");
+        // The attributes of a call that is dropped or opaque add nothing to that.
+        if matches!(call, None | Some((InstructionKind::Opaque { .. }, _))) {
+            self.cursor.unmodelled = known;
+        }
+        Ok(call)
+    }
+
+    fn call_with_attrs(&mut self) -> Read<Option<Typed>> {
         let mut return_attrs = Box::default();
         // The callee's convention matters only to code that makes the call.
         drop(self.cursor.result_prefix(&mut return_attrs)?);
@@ -100,7 +110,10 @@ impl Body<'_> {
             .take(Kind::String, "constraints")?
             .name()
             .into_owned();
-        let args = self.arguments()?.values;
+        let Arguments { values: args, attrs, has_bundles, .. } = self.arguments()?;
+        if has_bundles || attrs.iter().any(|attrs| *attrs != ValueAttrs::default()) {
+            (self.cursor).note_unmodelled("an attribute or a bundle on inline assembly".to_owned());
+        }
         Ok(InstructionKind::InlineAsm {
             template,
             constraints,
@@ -131,6 +144,7 @@ impl Body<'_> {
             arguments.values.push(self.operand(ty)?);
             arguments.attrs.push(attrs);
         }
+        let mut attrs = FunctionAttrs::default();
         loop {
             let (token, next) = (self.cursor.peek(), self.cursor.peek_at(1).text);
             // Only its line tells an attribute from the opcode of the next instruction.
@@ -151,15 +165,27 @@ impl Body<'_> {
                 }
                 _ => matches!(token.text, "=" | "(" | "["),
             };
-            if !is_attribute {
-                return Ok(arguments);
+            match token.kind {
+                _ if !is_attribute => break,
+                Kind::Hash => {
+                    self.cursor.advance();
+                    self.cursor.group(token.text, &mut attrs)?;
+                }
+                Kind::Word | Kind::String => self.cursor.function_attr(&mut attrs)?,
+                _ => {
+                    arguments.has_bundles |= token.text == "[";
+                    self.cursor.skip()?;
+                }
             }
-            arguments.has_bundles |= token.text == "[";
-            self.cursor.skip()?;
         }
+        if let Some(name) = attrs.unknown_on_call().next() {
+            (self.cursor).note_unmodelled(format!("the attribute `{name}` on a call"));
+        }
+        Ok(arguments)
     }
 
-    /// Adds the attributes of the callee's declaration, if it has one.
+    /// Adds the attributes of the callee's declaration, if it has one. Those after the parameters
+    /// do not matter, because LLVM replaces them with the intrinsic's own.
     fn declared_attrs(
         &mut self,
         name: &str,

@@ -21,6 +21,10 @@ pub(super) struct Cursor<'o> {
     pub tally: &'o Tally,
     /// The tokens that are still to be read.
     pub rest: Range<usize>,
+    /// The attributes of the latest value that `ValueAttrs` has no field for, as written.
+    pub promises: Vec<String>,
+    /// The first attribute or metadata whose bearing is not known.
+    pub unmodelled: Option<String>,
     depth: u32,
     /// How many more elements named types and short forms of constants may expand to.
     budget: usize,
@@ -33,6 +37,8 @@ impl<'o> Cursor<'o> {
             outline,
             tally,
             rest,
+            promises: Vec::new(),
+            unmodelled: None,
             depth: 0,
             budget,
         }

@@ -1,11 +1,11 @@
 //! Reading instructions.
 
-use super::Read;
+use super::{Read, aliasing};
 use super::body::Body;
 use super::cursor::malformed;
 use super::lexer::Kind;
 use crate::{
-    BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, FunctionAttrs, Instruction,
+    BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, Instruction,
     InstructionKind, IntFlags, IntPredicate, IntRange, Operand, Type,
 };
 
@@ -280,7 +280,10 @@ impl Body<'_> {
 
     /// Reads the metadata after an instruction, and keeps what bears on values.
     fn attachments(&mut self, instruction: &mut Instruction) -> Read<()> {
-        let cursor = &mut self.cursor;
+        let (cursor, is_access) = (&mut self.cursor, instruction.kind.is_access());
+        if is_access {
+            self.alias_tags.accesses.push(Vec::new());
+        }
         while cursor.eat(",") {
             let name = cursor.take(Kind::Metadata, "metadata")?;
             let wrong = || malformed(name, format!("{} does not hold what it should", name.text));
@@ -319,19 +322,32 @@ impl Body<'_> {
                         _ => attrs.nofpclass |= FpClass::from_bits_truncate(number as u16),
                     }
                 }
-                (text, attrs) => {
-                    if let Some(attrs) = attrs {
-                        attrs.noundef |= text == "!noundef";
-                        attrs.nonnull |= text == "!nonnull";
+                ("!dereferenceable_or_null", Some(_)) => {
+                    let bytes = *cursor.metadata_integers()?.first().ok_or_else(wrong)?;
+                    if let Some(result) = instruction.result {
+                        let word = format!("dereferenceable_or_null({bytes})");
+                        self.function.attrs.promise(result, &[word]);
                     }
-                    if matches!(
-                        text,
-                        "!tbaa" | "!noalias" | "!noalias.addrspace" | "!amdgpu.noclobber"
-                    ) {
-                        self.function.attrs.set(FunctionAttrs::ALIAS_METADATA, true);
-                    }
+                }
+                (text @ ("!noundef" | "!nonnull" | "!invariant.load"), Some(attrs)) => {
+                    attrs.noundef |= text == "!noundef";
+                    attrs.nonnull |= text == "!nonnull";
                     cursor.skip_metadata()?;
                 }
+                // A flat pointer is taken to be global, so ruling out other spaces says nothing.
+                ("!noalias.addrspace", _) => {
+                    let bounds = cursor.metadata_integers()?;
+                    let has_global = |b: &[u64]| 1u64.wrapping_sub(b[0]) < b[1].wrapping_sub(b[0]);
+                    if bounds.chunks_exact(2).any(has_global) {
+                        cursor.note_unmodelled(format!("the metadata `{}`", name.text));
+                    }
+                }
+                (text, _) if aliasing::KINDS.contains(&text) => match is_access {
+                    true => self.alias_tags.read(cursor, text)?,
+                    // Nothing else that is modelled touches memory.
+                    false => cursor.skip_metadata()?,
+                },
+                (text, _) => cursor.skip_attachment(text)?,
             }
         }
         Ok(())

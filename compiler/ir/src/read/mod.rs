@@ -3,6 +3,7 @@
 //! A first pass finds the top-level entities. Each definition is then read on its own, and
 //! follows references to types, attribute groups, declarations and metadata as it meets them.
 
+mod aliasing;
 mod attributes;
 mod body;
 mod call;

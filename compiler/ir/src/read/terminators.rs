@@ -42,8 +42,8 @@ impl Body<'_> {
             return Ok(None);
         };
         while self.cursor.eat(",") {
-            self.cursor.take(Kind::Metadata, "metadata")?;
-            self.cursor.skip_metadata()?;
+            let kind = self.cursor.take(Kind::Metadata, "metadata")?;
+            self.cursor.skip_attachment(kind.text)?;
         }
         Ok(Some(terminator))
     }

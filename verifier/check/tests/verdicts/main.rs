@@ -4,6 +4,7 @@
 mod contraction;
 mod machine_rules;
 mod memory;
+mod undefined;
 
 use negzero_check::{Compiler, Flags, Input, Prover, Record, Settings, Verdict, refinements};
 
@@ -104,7 +105,7 @@ fn two_uses_of_a_value_computed_from_undef_may_differ() {
             "%i = bitcast float %a to i32;; %u = xor i32 %i, undef;; %v = {second};; %d = sub i32 %v, %v;; %r = bitcast i32 %d to float"
         )
     };
-    expect(Tested, &ir("add i32 %u, 1"), "v_mov_b32 v0, 1");
+    expect(Proved, &ir("add i32 %u, 1"), "v_mov_b32 v0, 1");
     expect(Proved, &ir("add i32 %u, 1"), "v_mov_b32 v0, 0");
     expect(Miscompile, &ir("freeze i32 %u"), "v_mov_b32 v0, 1");
     let once =

@@ -4,7 +4,7 @@
 //! poison or misaligned pointer is undefined. The exception is a volatile access through a constant
 //! `undef` or `poison`, which LLVM's tests use as a source or a sink of values.
 
-use negzero_ir::{Constant, Operand, Type};
+use negzero_ir::{CastOp, Constant, Instruction, InstructionKind, Operand, Type};
 
 use super::interpreter::Interpreter;
 use super::meaning::EffectKind;
@@ -39,12 +39,13 @@ impl Interpreter<'_> {
             return Ok(None);
         }
         let lane = self.read(pointer)?[0];
+        let lane = self.definite(lane, "an address");
         // Only a flat null is invalid. Other global pointers are merely taken not to be null,
-        // unless they are constants, as in LLVM's tests.
+        // unless they are constants, as in LLVM's tests. That premise is not held against a target.
         let is_valid = match ty {
-            Type::Ptr(0) => self.function.attrs.has("null_pointer_is_valid"),
+            Type::Ptr(0) => !self.null_is_invalid(&ty),
             Type::Ptr(5) => true,
-            _ => g.value(lane.bits).is_some(),
+            _ => g.value(lane.bits).is_some() || self.meaning.freedoms.is_target,
         };
         let null = g.and(g.bool(!volatile && !is_valid), g.equals(lane.bits, 0));
         self.undefined_if(g.any([lane.poison, null, misaligned(g, lane.bits, align)]));
@@ -61,6 +62,25 @@ impl Interpreter<'_> {
             address,
             origin: lane.origin,
         }))
+    }
+
+    fn points_to_constant(&self, pointer: &Operand) -> bool {
+        self.function.operand_type(pointer) == Type::Ptr(CONSTANT_SPACE)
+            || (pointer.as_value()).is_some_and(|id| self.constant_pointers.contains(&id))
+    }
+
+    /// Memory stays constant when its pointer is cast to another address space.
+    pub(super) fn follow_constant_pointer(&mut self, instruction: &Instruction) {
+        let is_constant = match &instruction.kind {
+            InstructionKind::Cast { op: CastOp::AddrSpaceCast | CastOp::Bitcast, value: base }
+            | InstructionKind::GetElementPtr { pointer: base, .. } => self.points_to_constant(base),
+            InstructionKind::Select { if_true, if_false, .. } => {
+                self.points_to_constant(if_true) && self.points_to_constant(if_false)
+            }
+            InstructionKind::Phi(incoming) => incoming.iter().all(|edge| self.points_to_constant(&edge.0)),
+            _ => false,
+        };
+        self.constant_pointers.extend(instruction.result.filter(|_| is_constant));
     }
 
     /// Each scalar of a type in memory, with its offset in bytes.
@@ -112,11 +132,11 @@ impl Interpreter<'_> {
             self.meaning.formats.extend(format);
             scalars.push((offset, self.recall_origin(format, lane.bits, lane), format));
         }
-        let lanes = scalars.iter().map(|scalar| scalar.1).collect();
+        let lanes = self.used_again(scalars.iter().map(|scalar| scalar.1).collect());
         // A kernel's arguments lie apart from all other memory.
         if kernarg.is_none() {
             let constant =
-                invariant || self.function.operand_type(pointer) == Type::Ptr(CONSTANT_SPACE);
+                invariant || self.points_to_constant(pointer);
             let size = ty.store_size();
             self.record(
                 EffectKind::Load { size, volatile },
@@ -155,8 +175,9 @@ impl Interpreter<'_> {
         let (layout, lanes) = (self.layout(&ty)?, self.escaping(value)?);
         let accessed = self.pointer(pointer, align, volatile)?;
         let address = accessed.map(|pointer| pointer.address);
-        if let Some(address) = address {
+        if let Some(Pointer { address, origin }) = accessed {
             self.kernel.refuse_store(g, address.bits, self.line)?;
+            self.require_alive(origin);
         }
         if let Some(address) = address.filter(|_| ty.is_aggregate()) {
             self.fill_with_undef(address, ty.store_size());
@@ -197,7 +218,7 @@ impl Interpreter<'_> {
     pub(super) fn fill_with_undef(&mut self, address: Address, size: u64) {
         let g = self.g;
         let bytes: Vec<Byte> = (0..size)
-            .map(|_| Byte::defined(g, self.meaning.freedoms.bits(g, Rule::Undef, 8)))
+            .map(|_| Byte::defined(g, self.fresh_undef(8)))
             .collect();
         self.meaning.memory.store(g, address, bytes, self.guard);
     }

@@ -44,6 +44,7 @@ impl Interpreter<'_> {
             scalars,
             origin,
             constant,
+            tags: self.tags.iter().map(|&tag| tag.to_owned()).collect(),
         });
     }
 

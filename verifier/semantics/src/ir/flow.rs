@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use negzero_ir::{BlockId, InstructionKind, Terminator, Type, ValueId};
+use negzero_ir::{BlockId, Instruction, InstructionKind, Terminator, Type, ValueId};
 use negzero_term::Term;
 
 use super::interpreter::Interpreter;
@@ -24,7 +24,15 @@ const MOST_ACCESSES: usize = 4096;
 impl Interpreter<'_> {
     pub(super) fn run(&mut self) -> Result<(), Unsupported> {
         let (g, function) = (self.g, self.function);
-        let function_flags = function.attrs.fast_math();
+        let function_flags = function.attrs.fast_math_in(self.dialect.llvm);
+        let mut alias_tags = function.alias_tags().into_iter();
+        let mut tags_of = |instruction: &Instruction| {
+            let tags = instruction.kind.is_access().then(|| alias_tags.next());
+            tags.flatten().unwrap_or_default()
+        };
+        let tags: Vec<Vec<_>> = (function.blocks.iter())
+            .map(|block| block.instructions.iter().map(&mut tags_of).collect())
+            .collect();
         let mut position = vec![0; function.blocks.len()];
         for (at, block) in function.reverse_post_order().into_iter().enumerate() {
             position[block.index()] = at;
@@ -45,7 +53,8 @@ impl Interpreter<'_> {
             }
             self.guard = guard;
             let block = &function.blocks[id.index()];
-            for instruction in &block.instructions {
+            for (instruction, tags) in block.instructions.iter().zip(&tags[id.index()]) {
+                self.tags.clone_from(tags);
                 (self.line, self.fpmath) = (instruction.line, instruction.fpmath);
                 self.flags = instruction.fast_math | function_flags;
                 let name = instruction
@@ -53,16 +62,9 @@ impl Interpreter<'_> {
                     .map_or("", |id| &function.values[id.index()].name);
                 self.meaning.freedoms.enter(name, self.line);
                 let arrived = instruction.result.and_then(|id| arriving.remove(&id));
-                self.has_read_undef = false;
                 let lanes = self.execute(instruction, arrived)?;
-                // A load through `undef` is a source, and what it reads is as fixed as a frozen value.
-                if self.has_read_undef
-                    && !matches!(
-                        instruction.kind,
-                        InstructionKind::Freeze(_) | InstructionKind::Load { .. }
-                    )
-                {
-                    self.from_undef.extend(instruction.result);
+                if self.meaning.undefs.is_exhausted() {
+                    return self.unsupported("this many uses of values computed from `undef`");
                 }
                 self.meaning.memory.check_limit(self.line)?;
                 if self.meaning.effects.len() > MOST_ACCESSES {
@@ -79,6 +81,7 @@ impl Interpreter<'_> {
                     .iter()
                     .try_fold(Vec::new(), |_, value| self.escaping(value))?;
                 let lanes = self.constrain(lanes, &function.return_type, &function.return_attrs);
+                self.returns = g.or(self.returns, guard);
                 result = Some(self.merge(&function.return_type, guard, lanes, result));
             }
             for (target, taken) in self.edges(&block.terminator)? {
@@ -120,6 +123,7 @@ impl Interpreter<'_> {
         let g = self.g;
         let mut tested = |operand| -> Result<Term, Unsupported> {
             let lane = self.read(operand)?[0];
+            let lane = self.definite(lane, "the condition of a branch");
             self.undefined_if(lane.poison);
             Ok(lane.bits)
         };
@@ -155,16 +159,24 @@ impl Interpreter<'_> {
     }
 
     /// `new` where `guard` holds, else `old`.
-    fn merge(&self, ty: &Type, guard: Term, new: Vec<Lane>, old: Option<Vec<Lane>>) -> Vec<Lane> {
+    fn merge(&mut self, ty: &Type, guard: Term, new: Vec<Lane>, old: Option<Vec<Lane>>) -> Vec<Lane> {
         let Some(old) = old else { return new };
-        let lanes = new.iter().zip(old).zip(ty.leaves());
-        lanes
-            .map(|((new, old), leaf)| new.or_else(self.g, &leaf, guard, old))
-            .collect()
+        if self.g.value(guard) == Some(1) {
+            return new;
+        }
+        let lanes = new.into_iter().zip(old).zip(ty.leaves());
+        let merge = |((mut new, mut old), leaf): ((Lane, Lane), Type)| {
+            if new.origin != old.origin {
+                (new, old) = (self.drawn(new), self.drawn(old));
+            }
+            new.or_else(self.g, &leaf, guard, old)
+        };
+        lanes.map(merge).collect()
     }
 
     fn define(&mut self, id: ValueId, lanes: Vec<Lane>) {
-        let value = &self.function.values[id.index()];
+        let function = self.function;
+        let value = &function.values[id.index()];
         let traced = lanes
             .iter()
             .zip(value.ty.leaves())
@@ -183,6 +195,8 @@ impl Interpreter<'_> {
         });
         // A path that left the loop earlier keeps the value that it left with.
         let earlier = self.values[id.index()].take();
+        // That value may have been used already, unless the only use is still to come.
+        self.used[id.index()] &= self.use_counts[id.index()] > 1;
         self.values[id.index()] = Some(self.merge(&value.ty, self.guard, lanes, earlier));
     }
 }

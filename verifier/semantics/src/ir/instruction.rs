@@ -23,6 +23,10 @@ impl Interpreter<'_> {
         let ty = self.function.result_type(instruction);
         let widths = leaf_widths(ty, self.line)?;
         let (format, int_flags) = (format_of(ty), instruction.int_flags);
+        self.follow_constant_pointer(instruction);
+        if let Some((pointer, starts)) = instruction.kind.lifetime_marker() {
+            return self.mark_lifetime(pointer, starts);
+        }
         match &instruction.kind {
             InstructionKind::Binary { op, lhs, rhs } => {
                 self.lanewise(&[lhs, rhs], |this, x| match format {
@@ -82,11 +86,12 @@ impl Interpreter<'_> {
             InstructionKind::ExtractElement { vector, index } => {
                 let (index, outside) =
                     self.index(index, self.function.operand_type(vector).lanes())?;
-                let lanes = if g.value(index).is_some() {
-                    self.peek(vector)?
-                } else {
-                    self.read(vector)?
-                };
+                if let Some(at) = g.value(index).map(|at| at.min(u32::MAX.into()) as usize) {
+                    let lane = self.peek_part(vector, at..at + 1)?.pop();
+                    let lane = lane.unwrap_or_else(|| Lane::poison(g, widths[0]));
+                    return Ok(vec![lane.poisoned_if(g, outside)]);
+                }
+                let lanes = self.read(vector)?;
                 let pick =
                     |rest, (lane, at): (&Lane, u64)| lane.or_else(g, ty, g.equals(index, at), rest);
                 Ok(vec![
@@ -126,7 +131,7 @@ impl Interpreter<'_> {
             }
             InstructionKind::ExtractValue { aggregate, indices } => {
                 let first = self.first_leaf(aggregate, indices)?;
-                Ok(self.peek(aggregate)?[first..][..widths.len()].to_vec())
+                self.peek_part(aggregate, first..first + widths.len())
             }
             InstructionKind::InsertValue {
                 aggregate,
@@ -139,10 +144,8 @@ impl Interpreter<'_> {
                 Ok(lanes)
             }
             InstructionKind::Freeze(value) => {
-                let mut leaves = ty.leaves().into_iter();
-                self.lanewise(&[value], |this, x| {
-                    this.frozen(&leaves.next().unwrap_or(Type::Void), x[0])
-                })
+                let lanes = self.fixed(value)?.into_iter().zip(ty.leaves());
+                Ok(lanes.map(|(lane, leaf)| self.frozen(&leaf, lane)).collect())
             }
             InstructionKind::Load {
                 pointer,
@@ -152,7 +155,7 @@ impl Interpreter<'_> {
                 attrs,
             } => {
                 let lanes = self.load(pointer, ty, *align, *volatile, *invariant)?;
-                Ok(self.constrain(lanes, ty, attrs))
+                Ok(self.constrain_value(lanes, instruction.result, ty, attrs))
             }
             InstructionKind::Store {
                 value,
@@ -167,7 +170,7 @@ impl Interpreter<'_> {
                 pointer,
                 indices,
             } => self.element_pointer(element, pointer, indices, int_flags),
-            InstructionKind::Alloca { ty, align } => self.allocate(ty, *align),
+            InstructionKind::Alloca { ty, align } => self.allocate(instruction.result, ty, *align),
             InstructionKind::Call {
                 intrinsic,
                 args,
@@ -175,7 +178,7 @@ impl Interpreter<'_> {
                 return_attrs,
             } => {
                 let lanes = self.call(*intrinsic, args, arg_attrs, ty)?;
-                Ok(self.constrain(lanes, ty, return_attrs))
+                Ok(self.constrain_value(lanes, instruction.result, ty, return_attrs))
             }
             InstructionKind::InlineAsm {
                 template,

@@ -4,9 +4,12 @@
 //! a value for it, and exposing a value also refuses the address of an `alloca`, which the machine
 //! code is free to put elsewhere.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use negzero_ir::{Constant, FastMath, Function, Operand, Type, ValueAttrs, ValueId};
 use negzero_term::{Format, Graph, Term};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::meaning::Meaning;
 use super::value::{Lane, Origin, misaligned};
@@ -30,9 +33,19 @@ pub(super) struct Interpreter<'a> {
     pub origins: FxHashMap<(Term, Format), Origin>,
     /// The unspecified bits that stores have put above odd-sized integers.
     pub paddings: Vec<Term>,
-    /// The results of the instructions that used an `undef`, and whether the current one has.
-    pub from_undef: Vec<ValueId>,
-    pub has_read_undef: bool,
+    /// For each value, whether it has had its first use, and how many uses it has in the text.
+    pub used: Vec<bool>,
+    pub use_counts: Vec<u32>,
+    /// The operands of the markers that start a lifetime.
+    pub started: Vec<ValueId>,
+    /// Where the `alloca` at each address is dead. One without markers is not listed.
+    pub dead: BTreeMap<u64, Term>,
+    /// The pointers that were cast from the constant address space.
+    pub constant_pointers: FxHashSet<ValueId>,
+    /// Whether the function has returned.
+    pub returns: Term,
+    /// The current instruction's alias metadata.
+    pub tags: Vec<&'a str>,
     /// Whether control reaches the current block.
     pub guard: Term,
     /// The current instruction's line, and its flags together with the function's.
@@ -68,12 +81,30 @@ impl Interpreter<'_> {
                     ..Lane::defined(g, bits)
                 })
                 .collect();
-            self.values[param.value.index()] = Some(self.constrain(lanes, ty, &param.attrs));
+            let lanes = self.constrain_value(lanes, Some(param.value), ty, &param.attrs);
+            self.values[param.value.index()] = Some(lanes);
         }
     }
 
     /// An operand that is only moved, so that an `undef` in it stays open.
     pub(super) fn peek(&mut self, operand: &Operand) -> Result<Vec<Lane>, Unsupported> {
+        self.peek_part(operand, 0..usize::MAX)
+    }
+
+    /// The same for some of its scalars. Those past the end are left out.
+    pub(super) fn peek_part(&mut self, operand: &Operand, part: Range<usize>) -> Result<Vec<Lane>, Unsupported> {
+        let mut lanes = self.lookup(operand)?;
+        lanes.truncate(part.end);
+        lanes.drain(..part.start.min(lanes.len()));
+        let is_used = |id: ValueId| std::mem::replace(&mut self.used[id.index()], true);
+        Ok(match operand.as_value().is_some_and(is_used) {
+            true => self.used_again(lanes),
+            false => lanes,
+        })
+    }
+
+    /// An operand as it was defined.
+    pub(super) fn lookup(&self, operand: &Operand) -> Result<Vec<Lane>, Unsupported> {
         let g = self.g;
         let constant = match operand {
             Operand::Constant(constant) => constant,
@@ -104,16 +135,8 @@ impl Interpreter<'_> {
 
     /// An operand that is used.
     pub(super) fn read(&mut self, operand: &Operand) -> Result<Vec<Lane>, Unsupported> {
-        let mut lanes = self.peek(operand)?;
-        for lane in lanes.iter_mut().filter(|lane| lane.origin == Origin::Undef) {
-            let bits = self
-                .meaning
-                .freedoms
-                .bits(self.g, Rule::Undef, self.g.width(lane.bits));
-            *lane = Lane::new(bits, lane.poison);
-            self.has_read_undef = true;
-        }
-        Ok(lanes)
+        let lanes = self.peek(operand)?.into_iter();
+        Ok(lanes.map(|lane| self.drawn(lane)).collect())
     }
 
     /// An operand whose very bits are seen: it is stored, returned or taken as an integer.
@@ -143,12 +166,24 @@ impl Interpreter<'_> {
     }
 
     /// Applies what attributes or metadata say of a value.
-    pub(super) fn constrain(
+    pub(super) fn constrain(&mut self, lanes: Vec<Lane>, ty: &Type, attrs: &ValueAttrs) -> Vec<Lane> {
+        self.constrain_value(lanes, None, ty, attrs)
+    }
+
+    /// The same for a value that may have further promises.
+    pub(super) fn constrain_value(
         &mut self,
         mut lanes: Vec<Lane>,
+        id: Option<ValueId>,
         ty: &Type,
         attrs: &ValueAttrs,
     ) -> Vec<Lane> {
+        let promises = id.filter(|_| ty.is_ptr()).map(|id| self.function.promises(id));
+        let promises = promises.unwrap_or_default();
+        let pointees = [&attrs.sret, &attrs.byref].into_iter().flatten();
+        let size = attrs.dereferenceable.max(pointees.map(Type::store_size).max());
+        let size = size.filter(|_| ty.is_ptr());
+        let is_dereferenceable = attrs.dereferenceable.or(promises.dereferenceable_or_null).is_some();
         let g = self.g;
         for (lane, leaf) in lanes.iter_mut().zip(ty.leaves()) {
             let (bits, width) = (lane.bits, leaf.bits());
@@ -168,8 +203,18 @@ impl Interpreter<'_> {
                 }))),
             };
             *lane = lane.poisoned_if(g, excluded);
-            if attrs.noundef {
+            if attrs.noundef || is_dereferenceable {
+                *lane = self.definite(*lane, "a `noundef` value");
                 self.undefined_if(lane.poison);
+            }
+            if let Some(size) = size {
+                let is_invalid = g.bool(size > 0 && self.null_is_invalid(ty));
+                self.undefined_if(g.and(is_invalid, g.equals(lane.bits, 0)));
+                self.promise_region(*lane, size, g.bool(true), promises.writable);
+            }
+            if let Some(size) = promises.dereferenceable_or_null {
+                let is_set = g.not(g.equals(lane.bits, 0));
+                self.promise_region(*lane, size, is_set, promises.writable);
             }
         }
         lanes

@@ -25,13 +25,20 @@ impl Interpreter<'_> {
         attrs: &[ValueAttrs],
         ty: &Type,
     ) -> Result<Vec<Lane>, Unsupported> {
+        self.check_input_is_wanted(intrinsic);
         let pointer = match intrinsic {
             Intrinsic::ImplicitArgPtr => Some(self.kernel.implicit_pointer),
             Intrinsic::DispatchPtr => Some(self.kernel.dispatch_pointer),
             _ => None,
         };
         match pointer {
-            Some(Some(pointer)) => return Ok(vec![Lane::defined(self.g, pointer)]),
+            Some(Some(pointer)) => {
+                // The dispatch pointer is `nonnull` by its definition.
+                if intrinsic == Intrinsic::DispatchPtr && !self.meaning.freedoms.is_target {
+                    self.undefined_if(self.g.equals(pointer, 0));
+                }
+                return Ok(vec![Lane::defined(self.g, pointer)]);
+            }
             Some(None) => {
                 let name = intrinsic.name();
                 return self.unsupported(format!(
@@ -115,7 +122,8 @@ impl Interpreter<'_> {
                 reduce(&|this, format, a, b| this.extremum(format, Extreme::Max, Nans::Win, a, b))
             }
             Intrinsic::Assume => {
-                self.undefined_if(g.or(values[0][0].poison, g.not(values[0][0].bits)));
+                let holds = self.definite(values[0][0], "an assumption");
+                self.undefined_if(g.or(holds.poison, g.not(holds.bits)));
                 Some(Vec::new())
             }
             Intrinsic::Frexp => {

@@ -3,13 +3,14 @@
 //! It holds all that a caller could see: the result, the final memory and the ordered effects.
 //! Beside them are the condition for undefined behaviour, and the choices that the terms depend on.
 
-use negzero_term::{Format, Term};
+use negzero_term::{Format, Graph, Term};
 
+use super::undef::Undefs;
 use super::value::{Lane, Origin};
 use crate::address::Address;
 use crate::caveat::Caveat;
 use crate::freedom::{Bound, Freedoms};
-use crate::memory::Memory;
+use crate::memory::{Memory, STACK_POINTER};
 use crate::trace::TraceEntry;
 
 /// Everything that a function does.
@@ -25,12 +26,61 @@ pub(crate) struct Meaning {
     /// The condition under which two accesses overlap, though `noalias` or alias metadata may let
     /// LLVM assume that they do not.
     pub overlap: Term,
-    /// Whether a value that is computed from `undef` has several uses, which may see it differently.
-    pub shares_undef: bool,
+    /// Where two uses of a value that is computed from `undef` were given the same value, though
+    /// they may see it differently.
+    pub shares_undef: Term,
+    pub(super) undefs: Undefs,
+    pub breaches: Vec<Breach>,
+    /// The memory that attributes and metadata call dereferenceable.
+    pub(super) regions: Vec<Region>,
     pub freedoms: Freedoms,
     pub approximations: Vec<(Term, Bound)>,
     pub formats: Vec<Format>,
     pub trace: Vec<TraceEntry>,
+}
+
+/// A way in which a function may break a promise of its own.
+///
+/// Code is not proved on the strength of one, and no counterexample may rest on one.
+#[derive(Clone, Debug)]
+pub(crate) struct Breach {
+    pub condition: Term,
+    /// Where `condition` may hold for some value of the `undef`s in it.
+    pub possible: Term,
+    pub severity: Severity,
+    /// What is broken, as a noun.
+    pub promise: String,
+}
+
+/// What follows from a [`Breach`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Severity {
+    Undefined,
+    /// The function may be undefined, or give poison.
+    Doubtful,
+}
+
+/// Bytes that must be accessible where `guard` holds.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Region {
+    pub address: Address,
+    pub size: u64,
+    pub guard: Term,
+    pub origin: Origin,
+    pub writable: bool,
+    pub constant: bool,
+    pub line: u32,
+}
+
+impl Meaning {
+    pub(super) fn breach(&mut self, condition: Term, severity: Severity, promise: &str) {
+        self.breaches.push(Breach {
+            condition,
+            possible: condition,
+            severity,
+            promise: promise.to_owned(),
+        });
+    }
 }
 
 /// A load, a store or a block of inline assembly.
@@ -46,6 +96,8 @@ pub(crate) struct Effect {
     pub(super) origin: Origin,
     /// The memory that is read never changes.
     pub(super) constant: bool,
+    /// Its alias metadata: see `Function::alias_tags`.
+    pub(super) tags: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +125,37 @@ impl Effect {
             EffectKind::Load { size, .. } | EffectKind::Store { size, .. } => size,
             EffectKind::Assembly { .. } => 0,
         }
+    }
+
+    /// Where it happens, and not to one of the function's own `alloca`s.
+    pub(super) fn outside_frame(&self, g: &Graph) -> Term {
+        match self.origin {
+            Origin::Frame(object) => {
+                g.and(self.guard, g.ult(object.start, g.constant(32, STACK_POINTER)))
+            }
+            _ => self.guard,
+        }
+    }
+
+    /// The memory that it reaches.
+    pub(super) fn whole_region(&self) -> Option<Region> {
+        Some(Region {
+            address: self.address?,
+            size: self.size(),
+            guard: self.guard,
+            origin: self.origin,
+            writable: self.is_store(),
+            constant: self.constant,
+            line: self.line,
+        })
+    }
+
+    /// The same, where that is the caller's memory.
+    pub(super) fn region(&self, g: &Graph) -> Option<Region> {
+        Some(Region {
+            guard: self.outside_frame(g),
+            ..self.whole_region()?
+        })
     }
 
     pub fn is_store(&self) -> bool {

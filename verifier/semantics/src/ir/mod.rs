@@ -17,12 +17,17 @@ mod instruction;
 mod integer;
 mod interpreter;
 mod intrinsic;
+mod justify;
+mod lifetime;
 mod meaning;
 mod pointer;
+mod promise;
 mod run;
 mod undef;
+mod uses;
 mod value;
 
+pub(crate) use justify::{Additions, additions};
 pub(crate) use meaning::{Effect, EffectKind, Meaning};
 pub(crate) use run::interpret;
 pub(crate) use value::{Lane, regroup};

@@ -2,9 +2,10 @@
 //!
 //! An `alloca` gets a fixed address on the stack, and its pointer remembers the object, so that an
 //! access outside it is undefined. `getelementptr` is integer arithmetic, which its flags make
-//! poison if it wraps.
+//! poison if it wraps. `inbounds` also makes it poison if it leaves an `alloca`, or steps to or from
+//! a null pointer at which no object lies.
 
-use negzero_ir::{IntFlags, Operand, Type};
+use negzero_ir::{IntFlags, Operand, Type, ValueId};
 
 use super::integer;
 use super::interpreter::Interpreter;
@@ -18,14 +19,18 @@ pub(super) const FRAME_BASE: u64 = STACK_POINTER + 0x1_0000;
 const LARGEST_ALLOCA: u64 = 1024;
 
 impl Interpreter<'_> {
-    pub(super) fn allocate(&mut self, ty: &Type, align: u64) -> Result<Vec<Lane>, Unsupported> {
+    pub(super) fn allocate(&mut self, id: Option<ValueId>, ty: &Type, align: u64) -> Result<Vec<Lane>, Unsupported> {
         if ty.alloc_size().max(align) > LARGEST_ALLOCA {
             return self.unsupported(format!("an `alloca` of more than {LARGEST_ALLOCA} bytes"));
         }
         let start = self.frame_top.next_multiple_of(align.max(1));
         self.frame_top = start + ty.alloc_size();
         let address = self.g.constant(32, start);
-        self.fill_with_undef(Address::private(address), ty.alloc_size());
+        if id.is_some_and(|id| self.starts_dead(id)) {
+            self.set_alive(start, ty.alloc_size(), false);
+        } else {
+            self.fill_with_undef(Address::private(address), ty.alloc_size());
+        }
         let size = self.g.constant(32, ty.alloc_size());
         Ok(vec![Lane {
             origin: Origin::Frame(Object {
@@ -48,6 +53,7 @@ impl Interpreter<'_> {
             return self.unsupported("a vector of pointers");
         };
         let width = g.width(lane.bits);
+        let avoids_null = self.null_is_invalid(&self.function.operand_type(pointer));
         let mut ty: Option<&Type> = None;
         for index in indices {
             let [index] = self.read(index)?[..] else {
@@ -81,6 +87,14 @@ impl Interpreter<'_> {
                     integer::product_overflows(g, true, count, stride),
                     g.ne(g.carry(lane.bits, step), g.sign(step)),
                 ]);
+            }
+            if flags.contains(IntFlags::INBOUNDS) {
+                let is_outside = |address| match lane.origin {
+                    Origin::Frame(object) => g.ult(object.size, g.sub(address, object.start)),
+                    _ => g.and(g.bool(avoids_null), g.equals(address, 0)),
+                };
+                let outside = g.or(is_outside(lane.bits), is_outside(g.add(lane.bits, step)));
+                wraps.push(g.and(g.not(g.equals(step, 0)), outside));
             }
             if flags.contains(IntFlags::NUW) {
                 wraps.extend([

@@ -1,15 +1,18 @@
 //! The entry point of the IR interpreter.
 //!
 //! It binds the arguments and runs the blocks. The rules that concern the function as a whole come
-//! last, once every access and every use of `undef` is known.
+//! last, once every access is known.
+
+use std::collections::BTreeMap;
 
 use negzero_ir::{FastMath, Function};
 use negzero_term::{Graph, Term};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interpreter::Interpreter;
 use super::meaning::Meaning;
-use super::{pointer, undef};
+use super::pointer;
+use super::undef::Undefs;
 use crate::Unsupported;
 use crate::denormal::DenormalMode;
 use crate::dialect::Dialect;
@@ -33,12 +36,17 @@ pub(crate) fn interpret(
         undefined: g.bool(false),
         caveats: Vec::new(),
         overlap: g.bool(false),
-        shares_undef: false,
+        shares_undef: g.bool(false),
+ undefs: Undefs::default(),
+ breaches: Vec::new(),
+ regions: Vec::new(),
         freedoms,
         approximations: Vec::new(),
         formats: Vec::new(),
         trace: Vec::new(),
     };
+    let markers = function.instructions().filter_map(|it| it.kind.lifetime_marker());
+    let started = markers.filter_map(|(pointer, starts)| pointer.as_value().filter(|_| starts));
     let mut interpreter = Interpreter {
         g,
         function,
@@ -50,8 +58,13 @@ pub(crate) fn interpret(
         frame_top: pointer::FRAME_BASE,
         origins: FxHashMap::default(),
         paddings: Vec::new(),
-        from_undef: Vec::new(),
-        has_read_undef: false,
+        used: vec![false; function.values.len()],
+        use_counts: function.use_counts(),
+        started: started.collect(),
+        dead: BTreeMap::new(),
+        constant_pointers: FxHashSet::default(),
+        returns: g.bool(false),
+        tags: Vec::new(),
         guard: g.bool(true),
         line: function.line,
         flags: FastMath::empty(),
@@ -60,6 +73,7 @@ pub(crate) fn interpret(
     interpreter.bind(arguments);
     interpreter.run()?;
     interpreter.restrict_accesses();
-    interpreter.meaning.shares_undef = undef::is_shared(function, interpreter.from_undef);
+    interpreter.check_promises();
+    (interpreter.meaning.breaches).retain(|breach| g.value(breach.possible) != Some(0));
     Ok(interpreter.meaning)
 }

@@ -118,6 +118,21 @@ impl Lane {
         }
     }
 
+    /// Visits every term that describes this value.
+    pub fn for_each_term(&mut self, mut visit: impl FnMut(&mut Term)) {
+        let hidden = match &mut self.origin {
+            Origin::Product(Product { factors: [a, b], .. })
+            | Origin::Increment { term: a, down: b }
+            | Origin::Root { radicand: a, negated: b }
+            | Origin::Frame(Object { start: a, size: b }) => Some([a, b]),
+            Origin::Plain | Origin::Undef | Origin::Arithmetic | Origin::Parameter(_) => None,
+        };
+        let plain = [&mut self.bits, &mut self.poison].into_iter();
+        for term in plain.chain(&mut self.signalling).chain(hidden.into_iter().flatten()) {
+            visit(term);
+        }
+    }
+
     pub fn is_computed(self) -> bool {
         matches!(
             self.origin,
@@ -198,7 +213,8 @@ impl Lane {
             .unwrap_or_else(|| g.is_signalling(format, self.bits))
     }
 
-    /// `self` where `condition` holds, else `other`. Both are of type `ty`.
+    /// `self` where `condition` holds, else `other`. Both are of type `ty`. Unless `condition` is a
+    /// constant, both are `undef` itself or neither is.
     pub fn or_else(self, g: &Graph, ty: &Type, condition: Term, other: Lane) -> Lane {
         if let Some(chosen) = g.value(condition) {
             return if chosen == 1 { self } else { other };
@@ -232,6 +248,7 @@ impl Lane {
     ) -> Origin {
         let pick = |ours, theirs| g.ite(condition, ours, theirs);
         match (self.origin, other.origin, format) {
+            (Origin::Undef, Origin::Undef, _) => Origin::Undef,
             (Origin::Frame(_), ..) | (_, Origin::Frame(_), _) => {
                 let [ours, theirs] = [self, other].map(|lane| Object::of(g, lane.origin));
                 Origin::Frame(Object {
