@@ -286,10 +286,20 @@ fn promises_and_what_is_unmodelled_survive_printing() {
         %r = load ptr, ptr %q, !dereferenceable_or_null !{i64 8}, !tbaa !{}, !odd !{}
         ret ptr %r
     }";
-    let read = |text: &str| parse_module(text).unwrap().functions.remove(0).function.unwrap();
+    let read = |text: &str| {
+        parse_module(text)
+            .unwrap()
+            .functions
+            .remove(0)
+            .function
+            .unwrap()
+    };
     let again = read(&read(text).to_string());
     let loaded = again.instructions().next().unwrap().result.unwrap();
-    assert_eq!(again.promises(again.params[0].value).initializes, [0..4, 8..9]);
+    assert_eq!(
+        again.promises(again.params[0].value).initializes,
+        [0..4, 8..9]
+    );
     assert_eq!(again.promises(loaded).dereferenceable_or_null, Some(8));
     assert_eq!(again.alias_tags(), read(text).alias_tags());
     assert_eq!(again.unmodelled().unwrap(), "the metadata `!odd`");

@@ -130,6 +130,9 @@ pub struct Record {
     pub millis: u64,
     /// For `Miscompile`.
     pub counterexample: Option<Counterexample>,
+    /// For `Tested`: an input on which the results differ, and which could not be judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unjudged: Option<Counterexample>,
     /// For `Bounded`: the inputs on which `bound` holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
@@ -145,6 +148,9 @@ pub struct Record {
     /// Every value behind the counterexample. It is not stored.
     #[serde(skip)]
     pub replay: Option<Replay>,
+    /// The same for `unjudged`.
+    #[serde(skip)]
+    pub unjudged_replay: Option<Box<Replay>>,
 }
 
 impl Record {
@@ -158,11 +164,13 @@ impl Record {
             assumptions: Vec::new(),
             millis: 0,
             counterexample: None,
+            unjudged: None,
             domain: None,
             bound: None,
             base_verdict: None,
             change: None,
             replay: None,
+            unjudged_replay: None,
         }
     }
 
@@ -186,6 +194,8 @@ impl Record {
             domain,
             bound,
             replay: decision.counterexample,
+            unjudged: decision.unjudged.as_ref().map(Counterexample::of),
+            unjudged_replay: decision.unjudged.map(Box::new),
             ..Record::new(origin, verdict, decision.reason)
         }
     }

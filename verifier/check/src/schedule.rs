@@ -39,7 +39,9 @@ fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
 /// Whether a record is as true of an equal check elsewhere: it must name no line.
 fn is_shareable(record: &Record) -> bool {
     let mut sentences = record.reason.iter().chain(&record.assumptions);
-    record.counterexample.is_none() && !sentences.any(|sentence| sentence.contains("line "))
+    record.counterexample.is_none()
+        && record.unjudged.is_none()
+        && !sentences.any(|sentence| sentence.contains("line "))
 }
 
 /// Decides every check, on as many threads as rayon's pool has, and calls `take` with each record

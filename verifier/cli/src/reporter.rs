@@ -30,6 +30,8 @@ pub struct Reporter<'a> {
     pending: Vec<Check>,
     functions_found: BTreeSet<String>,
     verdicts: BTreeMap<Verdict, usize>,
+    /// The tested checks whose results differed on an input that could not be judged.
+    unjudged: usize,
     /// Present in a review of a patch.
     changes: Option<BTreeMap<Change, usize>>,
     pub skipped_run_lines: usize,
@@ -59,6 +61,7 @@ impl<'a> Reporter<'a> {
             pending: Vec::new(),
             functions_found: BTreeSet::new(),
             verdicts: BTreeMap::new(),
+            unjudged: 0,
             changes: None,
             skipped_run_lines: 0,
             has_bad_input: false,
@@ -121,6 +124,7 @@ impl<'a> Reporter<'a> {
             self.known_failures += 1;
         } else {
             *self.verdicts.entry(record.verdict).or_default() += 1;
+            self.unjudged += usize::from(record.unjudged.is_some());
             if let (Some(changes), Some(change)) = (&mut self.changes, record.change) {
                 *changes.entry(change).or_default() += 1;
             }
@@ -200,10 +204,15 @@ impl<'a> Reporter<'a> {
             .flatten()
             .filter(|(change, _)| **change != Change::Harmless);
         let changes = changes.map(|(&change, count)| format!("{count} {}", text::change(change)));
+        let unjudged = (self.unjudged > 0).then(|| {
+            let count = self.unjudged;
+            format!("{count} of the tested with a difference that could not be judged")
+        });
         let skipped = (self.skipped_run_lines > 0)
             .then(|| text::count(self.skipped_run_lines, "RUN line") + " skipped");
         for (separator, parts) in [
             (": ", verdicts.collect::<Vec<_>>()),
+            ("; ", Vec::from_iter(unjudged)),
             ("; ", changes.collect()),
             ("; ", Vec::from_iter(skipped)),
         ] {

@@ -76,6 +76,10 @@ pub fn record(record: &Record, verbose: bool) -> String {
         lines.push(format!("{bound}; domain: {domain}"));
     }
     lines.extend(record.replay.iter().flat_map(replay));
+    if let Some(unjudged) = &record.unjudged_replay {
+        lines.push("the results differ on this input, which could not be judged:".to_owned());
+        lines.extend(replay(unjudged).iter().map(|line| format!("  {line}")));
+    }
     if verbose {
         lines.extend(
             record

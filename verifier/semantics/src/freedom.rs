@@ -9,7 +9,9 @@
 
 use std::collections::HashMap;
 
-use negzero_term::{Graph, Kind, Term};
+use negzero_term::{Format, Graph, Kind, Term};
+
+use crate::envelope::{Envelope, Radius};
 
 /// The rule of the IR that gives a freedom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,8 +32,8 @@ pub enum Rule {
     Formula,
     /// Any value within an error bound.
     Tolerance,
-    /// Results that cannot be listed, such as those of `reassoc`. This rules out a
-    /// counterexample, but no proof may rest on it.
+    /// Results that cannot be listed, such as those of `reassoc`. No proof may rest on this, and a
+    /// counterexample must lie outside a generous tolerance.
     Unlisted,
 }
 
@@ -86,6 +88,7 @@ pub struct Choice {
 #[derive(Debug, Default)]
 pub(crate) struct Freedoms {
     pub choices: Vec<Choice>,
+    pub envelopes: Vec<Envelope>,
     /// The function is the target of a refinement, so every one of its readings must be right.
     pub is_target: bool,
     site: (String, u32),
@@ -103,8 +106,9 @@ impl Freedoms {
     }
 
     /// For the source of a refinement, whose instructions of the same name may be unchanged.
-    pub fn mirroring(target: Freedoms) -> Freedoms {
+    pub fn mirroring(mut target: Freedoms) -> Freedoms {
         Freedoms {
+            envelopes: std::mem::take(&mut target.envelopes),
             target: Some(Box::new(target)),
             ..Freedoms::default()
         }
@@ -162,15 +166,31 @@ impl Freedoms {
         g.ite(gate, allowed(value), plain)
     }
 
-    /// `plain`, or any value at all: see [`Rule::Unlisted`].
-    pub fn unlisted(&mut self, g: &Graph, plain: Term) -> Term {
-        self.departure(g, Rule::Unlisted, None, plain, |any| any)
+    /// `plain`, or any value at all: see [`Rule::Unlisted`]. On well-conditioned inputs, that value
+    /// is taken to be near `center`.
+    pub fn unlisted(&mut self, g: &Graph, format: Format, plain: Term, center: Term) -> Term {
+        let mut value = plain;
+        let result = self.departure(g, Rule::Unlisted, None, plain, |any| {
+            value = any;
+            any
+        });
+        self.envelopes.push(Envelope {
+            value,
+            format,
+            center,
+            radius: Radius::Steps(0),
+            applies: g.bool(true),
+            is_assumed: true,
+        });
+        result
     }
 
     fn unknown(&self, g: &Graph, rule: Rule, width: u32) -> Term {
         let kind = match (self.is_target, rule) {
             (false, _) => Kind::Choice,
-            (true, Rule::Formula | Rule::Tolerance | Rule::Unlisted) => Kind::Unbounded,
+            // LLVM takes `pow(x, 2)` for `x * x`, so a target is not blamed for its last place.
+            (true, Rule::Tolerance) => Kind::Approximation,
+            (true, Rule::Formula | Rule::Unlisted) => Kind::Unbounded,
             (true, _) => Kind::Input,
         };
         let whose = if self.is_target {

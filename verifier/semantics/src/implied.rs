@@ -63,7 +63,9 @@ pub(crate) fn added_by_target(
     meaning: &Meaning,
 ) -> Vec<Caveat> {
     let [before, after] = [source, target].map(|it| it.attrs.fast_math_in(dialect.llvm));
-    let added = SWITCHES.into_iter().filter(|(flag, ..)| (after - before).contains(*flag));
+    let added = SWITCHES
+        .into_iter()
+        .filter(|(flag, ..)| (after - before).contains(*flag));
     let mut caveats: Vec<_> = added
         .map(|(_, class, place)| {
             let reason = format!("the target adds a switch that frees its result {place}");

@@ -25,7 +25,10 @@ impl KernelInputs {
     pub fn opaque(g: &Graph) -> KernelInputs {
         // Both intrinsics are `align 4` by their definition, and the second is `nonnull`.
         let pointer = |name| g.and(g.variable(name, Kind::Input, 64), g.constant(64, !3));
-        let (implicit, dispatch) = (pointer("implicit argument pointer"), pointer("dispatch pointer"));
+        let (implicit, dispatch) = (
+            pointer("implicit argument pointer"),
+            pointer("dispatch pointer"),
+        );
         KernelInputs {
             implicit_pointer: Some(implicit),
             dispatch_pointer: Some(g.ite(g.equals(dispatch, 0), g.constant(64, 4), dispatch)),

@@ -126,7 +126,8 @@ fn second_uses(
     let mut second = first.to_vec();
     second.retain(|seen| {
         // Whatever is `undef` itself in the source matches anything.
-        g.value(target.undef_reaches(g, &[seen.actual])) != Some(0) && !source.is_undef(seen.expected)
+        g.value(target.undef_reaches(g, &[seen.actual])) != Some(0)
+            && !source.is_undef(seen.expected)
     });
     let terms = (second.iter()).flat_map(|it| [it.expected, it.poison, it.actual, it.invalid]);
     let terms = source.used_again(g, &target.used_again(g, &terms.collect::<Vec<_>>()));

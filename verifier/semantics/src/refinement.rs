@@ -8,6 +8,7 @@ use negzero_ir::Type;
 use negzero_term::{Format, Graph, Term, UnknownId};
 
 use crate::caveat::{self, Caveat, CaveatKind};
+use crate::envelope::Envelope;
 use crate::freedom::{Bound, Choice};
 use crate::role::Role;
 use crate::trace::TraceEntry;
@@ -28,6 +29,8 @@ pub struct Refinement {
     pub undefined: Term,
     pub observations: Vec<Observation>,
     pub choices: Vec<Choice>,
+    /// Where the floats lie that are chosen within a tolerance, on either side.
+    pub envelopes: Vec<Envelope>,
     /// The bounds of operations that are approximate whatever is chosen, each with its result.
     pub approximations: Vec<(Term, Bound)>,
     /// The limits on what comparing the observations can show. Within a kind, the first that holds

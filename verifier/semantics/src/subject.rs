@@ -98,6 +98,7 @@ impl Subject<'_> {
             formats: source.formats,
             undefined,
             observations: other.observations,
+            envelopes: source.freedoms.envelopes,
             choices: source.freedoms.choices,
             approximations: source.approximations,
             caveats,
@@ -137,7 +138,9 @@ impl Subject<'_> {
         let mut source = interpret(g, self.function, dialect, &scalars, kernel, freedoms)?;
         let mut added = ir::additions(g, (self.function, &source), (target, &other), kernel);
         let functions = [self.function, target];
-        (added.caveats).extend(implied::added_by_target(g, functions, dialect, arguments, &other));
+        (added.caveats).extend(implied::added_by_target(
+            g, functions, dialect, arguments, &other,
+        ));
         added.caveats.extend(implied::unmodelled(g, target));
         let comparison = observe::between_functions(g, target, &mut source, other, added)?;
         Ok((source, comparison))

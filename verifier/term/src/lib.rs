@@ -10,6 +10,7 @@ mod build;
 pub mod circuit;
 mod format;
 mod graph;
+pub mod interval;
 mod node;
 mod op;
 mod predicate;

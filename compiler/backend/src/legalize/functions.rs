@@ -64,12 +64,7 @@ impl Legalizer<'_> {
         } else {
             mode.input
         };
-        let mut zero = self.graph.constant(ty, 0);
-        if treatment == Denormal::PreserveSign {
-            zero = self.graph.call(Copysign, &[zero, x]);
-        }
-        let denormal = self.is_in(x, FpClass::PSUB | FpClass::NSUB);
-        Ok(self.graph.select(denormal, zero, result))
+        Ok(self.zero_if_denormal(x, treatment, result))
     }
 
     /// `minimum`, `minimumnum` and their opposites. After this pass, `minimumnum` stands for a

@@ -1,6 +1,7 @@
 //! Rewrites each operation in terms of those that the target has instructions for.
 
 mod convert;
+mod flush;
 mod functions;
 mod sixteen;
 
@@ -21,11 +22,12 @@ pub(crate) fn run(context: &Context, old: &Graph) -> Result<Graph, Refusal> {
                 graph,
                 needs_denormals: &mut needs_denormals,
             };
-            legalizer.node(site.node)
+            let node = legalizer.with_flushed_operands(site.node)?;
+            legalizer.node(node)
         })?;
         Ok((graph, needs_denormals))
     };
-    // Flushing is optional, so it can be switched off for the whole body when one step needs that.
+    // When one step needs denormals, MODE keeps them for the whole body, and code flushes operands.
     match attempt(false)? {
         (graph, false) => Ok(graph),
         _ => Ok(attempt(true)?.0),

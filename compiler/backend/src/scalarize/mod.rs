@@ -17,7 +17,9 @@ const MAX_NODES: usize = 200_000;
 pub(crate) fn run(function: &Function) -> Result<Graph, Refusal> {
     let mut scalarizer = Scalarizer {
         function,
-        function_flags: function.attrs.fast_math_in(Some(negzero_isa::convention::NEWEST_RELEASE)),
+        function_flags: function
+            .attrs
+            .fast_math_in(Some(negzero_isa::convention::NEWEST_RELEASE)),
         graph: Graph::default(),
         values: vec![None; function.values.len()],
         edges: vec![Vec::new(); function.blocks.len()],

@@ -73,7 +73,9 @@ impl Function {
         let (mut attrs, mode) = (self.attrs.clone(), self.mode);
         // These speak of the IR function's values and accesses, which are not the machine function's.
         attrs.plain.retain(|word| word == "null_pointer_is_valid");
-        attrs.strings.retain(|key, _| !key.starts_with(crate::promises::PROMISES));
+        attrs
+            .strings
+            .retain(|key, _| !key.starts_with(crate::promises::PROMISES));
         attrs.set(FunctionAttrs::IEEE, mode.ieee);
         attrs.set(FunctionAttrs::DX10_CLAMP, mode.dx10_clamp);
         // Passes consult both, so flushing is allowed where either asks for it.

@@ -12,8 +12,8 @@ use super::types::element_count;
 use super::{Failure, Read};
 use crate::limits::{MAX_BLOCKS, MAX_OPERATIONS, MAX_PARAMETER_SCALARS};
 use crate::{
-    Block, BlockId, CallingConv, CastOp, Function, FunctionAttrs, FunctionBuilder, Instruction, InstructionKind,
-    Operand, Param, Terminator, Type, ValueAttrs, ValueId,
+    Block, BlockId, CallingConv, CastOp, Function, FunctionAttrs, FunctionBuilder, Instruction,
+    InstructionKind, Operand, Param, Terminator, Type, ValueAttrs, ValueId,
 };
 
 /// `%"1"` and `%1` are different names.

@@ -110,7 +110,12 @@ impl Body<'_> {
             .take(Kind::String, "constraints")?
             .name()
             .into_owned();
-        let Arguments { values: args, attrs, has_bundles, .. } = self.arguments()?;
+        let Arguments {
+            values: args,
+            attrs,
+            has_bundles,
+            ..
+        } = self.arguments()?;
         if has_bundles || attrs.iter().any(|attrs| *attrs != ValueAttrs::default()) {
             (self.cursor).note_unmodelled("an attribute or a bundle on inline assembly".to_owned());
         }

@@ -1,12 +1,12 @@
 //! Reading instructions.
 
-use super::{Read, aliasing};
 use super::body::Body;
 use super::cursor::malformed;
 use super::lexer::Kind;
+use super::{Read, aliasing};
 use crate::{
-    BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, Instruction,
-    InstructionKind, IntFlags, IntPredicate, IntRange, Operand, Type,
+    BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, Instruction, InstructionKind,
+    IntFlags, IntPredicate, IntRange, Operand, Type,
 };
 
 const UNMODELLED: [&str; 12] = [

@@ -1,5 +1,6 @@
 //! A seeded share of the mutation test. The `mutants` example runs any number, on any LLVM tests.
 
+mod fast_math;
 mod mutate;
 
 use std::path::Path;

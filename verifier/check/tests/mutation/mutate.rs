@@ -96,7 +96,7 @@ fn change(instruction: &mut Instruction, dice: &mut SmallRng) -> Option<()> {
     Some(())
 }
 
-fn mutated(program: &Program, dice: &mut SmallRng) -> Option<Program> {
+pub fn mutated(program: &Program, dice: &mut SmallRng) -> Option<Program> {
     let mut mutant = program.clone();
     let at = dice.random_range(0..mutant.items.len());
     match &mut mutant.items[at].kind {

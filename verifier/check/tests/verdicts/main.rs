@@ -2,8 +2,10 @@
 //! once where it permits the code, and once where it must not.
 
 mod contraction;
+mod float_rules;
 mod machine_rules;
 mod memory;
+mod unbounded;
 mod undefined;
 
 use negzero_check::{Compiler, Flags, Input, Prover, Record, Settings, Verdict, refinements};

@@ -15,14 +15,22 @@ fn refined(source: &str, target: &str, rest: &str) -> Record {
 #[track_caller]
 fn refines(verdict: Verdict, source: &str, target: &str) -> Record {
     let record = refined(source, target, METADATA);
-    assert_eq!(record.verdict, verdict, "{source}\n{target}\n{:?}", record.reason);
+    assert_eq!(
+        record.verdict, verdict,
+        "{source}\n{target}\n{:?}",
+        record.reason
+    );
     record
 }
 
 /// A function against itself, with `before` and then `after` in the place of `$`.
 #[track_caller]
 fn changes(verdict: Verdict, function: &str, before: &str, after: &str) -> Record {
-    refines(verdict, &function.replace('$', before), &function.replace('$', after))
+    refines(
+        verdict,
+        &function.replace('$', before),
+        &function.replace('$', after),
+    )
 }
 
 const METADATA: &str = r#"
@@ -45,7 +53,9 @@ fn each_use_of_undef_may_differ_however_it_arrives() {
     ];
     let constant = |value| format!("i32 @f(i1 %c) {{ ret i32 {value}");
     for way in ways {
-        let twice = |copy| format!("i32 @f(i1 %c) {{ e:;; {way};; %v = {copy};; %r = sub i32 %v, %v;; ret i32 %r");
+        let twice = |copy| {
+            format!("i32 @f(i1 %c) {{ e:;; {way};; %v = {copy};; %r = sub i32 %v, %v;; ret i32 %r")
+        };
         let (open, frozen) = (twice("add i32 %u, 0"), twice("freeze i32 %u"));
         refines(Proved, &open, &constant(7));
         refines(Miscompile, &frozen, &constant(7));
@@ -57,7 +67,8 @@ fn each_use_of_undef_may_differ_however_it_arrives() {
 #[test]
 fn undef_on_one_path_frees_only_that_path() {
     let source = "i32 @f(i1 %c, i32 %x) { %u = select i1 %c, i32 undef, i32 %x;; %r = xor i32 %u, %u;; ret i32 %r";
-    let target = |a, b| format!("i32 @f(i1 %c, i32 %x) {{ %r = select i1 %c, i32 {a}, i32 {b};; ret i32 %r");
+    let target =
+        |a, b| format!("i32 @f(i1 %c, i32 %x) {{ %r = select i1 %c, i32 {a}, i32 {b};; ret i32 %r");
     refines(Proved, source, &target(5, 0));
     refines(Miscompile, source, &target(0, 5));
 }
@@ -91,7 +102,8 @@ fn a_target_may_not_branch_on_undef() {
 
 #[test]
 fn an_object_forgets_its_value_between_lifetimes() {
-    let [start, end] = ["start", "end"].map(|it| format!("call void @llvm.lifetime.{it}.p5(ptr addrspace(5) %s)"));
+    let [start, end] =
+        ["start", "end"].map(|it| format!("call void @llvm.lifetime.{it}.p5(ptr addrspace(5) %s)"));
     let function = format!(
         "i32 @f(i32 %x) {{ {SLOT};; {start};; store i32 %x, ptr addrspace(5) %s;; $;; %r = load i32, ptr addrspace(5) %s;; ret i32 %r"
     );
@@ -99,16 +111,26 @@ fn an_object_forgets_its_value_between_lifetimes() {
     refines(Proved, &function.replace('$', &again), zero);
     refines(Miscompile, &function.replace('$', ""), zero);
     changes(Miscompile, &function, "", &end);
-    changes(Miscompile, &function, &again, &format!("{end};; store i32 %x, ptr addrspace(5) %s;; {start}"));
+    changes(
+        Miscompile,
+        &function,
+        &again,
+        &format!("{end};; store i32 %x, ptr addrspace(5) %s;; {start}"),
+    );
 }
 
 #[test]
 fn no_object_lies_at_a_flat_null_pointer() {
     let never = "i1 @f(ptr %p) { ret i1 false";
-    let tested = |attribute| format!("i1 @f(ptr {attribute} %p) {{ %r = icmp eq ptr %p, null;; ret i1 %r");
+    let tested =
+        |attribute| format!("i1 @f(ptr {attribute} %p) {{ %r = icmp eq ptr %p, null;; ret i1 %r");
     refines(Proved, &tested("dereferenceable(8)"), never);
     refines(Miscompile, &tested("dereferenceable_or_null(8)"), never);
-    let stepped = |flag| format!("i1 @f(ptr %p) {{ %q = getelementptr {flag} i8, ptr %p, i64 -4;; %r = icmp eq ptr %q, null;; ret i1 %r");
+    let stepped = |flag| {
+        format!(
+            "i1 @f(ptr %p) {{ %q = getelementptr {flag} i8, ptr %p, i64 -4;; %r = icmp eq ptr %q, null;; ret i1 %r"
+        )
+    };
     refines(Proved, &stepped("inbounds"), never);
     refines(Miscompile, &stepped("nusw"), never);
 }
@@ -120,7 +142,12 @@ fn a_store_may_go_only_where_it_is_dead_on_return() {
     let both = function("store i32 1, ptr %p;; store i32 2, ptr %q");
     refines(Proved, &both, &function("store i32 2, ptr %q"));
     refines(Miscompile, &both, &function("store i32 1, ptr %p"));
-    changes(Miscompile, "void @f(ptr $ %p) { store i32 1, ptr %p;; ret void", "", "dead_on_return");
+    changes(
+        Miscompile,
+        "void @f(ptr $ %p) { store i32 1, ptr %p;; ret void",
+        "",
+        "dead_on_return",
+    );
 }
 
 #[test]
@@ -128,7 +155,9 @@ fn a_load_is_speculated_only_from_dereferenceable_memory() {
     let pair = |attribute| {
         let header = format!("i32 @f(ptr addrspace(1) noundef align 4 {attribute} %p, i1 %c) {{");
         let load = "%v = load i32, ptr addrspace(1) %p";
-        let source = format!("{header} br i1 %c, label %a, label %b;; a:;; {load};; ret i32 %v;; b:;; ret i32 0");
+        let source = format!(
+            "{header} br i1 %c, label %a, label %b;; a:;; {load};; ret i32 %v;; b:;; ret i32 0"
+        );
         let target = format!("{header} {load};; %r = select i1 %c, i32 %v, i32 0;; ret i32 %r");
         refined(&source, &target, "").verdict
     };
@@ -139,9 +168,15 @@ fn a_load_is_speculated_only_from_dereferenceable_memory() {
 
 #[test]
 fn a_store_of_the_same_value_needs_writable_memory() {
-    let function = |attribute| format!("i32 @f(ptr {attribute} %p) {{ %v = load i32, ptr %p;; $;; ret i32 %v");
+    let function =
+        |attribute| format!("i32 @f(ptr {attribute} %p) {{ %v = load i32, ptr %p;; $;; ret i32 %v");
     changes(Tested, &function(""), "", "store i32 %v, ptr %p");
-    changes(Proved, &function("writable dereferenceable(4)"), "", "store i32 %v, ptr %p");
+    changes(
+        Proved,
+        &function("writable dereferenceable(4)"),
+        "",
+        "store i32 %v, ptr %p",
+    );
 }
 
 #[test]
@@ -157,13 +192,28 @@ fn a_target_may_add_only_true_attributes() {
     }
     let copy = copy.replace('$', "");
     let read = copy.replacen("ptr %from", "ptr $ %from", 1);
-    changes(Proved, &read, "", "readonly returned captures(ret: address, provenance)");
+    changes(
+        Proved,
+        &read,
+        "",
+        "readonly returned captures(ret: address, provenance)",
+    );
     changes(Tested, &read, "", "writeonly");
     changes(Tested, &read, "", "nocapture");
     let whole = copy.replace('{', "$ {");
-    changes(Proved, &whole, "", "nounwind willreturn memory(argmem: readwrite)");
+    changes(
+        Proved,
+        &whole,
+        "",
+        "nounwind willreturn memory(argmem: readwrite)",
+    );
     changes(Tested, &whole, "", "speculatable");
-    for wrong in ["memory(read)", "readnone", "inaccessiblememonly", "noreturn"] {
+    for wrong in [
+        "memory(read)",
+        "readnone",
+        "inaccessiblememonly",
+        "noreturn",
+    ] {
         changes(Miscompile, &whole, "", wrong);
         changes(Proved, &whole, wrong, wrong);
     }
@@ -201,7 +251,9 @@ fn memory_stays_constant_behind_a_cast() {
 #[test]
 fn a_switch_counts_only_where_llvm_reads_it() {
     for (switch, last) in [("unsafe-fp-math", 21), ("no-signed-zeros-fp-math", 22)] {
-        let module = format!("define float @f(float %a) \"{switch}\"=\"true\" {{\n%r = fadd float 0.0, %a\nret float %r\n}}");
+        let module = format!(
+            "define float @f(float %a) \"{switch}\"=\"true\" {{\n%r = fadd float 0.0, %a\nret float %r\n}}"
+        );
         let listing = format!("f:\n{WAIT}\ns_setpc_b64 s[30:31]\n");
         for llvm in [None, Some(21), Some(22)] {
             let verdict = decide_texts(&module, "gfx900", &listing, llvm, Prover::Auto).verdict;
@@ -217,13 +269,22 @@ fn what_is_not_known_blocks_both_verdicts() {
         ("float @f(float %a) \"odd\" { ret float %a", "`odd`"),
         ("float @f(float \"odd\" %a) { ret float %a", "`odd`"),
         ("float @f(float %a) { ret float %a, !odd !0", "`!odd`"),
-        ("float @f(float %a) { %r = freeze float %a, !odd !0;; ret float %r", "`!odd`"),
-        ("float @f(float %a) { %r = call float @llvm.fabs.f32(float %a) noreturn;; ret float %a", "`noreturn`"),
+        (
+            "float @f(float %a) { %r = freeze float %a, !odd !0;; ret float %r",
+            "`!odd`",
+        ),
+        (
+            "float @f(float %a) { %r = call float @llvm.fabs.f32(float %a) noreturn;; ret float %a",
+            "`noreturn`",
+        ),
     ];
     for (function, name) in cases {
         for other in ["%a", "1.0"] {
             let other = format!("float @f(float %a) {{ ret float {other}");
-            for record in [refines(Tested, function, &other), refines(Tested, &other, function)] {
+            for record in [
+                refines(Tested, function, &other),
+                refines(Tested, &other, function),
+            ] {
                 assert!(record.reason.unwrap().contains(name), "{function}");
             }
         }

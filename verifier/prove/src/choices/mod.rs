@@ -5,10 +5,14 @@
 //! bad guess costs time, and cannot change a verdict into a false one.
 
 mod counterparts;
+mod follow;
+mod ordinary;
 mod propagate;
+mod random;
 mod readings;
 mod sample;
 
+pub(crate) use ordinary::suspects;
 pub(crate) use propagate::{guess, guessing_off};
 pub(crate) use readings::Readings;
 pub use sample::FIRST_ORDINARY_SAMPLE;

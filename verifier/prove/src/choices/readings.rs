@@ -7,6 +7,7 @@ use negzero_semantics::{Refinement, Rule};
 use negzero_term::batch::{Evaluator, LANES, Program};
 use negzero_term::{Kind, Op, Term, UnknownId};
 
+use super::follow::follow;
 use super::sample::Sampler;
 use crate::assignment::{Assignment, unknown_of};
 
@@ -42,6 +43,21 @@ impl<'p> Readings<'p> {
             sampled: 0,
             seeks_proof,
         }
+    }
+
+    /// Replaces the condition under which an input is wrong.
+    pub fn aim_at(&mut self, any_wrong: Term) {
+        self.any_wrong = any_wrong;
+        self.program = Program::compile(&self.problem.graph, &[any_wrong]);
+    }
+
+    /// The reading that the other side seems to follow on `input`, if `input` is right under it.
+    pub fn followed(&self, input: &Assignment) -> Option<Assignment> {
+        let g = &self.problem.graph;
+        let last = self.list.last().cloned().unwrap_or_default();
+        let input = input.of_kinds(g, |kind| !self.reads(kind));
+        let reading = follow(self.problem, self.any_wrong, &input, last);
+        (!input.with(&reading).satisfies(g, self.any_wrong)).then_some(reading)
     }
 
     /// Whether readings fix the unknowns of this kind.

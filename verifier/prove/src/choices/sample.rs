@@ -11,6 +11,7 @@ use negzero_term::batch::LANES;
 use negzero_term::{Format, Graph, Kind, UnknownId, mask};
 use rustc_hash::FxHashMap;
 
+use super::random::SplitMix;
 use crate::assignment::{decisive_terms, unknown_of};
 
 /// Inputs that only one rare kind of bug needs come after this many lanes.
@@ -18,6 +19,9 @@ const COMMON_LANES: u64 = 1024;
 
 /// The first sampled input whose floats are all ordinary numbers. So is every sixteenth after it.
 pub const FIRST_ORDINARY_SAMPLE: u64 = 2;
+
+/// Global buffers start at multiples of two to this power.
+const BUFFER_BITS: u32 = 20;
 
 /// The most columns of the first batch that are kept.
 const MOST_KEPT: usize = 256;
@@ -30,10 +34,13 @@ static SPECIALS: LazyLock<[Vec<u64>; 4]> = LazyLock::new(|| Format::ALL.map(spec
 enum Distribution {
     Float(Format),
     Integer,
+    Id,
     Pointer(u64),
     Memory,
-    /// An undefined register, or padding.
+    /// An undefined register.
     Garbage,
+    /// Padding, a hidden argument or a mode.
+    Environment,
     /// An approximation or a fact.
     Hardware,
 }
@@ -46,6 +53,8 @@ pub(crate) struct Sampler<'g> {
     constants: Vec<(u32, u64)>,
     /// The number of the input in lane 0.
     origin: u64,
+    /// Whether it draws only what a program would usually be given.
+    is_ordinary: bool,
     /// Each reading of the IR is tried on the first batch, so its values are drawn only once.
     first_batch: RefCell<FxHashMap<Column, Vec<u64>>>,
 }
@@ -53,62 +62,9 @@ pub(crate) struct Sampler<'g> {
 /// An unknown, and what its value depends on in each lane.
 type Column = (UnknownId, Vec<u64>);
 
-/// A stream of random numbers that any key can start (SplitMix64).
-struct SplitMix(u64);
-
-impl SplitMix {
-    fn new(keys: &[u64]) -> SplitMix {
-        SplitMix(
-            keys.iter()
-                .fold(0, |state, &key| SplitMix(state ^ key).bits()),
-        )
-    }
-
-    fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    fn below(&mut self, limit: u32) -> u32 {
-        (((self.bits() >> 32) * u64::from(limit)) >> 32) as u32
-    }
-
-    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len() as u32) as usize]
-    }
-
-    fn near(&mut self, value: u64) -> u64 {
-        value.wrapping_add_signed(self.pick(&[0, 0, 1, -1]))
-    }
-
-    /// `width` bits that lie halfway between two values of `kept` bits, or next to that.
-    fn tie(&mut self, width: u32, kept: u32) -> u64 {
-        let dropped = width.saturating_sub(kept).max(1);
-        let top = if self.below(4) == 0 {
-            u64::MAX
-        } else {
-            self.bits()
-        };
-        let nudge = self.pick(&[0, 1, -1]) << (self.below(dropped) * self.below(2)).min(62);
-        (top << dropped | 1 << (dropped - 1)).wrapping_add_signed(nudge) & mask(width)
-    }
-
-    /// Two halves whose product is near a tie, and an addend that all but closes the gap. Rounded
-    /// to f32 first, the sum is the tie, which neither a fused nor an unfused operation sees.
-    fn just_short_of_a_tie(&mut self) -> [u64; 3] {
-        let half = |value: f64| Format::F16.from_f64(value);
-        loop {
-            let [a, b] = [(); 2].map(|()| 1024 + self.below(1024));
-            let unit = 1 << ((a * b).ilog2() - 10);
-            let gap = (a * b % unit).abs_diff(unit / 2);
-            if (1..=16).contains(&gap) {
-                let [a, b] = [a, b].map(|factor| half(f64::from(factor) / 16.0));
-                return [a, b, half(f64::from(gap) / 256.0) - 1];
-            }
-        }
-    }
+/// Where the buffer lies that the pointer at `position` points to.
+fn address(position: u64, width: u32) -> u64 {
+    position << if width > 32 { BUFFER_BITS } else { 12 }
 }
 
 fn specials(format: Format) -> Vec<u64> {
@@ -185,7 +141,20 @@ impl<'g> Sampler<'g> {
             formats,
             constants,
             origin,
+            is_ordinary: false,
             first_batch: RefCell::default(),
+        }
+    }
+
+    /// A sampler of ordinary inputs: floats of moderate size, small integers and disjoint buffers.
+    pub fn ordinary(&self) -> Sampler<'g> {
+        Sampler {
+            distributions: self.distributions.clone(),
+            formats: self.formats.clone(),
+            constants: self.constants.clone(),
+            is_ordinary: true,
+            first_batch: RefCell::default(),
+            ..*self
         }
     }
 
@@ -199,8 +168,10 @@ impl<'g> Sampler<'g> {
                 .unwrap_or_else(|| match Role::of(self.g, id) {
                     _ if unknown.kind != Kind::Input => Distribution::Hardware,
                     Role::Memory(_) => Distribution::Memory,
-                    Role::Source | Role::WorkItemId | Role::WorkGroupId => Distribution::Integer,
-                    _ => Distribution::Garbage,
+                    Role::Source => Distribution::Integer,
+                    Role::WorkItemId | Role::WorkGroupId => Distribution::Id,
+                    Role::Register => Distribution::Garbage,
+                    _ => Distribution::Environment,
                 });
         let key = |at: usize| match distribution {
             Distribution::Memory => arguments[0][at] / 8,
@@ -239,16 +210,56 @@ impl<'g> Sampler<'g> {
     /// One value; for memory, the whole word that holds it.
     fn draw(&self, distribution: Distribution, width: u32, lane: u64, key: u64) -> u64 {
         let mut rng = SplitMix::new(&[lane, key]);
+        if self.is_ordinary {
+            return self.draw_ordinary(distribution, width, lane, key);
+        }
         match distribution {
             Distribution::Float(format) => self.float(format, lane, &mut rng),
-            Distribution::Integer => self.integer(width, lane, &mut rng),
+            Distribution::Integer | Distribution::Id => self.integer(width, lane, &mut rng),
             // One lane in eight has every pointer alike.
             Distribution::Pointer(position) => {
-                (if lane % 8 == 7 { 1 } else { position }) << if width > 32 { 20 } else { 12 }
+                address(if lane % 8 == 7 { 1 } else { position }, width)
             }
             Distribution::Memory => self.integer(64, lane, &mut rng),
-            Distribution::Garbage => rng.bits(),
+            Distribution::Garbage | Distribution::Environment => rng.bits(),
             Distribution::Hardware => rng.bits() * (lane % 2),
+        }
+    }
+
+    fn draw_ordinary(&self, distribution: Distribution, width: u32, lane: u64, key: u64) -> u64 {
+        let rng = &mut SplitMix::new(&[lane, key]);
+        // A buffer holds one kind of value throughout.
+        let owner = match distribution {
+            Distribution::Memory => key >> (BUFFER_BITS - 3),
+            _ => key,
+        };
+        let kind = &mut SplitMix::new(&[lane, owner, 0]);
+        match distribution {
+            Distribution::Float(format) => rng.ordinary_float(format, lane),
+            Distribution::Id => rng.below(3).into(),
+            Distribution::Pointer(position) => address(position, width),
+            Distribution::Environment => rng.pick(&[0, 0, 1, 3, 64]),
+            Distribution::Garbage | Distribution::Hardware => rng.bits(),
+            Distribution::Integer | Distribution::Memory => {
+                let is_memory = matches!(distribution, Distribution::Memory);
+                let width = if is_memory { 64 } else { width };
+                let fitting = self.formats.iter().filter(|format| format.width() <= width);
+                let (fitting, integers) = (fitting.count(), if is_memory { 1 } else { 4 });
+                if fitting > 0 && kind.below(8) >= integers {
+                    let format = self.formats[kind.below(fitting as u32) as usize];
+                    return (0..width / format.width()).fold(0, |packed, at| {
+                        packed | rng.ordinary_float(format, lane) << (at * format.width())
+                    });
+                }
+                let constant = rng.pick(&self.constants).1;
+                let (small, count) = (rng.below(8).into(), rng.below(4096).into());
+                let value = rng.pick(&[0, 1, small, small, count, count, constant, !small]);
+                if is_memory {
+                    value << 32 | small
+                } else {
+                    value
+                }
+            }
         }
     }
 

@@ -46,6 +46,8 @@ pub(super) enum Effort {
 pub(super) enum Stage {
     /// Samples until so many lanes have been tried.
     Sample(u64),
+    /// Tries ordinary inputs, unless a difference has called for that already.
+    Ordinary,
     Prove(Effort),
 }
 
@@ -60,6 +62,8 @@ pub(super) struct Budget {
     pub solver_only: bool,
     /// Without it no solver is asked for a reading, or to show that a function is vacuous.
     pub is_thorough: bool,
+    /// How many of the ordinary inputs on which the results differ most are enclosed.
+    pub enclosures: usize,
     /// The rounds that an input counts for if no reading so far allows it.
     pub reading_rounds: u32,
     /// The further rounds if no nearby reading does, since it then costs calls of a solver.
@@ -70,12 +74,13 @@ impl Budget {
     /// The table of budgets. No other code asks which prover was chosen.
     pub fn of(settings: &Settings) -> Budget {
         use Effort::{Full, Minimal, Quick};
-        use Stage::{Prove, Sample};
+        use Stage::{Ordinary, Prove, Sample};
 
         let auto = Budget {
             stages: vec![
                 Sample(FIRST_SAMPLES),
                 Prove(Quick),
+                Ordinary,
                 Sample(DEEP_SAMPLES),
                 Prove(Full),
             ],
@@ -83,6 +88,7 @@ impl Budget {
             most_effort: Full,
             solver_only: false,
             is_thorough: true,
+            enclosures: 12,
             reading_rounds: 1,
             judging_rounds: 2,
         };
@@ -98,10 +104,16 @@ impl Budget {
             Prover::Z3 => Budget {
                 stages: vec![Prove(Full)],
                 solver_only: true,
+                enclosures: 0,
                 ..auto
             },
             Prover::Quick => Budget {
-                stages: vec![Sample(FIRST_SAMPLES), Prove(Quick), Sample(MORE_SAMPLES)],
+                stages: vec![
+                    Sample(FIRST_SAMPLES),
+                    Prove(Quick),
+                    Ordinary,
+                    Sample(MORE_SAMPLES),
+                ],
                 most_effort: Quick,
                 ..auto
             },
@@ -109,6 +121,7 @@ impl Budget {
             Prover::Screen => Budget {
                 most_effort: Minimal,
                 is_thorough: false,
+                enclosures: 2,
                 reading_rounds: MOST_ROUNDS / 8,
                 judging_rounds: MOST_ROUNDS / 2,
                 ..sample

@@ -17,6 +17,8 @@ use crate::assignment::{decisive_terms, unknown_of};
 use crate::choices::Sampler;
 
 const VACUOUS: &str = "the function is poison or undefined on every input";
+pub(super) const SEEMS_VACUOUS: &str =
+    "the function is poison or undefined on every input that was tried";
 
 /// Why matching results are not a proof, if they are not.
 pub(super) fn open_caveat(problem: &Refinement, search: &Search) -> Option<String> {
@@ -37,15 +39,19 @@ pub(super) fn open_caveat(problem: &Refinement, search: &Search) -> Option<Strin
         !matches!(found, Found::Unsat(_))
     });
     open.map(|caveat| caveat.reason.clone())
-        .or_else(|| is_vacuous(problem, search).then(|| VACUOUS.to_owned()))
+        .or_else(|| vacuity(problem, search).map(str::to_owned))
 }
 
-fn is_vacuous(problem: &Refinement, search: &Search) -> bool {
-    seems_vacuous(problem, &search.sampler)
-        && matches!(
-            search.satisfy(meaningful(problem), Effort::Quick),
-            Found::Unsat(_)
-        )
+/// Why a proof would say nothing, unless an input is found on which the function has a meaning.
+fn vacuity(problem: &Refinement, search: &Search) -> Option<&'static str> {
+    if !seems_vacuous(problem, &search.sampler) {
+        return None;
+    }
+    match search.satisfy(meaningful(problem), Effort::Full) {
+        Found::Model(..) => None,
+        Found::Unsat(_) => Some(VACUOUS),
+        Found::Unknown(_) => Some(SEEMS_VACUOUS),
+    }
 }
 
 /// Where the function is defined, and something that it gives is not poison.

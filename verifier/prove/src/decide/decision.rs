@@ -58,4 +58,6 @@ pub struct Decision {
     pub bound: Option<Bound>,
     /// For `Miscompile`.
     pub counterexample: Option<Replay>,
+    /// For `Tested`: an input on which the results differ, and which could not be judged.
+    pub unjudged: Option<Replay>,
 }

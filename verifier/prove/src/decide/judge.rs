@@ -2,15 +2,34 @@
 //!
 //! With the input fixed, what is left unknown are the IR's choices, the errors of approximate
 //! instructions, and the disputed facts. The input is a counterexample only if "the two sides agree"
-//! is unsatisfiable over all of those, and no caveat applies to it.
+//! is unsatisfiable over all of those, and no caveat applies to it. Interval arithmetic is tried
+//! first, and then a solver.
 
 use negzero_semantics::{CaveatKind, Refinement, Rule};
 use negzero_term::{Kind, Term};
 
 use super::budget::Effort;
+use super::enclosure::enclose;
 use super::search::{Found, Search};
 use crate::assignment::{Assignment, minimised, substitute};
 use crate::witness::Judgement;
+
+/// The judgement of an input on which the observation at `culprit` matches under no reading.
+pub(super) fn unless_caveat(
+    problem: &Refinement,
+    inputs: &Assignment,
+    culprit: usize,
+    assumes_bound: bool,
+) -> Judgement {
+    let mut caveats = problem.caveats_of(CaveatKind::BlocksCounterexample);
+    match caveats.find(|caveat| inputs.satisfies(&problem.graph, caveat.condition)) {
+        Some(caveat) => Judgement::Unknown(caveat.reason.clone()),
+        None => Judgement::Forbidden {
+            culprit,
+            assumes_bound,
+        },
+    }
+}
 
 /// Judges the observations at the given positions. What `inputs` leaves out is zero.
 pub(super) fn judge(
@@ -35,19 +54,16 @@ pub(super) fn judge(
     if plain.satisfies(g, past_unrolling) {
         return Judgement::Unknown("a loop runs for longer than is followed".to_owned());
     }
-    let forbidden = |at: usize| {
-        let mut caveats = problem.caveats_of(CaveatKind::BlocksCounterexample);
-        match caveats.find(|caveat| inputs.satisfies(g, caveat.condition)) {
-            Some(caveat) => Judgement::Unknown(caveat.reason.clone()),
-            None => Judgement::Forbidden {
-                culprit: positions[at],
-            },
-        }
-    };
+    let forbidden = |at: usize| unless_caveat(problem, &inputs, positions[at], false);
     let solve = |goal| search.satisfy(goal, Effort::Full);
     let differing: Vec<usize> = (0..allowed.len())
         .filter(|&at| !plain.satisfies(g, allowed[at]))
         .collect();
+    let differing_positions = Vec::from_iter(differing.iter().map(|&at| positions[at]));
+    let enclosed = enclose(problem, &differing_positions, &inputs);
+    if let Some(culprit) = enclosed.culprit {
+        return unless_caveat(problem, &inputs, culprit, enclosed.assumes_bound);
+    }
     if let Some(&at) = differing
         .iter()
         .find(|&&at| matches!(search.satisfy(allowed[at], Effort::Quick), Found::Unsat(_)))
@@ -76,7 +92,11 @@ pub(super) fn judge(
                 .collect();
             rules.sort_unstable();
             rules.dedup();
-            Judgement::Allowed { reading, rules }
+            Judgement::Allowed {
+                reading,
+                is_unbounded: enclosed.is_unbounded && rules.contains(&Rule::Unlisted),
+                rules,
+            }
         }
         Found::Unknown(reason) => Judgement::Unknown(format!(
             "the results differ on an input, but the IR's choices there were not exhausted: {reason}"

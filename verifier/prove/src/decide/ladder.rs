@@ -5,23 +5,25 @@
 //! is found for it, or all readings are ruled out there and it is a counterexample. The stages
 //! form a ladder: every obligation gets the cheap ones before any gets a costly one.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
-use negzero_semantics::{Refinement, Rule, Subject};
+use negzero_semantics::{CaveatKind, Refinement, Rule, Subject};
 use negzero_term::{Kind, Term, UnknownId};
 
 use super::budget::{Effort, MORE_SAMPLES, MOST_ROUNDS, Stage};
-use super::caveats::{bound, open_caveat, seems_vacuous};
+use super::caveats::{SEEMS_VACUOUS, bound, open_caveat, seems_vacuous};
 use super::decision::{Decision, Method, Verdict};
-use super::judge::judge;
+use super::enclosure::{ASSUMED_BOUND, enclose};
+use super::judge::{judge, unless_caveat};
 use super::obligation::{NO_PROOF, Obligation, obligations};
 use super::search::{Found, Search};
 use super::settings::Settings;
 use crate::assignment::{Assignment, decisive_terms, minimised, unknown_of};
-use crate::choices::guessing_off;
+use crate::choices::{guessing_off, suspects};
 use crate::witness::{Judgement, Replay};
 
-const SEEMS_VACUOUS: &str = "the function is poison or undefined on every input that was tried";
+const UNBOUNDED: &str = "the results differ where the IR's flags leave them without a bound";
 
 /// Decides whether the IR allows all that the other side of `subject` computes.
 pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
@@ -38,22 +40,23 @@ pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
     let ladder = Ladder {
         problem: &problem,
         search: Search::new(&problem, settings),
+        has_tried_ordinary: Cell::new(false),
+        unjudged: OnceCell::new(),
     };
+    let mut assumptions = problem.assumptions.clone();
     let decided = ladder.climb().unwrap_or_else(|refuted| {
-        let replay = Replay::new(
-            &problem,
-            &refuted.inputs,
-            Judgement::Forbidden {
-                culprit: refuted.culprit,
-            },
-        );
+        assumptions.extend(refuted.assumes_bound.then(|| ASSUMED_BOUND.to_owned()));
+        let judgement = Judgement::Forbidden {
+            culprit: refuted.culprit,
+            assumes_bound: refuted.assumes_bound,
+        };
         Decision {
-            counterexample: Some(replay),
+            counterexample: Some(Replay::new(&problem, &refuted.inputs, judgement)),
             ..decision(Verdict::Miscompile, refuted.method)
         }
     });
     Decision {
-        assumptions: problem.assumptions.clone(),
+        assumptions,
         ..decided
     }
 }
@@ -66,18 +69,23 @@ fn decision(verdict: Verdict, method: Method) -> Decision {
         assumptions: Vec::new(),
         bound: None,
         counterexample: None,
+        unjudged: None,
     }
 }
 
 struct Refuted {
     inputs: Assignment,
     culprit: usize,
+    assumes_bound: bool,
     method: Method,
 }
 
 struct Ladder<'p> {
     problem: &'p Refinement,
     search: Search<'p>,
+    has_tried_ordinary: Cell<bool>,
+    /// The first input on which the results differed and could not be judged, and why not.
+    unjudged: OnceCell<(Assignment, String)>,
 }
 
 impl Ladder<'_> {
@@ -96,6 +104,7 @@ impl Ladder<'_> {
             for obligation in all.iter_mut().filter(|each| each.discharged.is_err()) {
                 match stage {
                     Stage::Sample(lanes) => self.sample(obligation, lanes)?,
+                    Stage::Ordinary => self.try_ordinary_inputs()?,
                     Stage::Prove(effort) => self.prove(obligation, effort)?,
                 }
                 if is_costly && obligation.discharged.is_err() {
@@ -137,10 +146,65 @@ impl Ladder<'_> {
         let sampled = |each: &Obligation| each.readings.sampled;
         let fewest = obligations.iter().filter(is_open).map(sampled).min();
         let tried = fewest.or(obligations.first().map(sampled)).unwrap_or(0);
+        let unjudged = self.unjudged.get().map(|(inputs, why)| {
+            Replay::new(self.problem, inputs, Judgement::Unknown(why.clone()))
+        });
         Decision {
+            unjudged,
             reason: Some(format!("{reason}; {tried} inputs were tried")),
             ..decision(Verdict::Tested, Method::Sample)
         }
+    }
+
+    /// Encloses the ordinary inputs on which the results differ most. It does so only once.
+    fn try_ordinary_inputs(&self) -> Result<(), Refuted> {
+        if self.has_tried_ordinary.replace(true) {
+            return Ok(());
+        }
+        let (problem, search) = (self.problem, &self.search);
+        let everything = Vec::from_iter(0..problem.observations.len());
+        for inputs in suspects(problem, &search.sampler, search.budget.enclosures) {
+            let enclosed = enclose(problem, &everything, &inputs);
+            if let Some(culprit) = enclosed.culprit {
+                let judgement = unless_caveat(problem, &inputs, culprit, enclosed.assumes_bound);
+                self.heed(&judgement, &inputs, Method::Sample)?;
+            }
+            if search.is_late() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the check if `judgement` forbids the input, and keeps the input if it could not tell.
+    fn heed(
+        &self,
+        judgement: &Judgement,
+        inputs: &Assignment,
+        method: Method,
+    ) -> Result<(), Refuted> {
+        let completed = || self.completed(inputs.clone(), |_, _| 0);
+        let why = match *judgement {
+            Judgement::Forbidden {
+                culprit,
+                assumes_bound,
+            } => {
+                return Err(Refuted {
+                    inputs: completed(),
+                    culprit,
+                    assumes_bound,
+                    method,
+                });
+            }
+            Judgement::Allowed {
+                is_unbounded: false,
+                ..
+            } => return Ok(()),
+            Judgement::Allowed { .. } => UNBOUNDED,
+            Judgement::Unknown(ref reason) => reason,
+        };
+        self.unjudged.get_or_init(|| (completed(), why.to_owned()));
+        Ok(())
     }
 
     /// Whether the obligation may go on, noting why not if it may not.
@@ -258,24 +322,31 @@ impl Ladder<'_> {
         let (g, sampler) = (&self.problem.graph, &self.search.sampler);
         let budget = &self.search.budget;
         obligation.rounds += budget.reading_rounds;
-        if let Some(reading) = obligation.readings.nearby(sampler, input) {
+        let readings = &obligation.readings;
+        if let Some(reading) =
+            (readings.nearby(sampler, input)).or_else(|| readings.followed(input))
+        {
             obligation.readings.adopt(sampler, reading, input);
             return Ok(());
         }
+        self.try_ordinary_inputs()?;
         obligation.rounds += budget.judging_rounds;
         let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
-        let (reading, rules) = match judge(self.problem, &obligation.members, &inputs, &self.search)
-        {
-            Judgement::Forbidden { culprit } => {
-                return Err(Refuted {
-                    inputs: self.completed(inputs, |_, _| 0),
-                    culprit,
-                    method,
-                });
-            }
-            Judgement::Allowed { reading, rules } => (reading, rules),
+        let judgement = judge(self.problem, &obligation.members, &inputs, &self.search);
+        self.heed(&judgement, &inputs, method)?;
+        let (reading, rules) = match judgement {
+            Judgement::Forbidden { .. } => unreachable!("a counterexample has ended the check"),
+            Judgement::Allowed { reading, rules, .. } => (reading, rules),
             Judgement::Unknown(reason) => {
                 obligation.give_up_proof(reason);
+                // A caveat about this input says nothing about those that it does not apply to.
+                let mut caveats = self.problem.caveats_of(CaveatKind::BlocksCounterexample);
+                if let Some(caveat) = caveats.find(|caveat| inputs.satisfies(g, caveat.condition))
+                    && g.value(caveat.condition).is_none()
+                {
+                    obligation.skip_inputs(caveat.condition);
+                    return Ok(());
+                }
                 // A solver would only find the same input again.
                 obligation.rounds += if method == Method::Sample {
                     MOST_ROUNDS / 8

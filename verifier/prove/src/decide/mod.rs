@@ -8,6 +8,7 @@ mod abstraction;
 mod budget;
 mod caveats;
 mod decision;
+mod enclosure;
 mod goal;
 mod judge;
 mod ladder;

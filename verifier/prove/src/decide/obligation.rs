@@ -74,6 +74,16 @@ impl Obligation<'_> {
         self.readings.fix_hardware = true;
     }
 
+    /// Leaves the inputs on which `condition` holds out of the search for a counterexample.
+    pub fn skip_inputs(&mut self, condition: Term) {
+        assert!(self.obstacle.is_some(), "a proof has to cover every input");
+        let g = &self.problem.graph;
+        for wrong in self.wrong.iter_mut().chain([&mut self.any_wrong]) {
+            *wrong = g.and(g.not(condition), *wrong);
+        }
+        self.readings.aim_at(self.any_wrong);
+    }
+
     /// Terms that are set exactly on the inputs that no reading so far allows.
     pub fn goals(&self) -> Vec<Term> {
         let g = &self.problem.graph;

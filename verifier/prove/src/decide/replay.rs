@@ -1,10 +1,13 @@
 //! Runs both sides on an input that a user gives, and judges the result.
 
 use negzero_semantics::{Refinement, Subject};
+use negzero_term::Kind;
 
+use super::budget::Effort;
 use super::judge::judge;
-use super::search::Search;
+use super::search::{Found, Search};
 use super::settings::Settings;
+use crate::assignment::{Assignment, unknown_of};
 use crate::witness::{Replay, ReplayError, Witness, all_terms};
 
 /// Runs both sides of `subject` on one input.
@@ -14,7 +17,7 @@ pub fn replay(
     settings: &Settings,
 ) -> Result<Replay, ReplayError> {
     let arguments = witness.arguments(subject.function)?;
-    let on = |problem: &Refinement| witness.assignment(problem, &arguments, &all_terms(problem));
+    let on = |problem: &Refinement| legal_inputs(problem, witness, &arguments, settings);
     let mut problem = subject.refinement(None)?;
     let mut inputs = on(&problem)?;
     if inputs.satisfies(&problem.graph, problem.unroll_limit()) {
@@ -29,4 +32,60 @@ pub fn replay(
         &Search::new(&problem, settings),
     );
     Ok(Replay::new(&problem, &inputs, judgement))
+}
+
+/// The inputs of `witness`. What it leaves out, such as a kernel's work-group size, is filled in
+/// so that the IR is defined and gives no poison, as far as that can be done. On any other filling
+/// the IR would allow even wrong code.
+fn legal_inputs(
+    problem: &Refinement,
+    witness: &Witness,
+    arguments: &[Vec<u64>],
+    settings: &Settings,
+) -> Result<Assignment, ReplayError> {
+    let (g, terms) = (&problem.graph, all_terms(problem));
+    let complete = |filler: &Assignment| witness.assignment(problem, arguments, &terms, filler);
+    let first = complete(&Assignment::default())?;
+    let defined = g.not(problem.undefined);
+    let poison = g.any(problem.observations.iter().map(|seen| seen.poison));
+    for wanted in [g.and(defined, g.not(poison)), defined] {
+        if first.filled.0.is_empty() || first.inputs.satisfies(g, wanted) {
+            break;
+        }
+        let over_filled = g.transform(&[wanted], |term, operands| {
+            let id = unknown_of(g, term)?;
+            let arguments: Option<Vec<u64>> = operands.iter().map(|&each| g.value(each)).collect();
+            let value = match g.kind(id) {
+                Kind::Input => {
+                    let key = (id, arguments?);
+                    *first
+                        .inputs
+                        .0
+                        .get(&key)
+                        .filter(|_| !first.filled.0.contains_key(&key))?
+                }
+                _ => 0,
+            };
+            Some(g.constant(g.width(term), value))
+        })[0];
+        let search = Search::new(problem, settings);
+        let Found::Model(mut filler, _) = search.satisfy(over_filled, Effort::Quick) else {
+            continue;
+        };
+        // A solver likes zeros, which hide bugs. So each pattern that does no harm is put back.
+        for key in first.filled.0.keys() {
+            filler.0.entry(key.clone()).or_default();
+        }
+        for (key, &pattern) in &first.filled.0 {
+            let solved = filler.0.insert(key.clone(), pattern).unwrap_or_default();
+            if solved != pattern && !filler.satisfies(g, over_filled) {
+                filler.0.insert(key.clone(), solved);
+            }
+        }
+        let second = complete(&filler)?;
+        if second.inputs.satisfies(g, wanted) {
+            return Ok(second.inputs);
+        }
+    }
+    Ok(first.inputs)
 }

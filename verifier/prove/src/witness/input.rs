@@ -22,7 +22,8 @@ pub enum ReplayError {
     Input(String),
 }
 
-/// The input of a function. What it leaves out holds a fixed pattern that is not zero.
+/// The input of a function. What it leaves out holds a fixed pattern that is not zero, unless
+/// the function rules that pattern out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Witness {
     pub args: Vec<Bits>,
@@ -125,13 +126,15 @@ impl Witness {
             .collect()
     }
 
-    /// The values of the inputs that `roots` depend on.
+    /// The values of the inputs that `roots` depend on. Those that the witness leaves out are taken
+    /// from `filler`, or else get their pattern.
     pub(crate) fn assignment(
         &self,
         problem: &Refinement,
         arguments: &[Vec<u64>],
         roots: &[Term],
-    ) -> Result<Assignment, ReplayError> {
+        filler: &Assignment,
+    ) -> Result<Completed, ReplayError> {
         let g = &problem.graph;
         let mut inputs = Assignment::default();
         for (&leaf, &value) in problem
@@ -177,15 +180,31 @@ impl Witness {
                     .map(|(byte, at)| (application(space, &[start.wrapping_add(at)]), byte)),
             );
         }
+        let mut filled = Assignment::default();
         inputs.complete(g, roots, |id, arguments| {
             let unknown = g.unknown(id);
             let name = application(&unknown.name, arguments);
-            match given.get(&name) {
-                Some(&value) => value,
-                None if unknown.kind != Kind::Input || problem.role(id).is_id() => 0,
-                None => FxBuildHasher.hash_one(&name) | 1,
+            if let Some(&value) = given.get(&name) {
+                return value;
             }
+            let key = (id, arguments.to_vec());
+            let value = match filler.0.get(&key) {
+                _ if unknown.kind != Kind::Input => return 0,
+                Some(&value) => value,
+                None if problem.role(id).is_id() => 0,
+                None => (FxBuildHasher.hash_one(&name) | 1) & negzero_term::mask(unknown.width),
+            };
+            filled.0.insert(key, value);
+            value
         });
-        Ok(inputs.of_kinds(g, |kind| kind == Kind::Input))
+        let inputs = inputs.of_kinds(g, |kind| kind == Kind::Input);
+        Ok(Completed { inputs, filled })
     }
+}
+
+/// A witness with all that it left out.
+pub(crate) struct Completed {
+    pub inputs: Assignment,
+    /// Those of the inputs that it left out.
+    pub filled: Assignment,
 }

@@ -14,11 +14,15 @@ pub(crate) enum Judgement {
     /// No reading matches. `culprit` is the position of an observation that is wrong.
     Forbidden {
         culprit: usize,
+        /// Whether that rests on a bound that the IR does not state.
+        assumes_bound: bool,
     },
     /// With these choices, approximations and facts, which use these rules.
     Allowed {
         reading: Assignment,
         rules: Vec<Rule>,
+        /// Whether it is allowed only because no bound applies to some result.
+        is_unbounded: bool,
     },
     Unknown(String),
 }
@@ -190,7 +194,9 @@ pub fn emulate(
     let problem = subject.refinement(None)?;
     let terms = all_terms(&problem);
     let run = |witness: &Witness| {
-        let inputs = witness.assignment(&problem, &witness.arguments(subject.function)?, &terms)?;
+        let arguments = witness.arguments(subject.function)?;
+        let inputs =
+            (witness.assignment(&problem, &arguments, &terms, &Assignment::default())?).inputs;
         let judgement = Judgement::Unknown("it was only emulated".to_owned());
         let ends = !inputs.satisfies(&problem.graph, problem.unroll_limit());
         Ok(ends.then(|| Replay::new(&problem, &inputs, judgement)))
@@ -234,7 +240,7 @@ impl Replay {
         };
         let mut differing: Vec<usize> = (0..problem.observations.len()).collect();
         differing.retain(|&at| matches!(sides(&problem.observations[at]), [expected, actual] if !expected.poison && expected != actual));
-        if let Judgement::Forbidden { culprit } = judgement {
+        if let Judgement::Forbidden { culprit, .. } = judgement {
             differing.sort_by_key(|&at| at != culprit);
         }
         let is_result = |seen: &&Observation| matches!(seen.place, Place::Result(_));

@@ -9,6 +9,7 @@ use negzero_term::{FloatOp, Format, Graph, Predicate, Term};
 
 use crate::denormal::DenormalMode;
 use crate::dialect::Dialect;
+use crate::envelope::{Envelope, Radius};
 use crate::freedom::{Bound, Freedoms, Rule};
 use crate::hardware;
 use crate::hardware::approximate::{self, Function, always_flushes};
@@ -61,8 +62,8 @@ pub(crate) struct Formulas<'a> {
 
 impl Formulas<'_> {
     /// `value`, or anything at all.
-    pub(super) fn unlisted(&mut self, value: Term) -> Term {
-        self.freedoms.unlisted(self.g, value)
+    pub(super) fn unlisted(&mut self, format: Format, value: Term) -> Term {
+        self.freedoms.unlisted(self.g, format, value, value)
     }
 
     pub(super) fn up_to_llvm(&self, last: u32) -> bool {
@@ -111,12 +112,13 @@ impl Formulas<'_> {
             })
     }
 
-    /// `plain`, or any value within `ulps` of the f64 `ideal`.
+    /// `plain`, or any value within `ulps` of the f64 `ideal`. `is_exact` is set where `ideal` is
+    /// a zero by definition, which leaves no room for an error.
     pub(super) fn within_ulps(
         &mut self,
         format: Format,
         ulps: f64,
-        ideal: Term,
+        (ideal, is_exact): (Term, Term),
         plain: Term,
     ) -> Term {
         let g = self.g;
@@ -136,37 +138,44 @@ impl Formulas<'_> {
             g.number(DOUBLE, ulps),
         );
         let special = g.or(g.is_zero(DOUBLE, ideal), g.is_infinite(DOUBLE, ideal));
+        let mut chosen = plain;
         let allowed = |value| {
-            let near = close(
-                g,
-                finite(g.convert(format, DOUBLE, value)),
-                finite(ideal),
-                tolerance,
-            );
+            chosen = value;
+            // Only an infinity can stand for all that lies past the largest float.
+            let goal = g.ite(g.is_infinite(format, value), finite(ideal), ideal);
+            let near = close(g, finite(g.convert(format, DOUBLE, value)), goal, tolerance);
             let same_sign = g.eq(g.sign(value), g.sign(ideal));
-            g.ite(g.and(near, g.implies(special, same_sign)), value, plain)
+            let fits = g.all([near, g.implies(special, same_sign), g.not(is_exact)]);
+            g.ite(fits, value, plain)
         };
-        self.freedoms.departure(
-            g,
-            Rule::Tolerance,
-            Some(bound(format!("within {ulps} ulp"))),
-            plain,
-            allowed,
-        )
+        let described = Some(bound(format!("within {ulps} ulp")));
+        let result = (self.freedoms).departure(g, Rule::Tolerance, described, plain, allowed);
+        // Just below a power of two, a unit is two steps. A far greater error would span more.
+        if ulps < format.smallest_normal() as f64 / 4.0 {
+            self.freedoms.envelopes.push(Envelope {
+                value: chosen,
+                format,
+                center: g.convert(DOUBLE, format, ideal),
+                radius: Radius::Steps(2 * ulps.ceil() as u64 + 2),
+                applies: g.bool(true),
+                is_assumed: false,
+            });
+        }
+        result
     }
 
     /// What `!fpmath` and `afn` add to the accepted formulas.
     pub(super) fn relaxed(
         &mut self,
         format: Format,
-        ideal: impl FnOnce() -> Term,
+        ideal: impl FnOnce() -> (Term, Term),
         mut number: Term,
     ) -> Term {
         if let Some(ulps) = self.fpmath {
             number = self.within_ulps(format, ulps.into(), ideal(), number);
         }
         if self.approximates() {
-            self.unlisted(number)
+            self.unlisted(format, number)
         } else {
             number
         }

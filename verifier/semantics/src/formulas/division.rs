@@ -78,17 +78,15 @@ impl Formulas<'_> {
                 );
             }
             // Contracted, the two operations share one rounding, and their bounds add up.
-            number = self.unlisted(number);
+            number = self.unlisted(format, number);
         }
         if reciprocal && (loose || format.width() == 16) {
-            number = self.unlisted(number);
+            number = self.unlisted(format, number);
         }
         let ideal = || {
-            divide(
-                DOUBLE,
-                g.convert(format, DOUBLE, a),
-                g.convert(format, DOUBLE, b),
-            )
+            let [top, bottom] = [a, b].map(|operand| g.convert(format, DOUBLE, operand));
+            let is_exact = g.or(g.is_zero(format, a), g.is_infinite(format, b));
+            (divide(DOUBLE, top, bottom), is_exact)
         };
         self.relaxed(format, ideal, number)
     }
@@ -117,11 +115,11 @@ impl Formulas<'_> {
                 |this, working, x| this.instruction(Function::Sqrt, working, x[0]),
             );
         }
-        self.relaxed(
-            format,
-            || Function::Sqrt.ideal(g, g.convert(format, DOUBLE, radicand)),
-            number,
-        )
+        let ideal = || {
+            let root = Function::Sqrt.ideal(g, g.convert(format, DOUBLE, radicand));
+            (root, g.is_zero(format, radicand))
+        };
+        self.relaxed(format, ideal, number)
     }
 
     /// `plain`, or one of the ways to keep `v_rcp_f32` in its range that an error of `ulps` allows.

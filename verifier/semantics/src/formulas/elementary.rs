@@ -1,9 +1,10 @@
-//! Exponentials, logarithms, powers, sines and cosines.
+//! Exponentials, logarithms, sines and cosines.
 
 use negzero_term::{Elementary, Format, Rounding, Term};
 
-use super::context::{DOUBLE, Formulas, bound, close, working_formats};
+use super::context::{DOUBLE, Formulas, close, working_formats};
 use crate::denormal::Flow;
+use crate::envelope::{Envelope, Radius};
 use crate::freedom::{Bound, Rule};
 use crate::hardware;
 use crate::hardware::approximate::{Function, instruction_bound};
@@ -20,6 +21,9 @@ fn library_ulps(format: Format) -> f64 {
         Format::F64 => 4.0,
     }
 }
+
+/// Under `afn`, a sine or cosine is held to a tolerance only below this many radians.
+const SMALL_ANGLE: f64 = 8.0;
 
 /// The absolute error of `sin` and `cos`, as a power of two. For f32 it is Vulkan's.
 fn angle_tolerance(format: Format) -> i32 {
@@ -72,34 +76,16 @@ impl Formulas<'_> {
             });
         }
         let ulps = self.fpmath.map_or(0.0, f64::from).max(library_ulps(format));
-        number = self.within_ulps(format, ulps, ideal, number);
+        let is_exact = match instruction {
+            Function::Exp2 => g.is_infinite(format, x),
+            _ => g.equals(x, format.one()),
+        };
+        number = self.within_ulps(format, ulps, (ideal, is_exact), number);
         if self.approximates() {
-            self.unlisted(number)
+            self.unlisted(format, number)
         } else {
             number
         }
-    }
-
-    /// The result of `pow`, for which LLVM promises no more than `exp2(y * log2(x))`.
-    pub fn power(&mut self, format: Format, operands: [Term; 2]) -> Term {
-        let g = self.g;
-        let [base, exponent] = operands.map(|operand| g.convert(format, Format::F32, operand));
-        let logarithm = self.instruction(Function::Log2, Format::F32, base);
-        let product = self
-            .denormals
-            .around(Format::F32, &[logarithm, exponent], |x| {
-                hardware::mul_legacy(g, Rounding::NearestEven, x[0], x[1])
-            });
-        self.unlisted(g.convert(
-            Format::F32,
-            format,
-            self.instruction(Function::Exp2, Format::F32, product),
-        ))
-    }
-
-    /// What a proof about [`Formulas::power`] has shown.
-    pub fn power_bound() -> Bound {
-        bound("exp2(y * log2(x)) by v_exp_f32 and v_log_f32")
     }
 
     /// The accepted results of `sin` or `cos`: the hardware's function of the angle in turns, with
@@ -167,13 +153,27 @@ impl Formulas<'_> {
         let binding = g.and(reference_is_near, g.bool(!self.approximates()));
         let special = g.and(g.is_nan(DOUBLE, ideal), g.bool(!self.approximates()));
         // No proof can rest on the tolerance, as the hardware's own error has no bound.
-        self.freedoms
-            .departure(g, Rule::Unlisted, None, number, |any| {
-                g.ite(
-                    g.and(g.not(special), g.implies(binding, near(format, any))),
-                    any,
-                    plain,
-                )
-            })
+        let mut value = plain;
+        let result = (self.freedoms).departure(g, Rule::Unlisted, None, number, |any| {
+            value = any;
+            g.ite(
+                g.and(g.not(special), g.implies(binding, near(format, any))),
+                any,
+                plain,
+            )
+        });
+        let is_assumed = self.approximates();
+        let is_small = g.fless(format, g.fabs(angle), g.number(format, SMALL_ANGLE));
+        // Twice the tolerance covers the rounding of `plain`.
+        let times = if is_assumed { 8.0 } else { 2.0 };
+        self.freedoms.envelopes.push(Envelope {
+            value,
+            format,
+            center: plain,
+            radius: Radius::Absolute(times * 2f64.powi(angle_tolerance(format))),
+            applies: if is_assumed { is_small } else { binding },
+            is_assumed,
+        });
+        result
     }
 }

@@ -11,5 +11,6 @@
 mod context;
 mod division;
 mod elementary;
+mod power;
 
 pub(crate) use context::Formulas;

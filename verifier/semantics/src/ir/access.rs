@@ -72,15 +72,21 @@ impl Interpreter<'_> {
     /// Memory stays constant when its pointer is cast to another address space.
     pub(super) fn follow_constant_pointer(&mut self, instruction: &Instruction) {
         let is_constant = match &instruction.kind {
-            InstructionKind::Cast { op: CastOp::AddrSpaceCast | CastOp::Bitcast, value: base }
-            | InstructionKind::GetElementPtr { pointer: base, .. } => self.points_to_constant(base),
-            InstructionKind::Select { if_true, if_false, .. } => {
-                self.points_to_constant(if_true) && self.points_to_constant(if_false)
+            InstructionKind::Cast {
+                op: CastOp::AddrSpaceCast | CastOp::Bitcast,
+                value: base,
             }
-            InstructionKind::Phi(incoming) => incoming.iter().all(|edge| self.points_to_constant(&edge.0)),
+            | InstructionKind::GetElementPtr { pointer: base, .. } => self.points_to_constant(base),
+            InstructionKind::Select {
+                if_true, if_false, ..
+            } => self.points_to_constant(if_true) && self.points_to_constant(if_false),
+            InstructionKind::Phi(incoming) => {
+                incoming.iter().all(|edge| self.points_to_constant(&edge.0))
+            }
             _ => false,
         };
-        self.constant_pointers.extend(instruction.result.filter(|_| is_constant));
+        self.constant_pointers
+            .extend(instruction.result.filter(|_| is_constant));
     }
 
     /// Each scalar of a type in memory, with its offset in bytes.
@@ -135,8 +141,7 @@ impl Interpreter<'_> {
         let lanes = self.used_again(scalars.iter().map(|scalar| scalar.1).collect());
         // A kernel's arguments lie apart from all other memory.
         if kernarg.is_none() {
-            let constant =
-                invariant || self.points_to_constant(pointer);
+            let constant = invariant || self.points_to_constant(pointer);
             let size = ty.store_size();
             self.record(
                 EffectKind::Load { size, volatile },

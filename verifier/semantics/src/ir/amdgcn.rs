@@ -4,7 +4,7 @@
 //! go the IR's rules for poison, NaNs and flushing, and the folds that LLVM is known to apply.
 
 use negzero_ir::{Intrinsic, Type};
-use negzero_term::{FloatOp, Format, Rounding};
+use negzero_term::{FloatOp, Format, Rounding, Term};
 
 use super::interpreter::Interpreter;
 use super::value::{Lane, Origin, any_poison};
@@ -42,14 +42,16 @@ impl Interpreter<'_> {
             Intrinsic::AmdCvtPkrtz => Some(
                 x.iter()
                     .map(|&lane| {
-                        self.narrowed(Format::F32, Format::F16, Rounding::TowardZero, lane)
+                        let half =
+                            self.narrowed(Format::F32, Format::F16, Rounding::TowardZero, lane);
+                        self.quiet_in_target(Format::F16, half)
                     })
                     .collect(),
             ),
             Intrinsic::AmdDivScale => {
                 let (format, mut flag) =
                     (format.filter(|format| format.width() >= 32)?, g.bool(false));
-                let scaled = self.arithmetic((format, format), &x[..2], |_, numbers| {
+                let scaled = self.as_instruction((format, format), &x[..2], |_, numbers| {
                     let (numerator, denominator) = (numbers[0], numbers[1]);
                     let chosen = g.ite(x[2].bits, numerator, denominator);
                     let (scaled, raised) =
@@ -60,6 +62,30 @@ impl Interpreter<'_> {
                 Some(vec![scaled, Lane::new(flag, scaled.poison)])
             }
             _ => self.interpolation(intrinsic, &x).map(|lane| vec![lane]),
+        }
+    }
+
+    /// Arithmetic that stands for an instruction. Whether that flushes is the hardware's affair.
+    fn as_instruction(
+        &mut self,
+        formats: (Format, Format),
+        operands: &[Lane],
+        compute: impl FnOnce(&mut Self, &[Term]) -> Term,
+    ) -> Lane {
+        let kept = vec![self.g.bool(true); operands.len()];
+        let lane = self.arithmetic_or_identity(formats, operands, &kept, compute);
+        self.quiet_in_target(formats.1, lane)
+    }
+
+    /// A pass that brings an intrinsic in may rely on its instruction, which quiets in IEEE mode.
+    fn quiet_in_target(&self, format: Format, lane: Lane) -> Lane {
+        if !self.meaning.freedoms.is_target || !self.function.ieee_mode() {
+            return lane;
+        }
+        Lane {
+            bits: self.g.quieted(format, lane.bits),
+            signalling: Some(self.g.bool(false)),
+            ..lane
         }
     }
 
@@ -120,7 +146,7 @@ impl Interpreter<'_> {
         Some(match intrinsic {
             _ if format == Format::BF16 => return None,
             Intrinsic::AmdFract => {
-                let lane = self.arithmetic(same, x, |this, x| {
+                let lane = self.as_instruction(same, x, |this, x| {
                     hardware::fract(g, format, NEAREST, this.dialect.faulty_fract, x[0])
                 });
                 // A pass that brings the intrinsic in may rely on the instruction, which passes a NaN on.
@@ -162,16 +188,16 @@ impl Interpreter<'_> {
                 // Where the clamp is emulated with min and max, a NaN comes out as a number.
                 let loose = g.and(g.bool(limit != 0), g.is_nan(format, bits));
                 Lane {
-                    bits: g.ite(loose, self.unlisted(bits), bits),
+                    bits: g.ite(loose, self.unlisted(format, bits), bits),
                     ..lane
                 }
             }
             Intrinsic::AmdFmed3 => self.median(format, x),
             Intrinsic::AmdFrexpMant => {
-                self.arithmetic(same, x, |_, x| hardware::frexp_mant(g, format, x[0]))
+                self.as_instruction(same, x, |_, x| hardware::frexp_mant(g, format, x[0]))
             }
             Intrinsic::AmdFrexpExp => {
-                let operand = self.maybe_flushed(format, Flow::In, x[0].bits);
+                let operand = self.flushed(format, Flow::In, x[0].bits, g.bool(true));
                 let exponent = g.sext(hardware::frexp_exp(g, format, operand), ty.scalar().bits());
                 Lane::new(
                     exponent,
@@ -179,16 +205,16 @@ impl Interpreter<'_> {
                 )
             }
             Intrinsic::AmdFmulLegacy => {
-                self.arithmetic(same, x, |_, x| hardware::mul_legacy(g, NEAREST, x[0], x[1]))
+                self.as_instruction(same, x, |_, x| hardware::mul_legacy(g, NEAREST, x[0], x[1]))
             }
-            Intrinsic::AmdFmaLegacy => self.arithmetic(same, x, |_, x| {
+            Intrinsic::AmdFmaLegacy => self.as_instruction(same, x, |_, x| {
                 let flushed = |value| g.flushed(format, value, g.bool(true));
                 let [a, b, c] = [x[0], x[1], x[2]].map(flushed);
                 let zero = g.or(g.is_zero(format, a), g.is_zero(format, b));
                 let [a, b] = [a, b].map(|factor| g.ite(zero, g.number(format, 0.0), factor));
                 flushed(g.nearest(FloatOp::Fma, format, &[a, b, c]))
             }),
-            Intrinsic::AmdFmadFtz => self.arithmetic(same, x, |_, x| {
+            Intrinsic::AmdFmadFtz => self.as_instruction(same, x, |_, x| {
                 let flushed = |value| g.flushed(format, value, g.bool(true));
                 let product =
                     flushed(g.nearest(FloatOp::Mul, format, &[flushed(x[0]), flushed(x[1])]));
@@ -196,12 +222,12 @@ impl Interpreter<'_> {
             }),
             Intrinsic::AmdDivFmas if format.width() >= 32 => {
                 let unflushed = [x[0].bits, x[1].bits, x[2].bits];
-                let result = self.arithmetic(same, &x[..3], |_, _| {
+                let result = self.as_instruction(same, &x[..3], |_, _| {
                     hardware::div_fmas(g, format, NEAREST, unflushed, x[3].bits)
                 });
                 result.poisoned_if(g, x[3].poison)
             }
-            Intrinsic::AmdDivFixup => self.arithmetic(same, x, |_, x| {
+            Intrinsic::AmdDivFixup => self.as_instruction(same, x, |_, x| {
                 hardware::div_fixup(g, format, NEAREST, [x[0], x[1], x[2]])
             }),
             _ => return None,
@@ -210,7 +236,7 @@ impl Interpreter<'_> {
 
     fn approximate(&mut self, function: Function, format: Format, lane: Lane) -> Lane {
         let g = self.g;
-        let result = self.arithmetic((format, format), &[lane], |this, x| {
+        let result = self.as_instruction((format, format), &[lane], |this, x| {
             let operand = this.free_zero(format, x[0]);
             let number =
                 hardware::approximation(g, function, format, this.dialect.limited_angles, operand);
@@ -231,7 +257,7 @@ impl Interpreter<'_> {
             // LLVM makes one `rsq` of the reciprocal of a root, and moves signs through both.
             let merges = function == Function::Rcp && matches!(lane.origin, Origin::Root { .. });
             if merges {
-                this.unlisted(number)
+                this.unlisted(format, number)
             } else {
                 number
             }
@@ -256,7 +282,7 @@ impl Interpreter<'_> {
     /// The median; with a NaN, the minimum of the three.
     fn median(&mut self, format: Format, x: &[Lane]) -> Lane {
         let g = self.g;
-        self.arithmetic((format, format), x, |this, numbers| {
+        self.as_instruction((format, format), x, |this, numbers| {
             let operands = [numbers[0], numbers[1], numbers[2]];
             let rules = MedianRules {
                 signalling_wins: false,

@@ -1,13 +1,14 @@
 //! The one wrapper that applies fast-math flags, flushing and the NaN rules to a float operation.
 //!
-//! An operation supplies only a function from numbers to a number. The wrapper may flush the
-//! operands and the result, makes poison of what `nnan` and `ninf` exclude, frees the sign of a
+//! An operation supplies only a function from numbers to a number. The wrapper flushes the
+//! operands and may flush the result, makes poison of what `nnan` and `ninf` exclude, frees the sign of a
 //! zero under `nsz`, and gives a NaN any payload.
 
 use negzero_ir::{Denormal, FastMath, Type};
-use negzero_term::{Class, FloatOp, Format, Op, Rounding, Term};
+use negzero_term::{Class, FloatOp, Format, Graph, Op, Rounding, Term};
 
 use super::interpreter::Interpreter;
+use super::moves;
 use super::value::{Lane, Origin, any_poison};
 use crate::denormal::Flow;
 use crate::types::format_of;
@@ -21,13 +22,23 @@ impl Interpreter<'_> {
         )
     }
 
-    pub(super) fn maybe_flushed(&mut self, format: Format, flow: Flow, value: Term) -> Term {
+    /// `value`, flushed if the denormal mode says so. Where `may_keep` is set, that is a choice.
+    pub(super) fn flushed(
+        &mut self,
+        format: Format,
+        flow: Flow,
+        value: Term,
+        may_keep: Term,
+    ) -> Term {
         let g = self.g;
         let mut flush = self.denormals.flushes(format, flow);
         if g.flushed(format, value, flush) == value {
             return value;
         }
-        flush = g.and(flush, g.not(self.meaning.freedoms.flag(g, Rule::Flushing)));
+        if g.value(may_keep) != Some(0) {
+            let keeps = self.meaning.freedoms.flag(g, Rule::Flushing);
+            flush = g.and(flush, g.not(g.and(keeps, may_keep)));
+        }
         if self.denormals.stated(format, flow) != Denormal::PositiveZero {
             return g.flushed(format, value, flush);
         }
@@ -111,26 +122,53 @@ impl Interpreter<'_> {
     /// the sign of a zero result, `compute` frees it.
     pub(super) fn arithmetic(
         &mut self,
-        (from, to): (Format, Format),
+        formats: (Format, Format),
         operands: &[Lane],
         compute: impl FnOnce(&mut Self, &[Term]) -> Term,
     ) -> Lane {
+        let kept = vec![self.g.bool(false); operands.len()];
+        self.arithmetic_or_identity(formats, operands, &kept, compute)
+    }
+
+    /// The same for an operation that a compiler may drop, and with it the flushing of an operand.
+    /// `kept` says for each operand where the operation changes nothing about it, as in `x * 1.0`.
+    pub(super) fn arithmetic_or_identity(
+        &mut self,
+        (from, to): (Format, Format),
+        operands: &[Lane],
+        kept: &[Term],
+        compute: impl FnOnce(&mut Self, &[Term]) -> Term,
+    ) -> Lane {
         let g = self.g;
-        let numbers: Vec<Term> = operands
-            .iter()
-            .map(|lane| self.maybe_flushed(from, Flow::In, lane.bits))
+        // A `canonicalize` may be dropped where arithmetic uses its result.
+        let raw: Vec<Term> = (operands.iter())
+            .map(|lane| moves::with_sources(g, lane.bits, &self.canonicalized))
             .collect();
+        let mut numbers = Vec::new();
+        for ((lane, &raw), &kept) in operands.iter().zip(&raw).zip(kept) {
+            let mut number = lane.bits;
+            let flushes = self.denormals.flushes(from, Flow::In);
+            if raw != number && g.value(g.and(kept, flushes)) != Some(0) {
+                let unflushed = g.ite(g.is(Class::Denormal, from, raw), raw, number);
+                number = (self.meaning.freedoms).either(g, Rule::Flushing, number, unflushed);
+            }
+            numbers.push(self.flushed(from, Flow::In, number, kept));
+        }
         let mut number = compute(self, &numbers);
         if self.flags.contains(FastMath::REASSOC) && operands.iter().any(|lane| lane.is_computed())
         {
-            number = self.unlisted(number);
+            number = self.unlisted(to, number);
         }
         let excluded = operands.iter().map(|lane| self.excluded(from, lane.bits));
         let poison = g.any(excluded.chain([any_poison(g, operands), self.excluded(to, number)]));
         number = self.maybe_tiny(number);
-        number = self.maybe_flushed(to, Flow::Out, number);
+        number = self.flushed(to, Flow::Out, number, g.bool(true));
         number = self.free_zero(to, number);
-        let signalling = g.any(operands.iter().map(|lane| lane.may_signal(g, from)));
+        let may_signal = |(lane, &raw): (&Lane, &Term)| match raw == lane.bits {
+            true => lane.may_signal(g, from),
+            false => g.or(lane.may_signal(g, from), g.is_signalling(from, raw)),
+        };
+        let signalling = g.any(operands.iter().zip(&raw).map(may_signal));
         let bits = self.any_nan(to, number, signalling);
         Lane {
             bits,
@@ -157,8 +195,29 @@ impl Interpreter<'_> {
     }
 
     /// `value`, or any value at all: see `Rule::Unlisted`.
-    pub(super) fn unlisted(&mut self, value: Term) -> Term {
-        self.meaning.freedoms.unlisted(self.g, value)
+    pub(super) fn unlisted(&mut self, format: Format, value: Term) -> Term {
+        self.meaning.freedoms.unlisted(self.g, format, value, value)
+    }
+
+    /// Whether multiplying or dividing by `lane` changes no magnitude.
+    pub(super) fn is_unit(&self, format: Format, lane: Lane) -> Term {
+        self.if_flushing(format, |g| g.equals(g.magnitude(lane.bits), format.one()))
+    }
+
+    /// Whether adding `lane` changes no magnitude. A compiler flushes a denormal constant itself.
+    pub(super) fn is_nothing(&self, format: Format, lane: Lane) -> Term {
+        self.if_flushing(format, |g| {
+            let is_constant = g.bool(g.value(lane.bits).is_some());
+            g.is_zero(format, g.flushed(format, lane.bits, is_constant))
+        })
+    }
+
+    /// A condition that matters only where operands are flushed, and so is not built elsewhere.
+    fn if_flushing(&self, format: Format, condition: impl FnOnce(&Graph) -> Term) -> Term {
+        match self.g.value(self.denormals.flushes(format, Flow::In)) {
+            Some(0) => self.g.bool(false),
+            _ => condition(self.g),
+        }
     }
 
     /// One rounded operation on operands of one format.

@@ -4,7 +4,7 @@
 //! to be no operation: a multiplication by one, a cast to an integer and back, a store and a load.
 
 use negzero_ir::FastMath;
-use negzero_term::{FloatOp, Format, Rounding, Term};
+use negzero_term::{FloatOp, Format, Term};
 
 use super::interpreter::Interpreter;
 use super::value::{Lane, Origin, Product};
@@ -49,11 +49,16 @@ impl Interpreter<'_> {
 
     pub(super) fn product(&mut self, format: Format, a: Lane, b: Lane, fusable: bool) -> Lane {
         let mut factors = [a.bits, b.bits];
-        let product = self.arithmetic((format, format), &[a, b], |this, x| {
+        let kept = [b, a].map(|other| self.is_unit(format, other));
+        let product = self.arithmetic_or_identity((format, format), &[a, b], &kept, |this, x| {
             factors = [x[0], x[1]];
             let product = this.g.nearest(FloatOp::Mul, format, x);
             let product = this.distributed(format, a, x[1], product);
-            this.distributed(format, b, x[0], product)
+            let product = this.distributed(format, b, x[0], product);
+            match this.inverts(a) || this.inverts(b) {
+                true => this.unlisted(format, product),
+                false => product,
+            }
         });
         match self.trivial_product(format, a, b) {
             Some(same) => product.repeating(same),
@@ -129,7 +134,8 @@ impl Interpreter<'_> {
 
     fn sum_of(&mut self, format: Format, terms: [Lane; 2], fuses: bool) -> Lane {
         let g = self.g;
-        self.arithmetic((format, format), &terms, |this, x| {
+        let kept = [terms[1], terms[0]].map(|other| self.is_nothing(format, other));
+        self.arithmetic_or_identity((format, format), &terms, &kept, |this, x| {
             let mut sum = g.nearest(FloatOp::Add, format, x);
             let mut unlisted = false;
             for (term, other) in [(terms[1], x[0]), (terms[0], x[1])] {
@@ -145,7 +151,7 @@ impl Interpreter<'_> {
             }
             // Under `reassoc`, `arithmetic` already allows any result.
             if unlisted && !this.flags.contains(FastMath::REASSOC) {
-                sum = this.unlisted(sum);
+                sum = this.unlisted(format, sum);
             }
             sum
         })
@@ -180,7 +186,15 @@ impl Interpreter<'_> {
             ..x[0]
         };
         let operands = [first, x[1], x[2]];
-        let fused = self.rounded(FloatOp::Fma, format, Rounding::NearestEven, &operands);
+        let [none_a, none_b, none_c] = operands.map(|lane| self.is_nothing(format, lane));
+        let kept = [
+            g.and(self.is_unit(format, x[1]), none_c),
+            g.and(self.is_unit(format, x[0]), none_c),
+            g.or(none_a, none_b),
+        ];
+        let fused = self.arithmetic_or_identity((format, format), &operands, &kept, |_, x| {
+            g.nearest(FloatOp::Fma, format, x)
+        });
         self.after_multiply_add(format, x, fused)
     }
 

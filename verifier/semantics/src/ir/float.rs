@@ -8,6 +8,7 @@ use negzero_ir::{BinaryOp, Denormal, FastMath, FloatPredicate};
 use negzero_term::{FloatOp, Format, Predicate, Rounding};
 
 use super::interpreter::Interpreter;
+use super::moves;
 use super::value::{Lane, Origin, Product};
 use crate::Rule;
 use crate::denormal::Flow;
@@ -43,15 +44,25 @@ impl Interpreter<'_> {
             BinaryOp::FSub => self.sum(format, a, b.negated(self.g, format)),
             BinaryOp::FMul => self.product(format, a, b, self.flags.contains(FastMath::CONTRACT)),
             BinaryOp::FDiv => self.quotient(format, a, b),
-            _ => self.arithmetic((format, format), &[a, b], |this, x| {
-                let exact = this.g.nearest(FloatOp::Rem, format, x);
-                if this.flags.intersects(FastMath::AFN | FastMath::ARCP) {
-                    this.unlisted(exact)
-                } else {
-                    exact
-                }
-            }),
+            _ => self.remainder(format, a, b),
         }
+    }
+
+    fn remainder(&mut self, format: Format, a: Lane, b: Lane) -> Lane {
+        let g = self.g;
+        // A dividend below the divisor is the result as it stands.
+        let kept = [g.bool(true), g.bool(false)];
+        self.arithmetic_or_identity((format, format), &[a, b], &kept, |this, x| {
+            let exact = g.nearest(FloatOp::Rem, format, x);
+            if !this.flags.intersects(FastMath::AFN | FastMath::ARCP) {
+                return exact;
+            }
+            // A quotient that is nearly whole may be cut either way, which moves the result far.
+            let quotient = g.nearest(FloatOp::Div, format, x);
+            let whole = g.float(FloatOp::Integral, format, Rounding::TowardZero, &[quotient]);
+            let center = g.nearest(FloatOp::Fma, format, &[g.fneg(whole), x[1], x[0]]);
+            this.meaning.freedoms.unlisted(g, format, exact, center)
+        })
     }
 
     pub(super) fn fneg(&mut self, format: Format, lane: Lane) -> Lane {
@@ -101,8 +112,14 @@ impl Interpreter<'_> {
         );
         let number = self.free_zero(format, number);
         let poison = g.or(lane.poison, self.excluded(format, lane.bits));
+        let bits = self.any_nan(format, number, signalling);
+        // Equal constants need not come from the same operand.
+        if g.value(bits).is_none() {
+            let raw = moves::with_sources(g, lane.bits, &self.canonicalized);
+            self.canonicalized.insert(bits, raw);
+        }
         Lane {
-            bits: self.any_nan(format, number, signalling),
+            bits,
             poison,
             signalling: Some(signalling),
             origin: lane.origin,
@@ -117,7 +134,7 @@ impl Interpreter<'_> {
         b: Lane,
     ) -> Lane {
         let g = self.g;
-        let [x, y] = [a, b].map(|lane| self.maybe_flushed(format, Flow::In, lane.bits));
+        let [x, y] = [a, b].map(|lane| self.flushed(format, Flow::In, lane.bits, g.bool(false)));
         let poison = g.any([
             a.poison,
             b.poison,
@@ -139,7 +156,9 @@ impl Interpreter<'_> {
         b: Lane,
     ) -> Lane {
         let g = self.g;
-        let result = self.arithmetic((format, format), &[a, b], |this, x| {
+        // The result is one of the operands, which a compiler may pass on as it is.
+        let kept = [g.bool(true); 2];
+        let result = self.arithmetic_or_identity((format, format), &[a, b], &kept, |this, x| {
             let mut number = hardware::extreme(g, format, which, x[0], x[1]);
             let nan = g.constant(format.width(), format.nan());
             if nans == Nans::Win {
@@ -198,14 +217,16 @@ impl Interpreter<'_> {
     pub(super) fn convert(&mut self, from: Format, to: Format, lane: Lane) -> Lane {
         let g = self.g;
         let narrows = to.width() < from.width();
-        let converted = self.arithmetic((from, to), &[lane], |this, x| {
+        // A conversion that loses nothing may be dropped, or become a move.
+        let kept = [g.bool(true)];
+        let converted = self.arithmetic_or_identity((from, to), &[lane], &kept, |this, x| {
             let mut exact = g.convert(from, to, x[0]);
             // Contraction may drop the rounding before this conversion. For a widened product,
             // the addition that uses it lists how.
             let is_listed =
                 !narrows && matches!(lane.origin, Origin::Product(product) if !product.unlisted);
             if this.flags.contains(FastMath::CONTRACT) && lane.is_computed() && !is_listed {
-                exact = this.unlisted(exact);
+                exact = this.unlisted(to, exact);
             }
             if from == Format::F64 && to.width() == 16 {
                 this.formulas().narrowing_in_steps(to, x[0], exact)
@@ -240,7 +261,7 @@ impl Interpreter<'_> {
         rounding: Rounding,
         lane: Lane,
     ) -> Lane {
-        self.arithmetic((from, to), &[lane], |this, x| {
+        self.arithmetic_or_identity((from, to), &[lane], &[self.g.bool(true)], |this, x| {
             this.g.float(FloatOp::Convert { from }, to, rounding, x)
         })
     }

@@ -159,7 +159,13 @@ impl Interpreter<'_> {
     }
 
     /// `new` where `guard` holds, else `old`.
-    fn merge(&mut self, ty: &Type, guard: Term, new: Vec<Lane>, old: Option<Vec<Lane>>) -> Vec<Lane> {
+    fn merge(
+        &mut self,
+        ty: &Type,
+        guard: Term,
+        new: Vec<Lane>,
+        old: Option<Vec<Lane>>,
+    ) -> Vec<Lane> {
         let Some(old) = old else { return new };
         if self.g.value(guard) == Some(1) {
             return new;

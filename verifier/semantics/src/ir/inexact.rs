@@ -5,9 +5,10 @@
 //! decides that.
 
 use negzero_ir::FastMath;
-use negzero_term::{Elementary, FloatOp, Format, Term};
+use negzero_term::{Elementary, FloatOp, Format, Op, Term};
 
 use super::interpreter::Interpreter;
+use super::moves;
 use super::value::{Lane, Origin, Product};
 use crate::Rule;
 use crate::formulas::Formulas;
@@ -62,6 +63,17 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Whether `lane` may be a quotient that `arcp` lets the current instruction turn over:
+    /// `a * (c / b)` and `a / (b / c)` may each become the other.
+    pub(super) fn inverts(&self, lane: Lane) -> bool {
+        let is_quotient = |term| matches!(self.g.node(term).op, Op::Float(FloatOp::Div, ..));
+        self.flags.contains(FastMath::ARCP)
+            && lane.is_computed()
+            && moves::sources(self.g, lane.bits)
+                .into_iter()
+                .any(is_quotient)
+    }
+
     /// The correctly rounded `1 / x`.
     fn inverse(&self, format: Format, x: Term) -> Term {
         let g = self.g;
@@ -72,7 +84,8 @@ impl Interpreter<'_> {
 
     fn divided(&mut self, format: Format, top: Lane, bottom: Lane) -> Lane {
         let g = self.g;
-        self.arithmetic((format, format), &[top, bottom], |this, x| {
+        let kept = [self.is_unit(format, bottom), g.bool(false)];
+        self.arithmetic_or_identity((format, format), &[top, bottom], &kept, |this, x| {
             let (a, b) = (x[0], this.free_zero(format, x[1]));
             let mut number = g.nearest(FloatOp::Div, format, &[a, b]);
             if this.flags.contains(FastMath::ARCP) {
@@ -83,6 +96,9 @@ impl Interpreter<'_> {
                     number,
                     g.nearest(FloatOp::Mul, format, &[a, inverse]),
                 );
+            }
+            if this.inverts(bottom) {
+                number = this.unlisted(format, number);
             }
             let root = match bottom.origin {
                 Origin::Root { radicand, negated } => Some((radicand, negated)),
@@ -129,9 +145,6 @@ impl Interpreter<'_> {
         let power = self.arithmetic((format, format), operands, |this, x| {
             this.formulas().power(format, [x[0], x[1]])
         });
-        self.meaning
-            .approximations
-            .push((power.bits, Formulas::power_bound()));
         self.ending_in_product(format, power)
     }
 

@@ -31,6 +31,8 @@ pub(super) struct Interpreter<'a> {
     pub frame_top: u64,
     /// Where the floats came from that have been stored, cast to bits or widened.
     pub origins: FxHashMap<(Term, Format), Origin>,
+    /// For the result of each `canonicalize`, its operand.
+    pub canonicalized: FxHashMap<Term, Term>,
     /// The unspecified bits that stores have put above odd-sized integers.
     pub paddings: Vec<Term>,
     /// For each value, whether it has had its first use, and how many uses it has in the text.
@@ -92,7 +94,11 @@ impl Interpreter<'_> {
     }
 
     /// The same for some of its scalars. Those past the end are left out.
-    pub(super) fn peek_part(&mut self, operand: &Operand, part: Range<usize>) -> Result<Vec<Lane>, Unsupported> {
+    pub(super) fn peek_part(
+        &mut self,
+        operand: &Operand,
+        part: Range<usize>,
+    ) -> Result<Vec<Lane>, Unsupported> {
         let mut lanes = self.lookup(operand)?;
         lanes.truncate(part.end);
         lanes.drain(..part.start.min(lanes.len()));
@@ -166,7 +172,12 @@ impl Interpreter<'_> {
     }
 
     /// Applies what attributes or metadata say of a value.
-    pub(super) fn constrain(&mut self, lanes: Vec<Lane>, ty: &Type, attrs: &ValueAttrs) -> Vec<Lane> {
+    pub(super) fn constrain(
+        &mut self,
+        lanes: Vec<Lane>,
+        ty: &Type,
+        attrs: &ValueAttrs,
+    ) -> Vec<Lane> {
         self.constrain_value(lanes, None, ty, attrs)
     }
 
@@ -178,12 +189,19 @@ impl Interpreter<'_> {
         ty: &Type,
         attrs: &ValueAttrs,
     ) -> Vec<Lane> {
-        let promises = id.filter(|_| ty.is_ptr()).map(|id| self.function.promises(id));
+        let promises = id
+            .filter(|_| ty.is_ptr())
+            .map(|id| self.function.promises(id));
         let promises = promises.unwrap_or_default();
         let pointees = [&attrs.sret, &attrs.byref].into_iter().flatten();
-        let size = attrs.dereferenceable.max(pointees.map(Type::store_size).max());
+        let size = attrs
+            .dereferenceable
+            .max(pointees.map(Type::store_size).max());
         let size = size.filter(|_| ty.is_ptr());
-        let is_dereferenceable = attrs.dereferenceable.or(promises.dereferenceable_or_null).is_some();
+        let is_dereferenceable = attrs
+            .dereferenceable
+            .or(promises.dereferenceable_or_null)
+            .is_some();
         let g = self.g;
         for (lane, leaf) in lanes.iter_mut().zip(ty.leaves()) {
             let (bits, width) = (lane.bits, leaf.bits());

@@ -98,7 +98,7 @@ impl Interpreter<'_> {
                 .iter()
                 .fold(lanes[0], |total, &next| step(self, format, total, next));
             if self.flags.contains(FastMath::REASSOC) {
-                total.bits = self.unlisted(total.bits);
+                total.bits = self.unlisted(format, total.bits);
             }
             Some(vec![total])
         };
@@ -176,7 +176,8 @@ impl Interpreter<'_> {
                 None => (self.meaning.freedoms).either(g, Rule::Version, bits, short),
             };
         }
-        let scaled = self.arithmetic((format, format), &[value], |_, x| {
+        let kept = [g.or(g.bool(intrinsic == Intrinsic::AmdLdexp), g.equals(bits, 0))];
+        let scaled = self.arithmetic_or_identity((format, format), &[value], &kept, |_, x| {
             g.nearest(FloatOp::Scale, format, &[x[0], bits])
         });
         match g.value(bits) {

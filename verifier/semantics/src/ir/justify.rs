@@ -129,16 +129,21 @@ impl Justifier<'_> {
         let mut covered = |address: Address, size: u64| {
             self.pairs += known.len();
             let known = if self.pairs > MOST_PAIRS { &[] } else { known };
-            let fitting = (known.iter()).filter(|it| it.address.space == address.space && it.size >= size);
+            let fitting =
+                (known.iter()).filter(|it| it.address.space == address.space && it.size >= size);
             g.any(fitting.map(|region| {
                 let offset = distance(g, address.bits, region.address.bits);
                 let inside = g.ule(offset, g.constant(g.width(offset), region.size - size));
-                g.and(g.or(g.bool(region.guard == needed.guard), region.guard), inside)
+                g.and(
+                    g.or(g.bool(region.guard == needed.guard), region.guard),
+                    inside,
+                )
             }))
         };
         let mut whole = covered(needed.address, needed.size);
         if g.value(whole) != Some(1) && needed.size <= MOST_BYTES {
-            whole = g.all((0..needed.size).map(|at| covered(needed.address.offset(g, at as i64), 1)));
+            whole =
+                g.all((0..needed.size).map(|at| covered(needed.address.offset(g, at as i64), 1)));
         }
         g.and(needed.guard, g.not(whole))
     }
@@ -215,7 +220,8 @@ impl Justifier<'_> {
             .unzip();
         let known = self.mirrored_regions(known);
         let accesses = self.target.effects.iter().enumerate();
-        let accesses = accesses.filter_map(|(at, effect)| Some((at, effect, effect.whole_region()?)));
+        let accesses =
+            accesses.filter_map(|(at, effect)| Some((at, effect, effect.whole_region()?)));
         for (at, effect, region) in accesses.clone() {
             for tag in &effect.tags {
                 let alike = known.iter().zip(&tags).filter(|it| it.1.contains(tag));
@@ -228,7 +234,11 @@ impl Justifier<'_> {
                     NO_CLOBBER => other_at < at && other.is_store(),
                     // Accesses of one type may alias.
                     "tbaa" if other.tags.contains(tag) => false,
-                    _ => other_at != at && !other.tags.is_empty() && (effect.is_store() || other.is_store()),
+                    _ => {
+                        other_at != at
+                            && !other.tags.is_empty()
+                            && (effect.is_store() || other.is_store())
+                    }
                 };
                 let rivals = accesses.clone().filter(|it| conflicts(it.0, it.1));
                 let meetings = rivals.map(|(_, _, other)| {
@@ -241,7 +251,10 @@ impl Justifier<'_> {
                 });
                 additions.caveats.push(Caveat::blocks_proof(
                     g.and(added, g.any(meetings)),
-                    format!("the target adds `!{kind}` on line {}, where accesses may alias", effect.line),
+                    format!(
+                        "the target adds `!{kind}` on line {}, where accesses may alias",
+                        effect.line
+                    ),
                 ));
             }
         }

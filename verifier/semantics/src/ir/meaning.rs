@@ -130,9 +130,10 @@ impl Effect {
     /// Where it happens, and not to one of the function's own `alloca`s.
     pub(super) fn outside_frame(&self, g: &Graph) -> Term {
         match self.origin {
-            Origin::Frame(object) => {
-                g.and(self.guard, g.ult(object.start, g.constant(32, STACK_POINTER)))
-            }
+            Origin::Frame(object) => g.and(
+                self.guard,
+                g.ult(object.start, g.constant(32, STACK_POINTER)),
+            ),
             _ => self.guard,
         }
     }

@@ -20,6 +20,7 @@ mod intrinsic;
 mod justify;
 mod lifetime;
 mod meaning;
+mod moves;
 mod pointer;
 mod promise;
 mod run;

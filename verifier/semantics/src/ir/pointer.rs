@@ -19,7 +19,12 @@ pub(super) const FRAME_BASE: u64 = STACK_POINTER + 0x1_0000;
 const LARGEST_ALLOCA: u64 = 1024;
 
 impl Interpreter<'_> {
-    pub(super) fn allocate(&mut self, id: Option<ValueId>, ty: &Type, align: u64) -> Result<Vec<Lane>, Unsupported> {
+    pub(super) fn allocate(
+        &mut self,
+        id: Option<ValueId>,
+        ty: &Type,
+        align: u64,
+    ) -> Result<Vec<Lane>, Unsupported> {
         if ty.alloc_size().max(align) > LARGEST_ALLOCA {
             return self.unsupported(format!("an `alloca` of more than {LARGEST_ALLOCA} bytes"));
         }

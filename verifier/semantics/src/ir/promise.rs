@@ -78,7 +78,8 @@ impl Interpreter<'_> {
         }
         self.check_memory_effects(&accesses, &through_any);
         if function.attrs.has("noreturn") {
-            self.meaning.breach(self.returns, Severity::Undefined, "`noreturn`");
+            self.meaning
+                .breach(self.returns, Severity::Undefined, "`noreturn`");
         }
     }
 
@@ -184,7 +185,12 @@ impl Interpreter<'_> {
         let lengths = (promises.initializes.iter()).map(|range| range.end.abs_diff(range.start));
         let bytes = lengths.fold(0, u64::saturating_add);
         if bytes.saturating_mul(accesses.len() as u64 + 1) > MOST_PAIRS {
-            return self.parameter_breach(g.bool(true), Severity::Doubtful, "initializes", position);
+            return self.parameter_breach(
+                g.bool(true),
+                Severity::Doubtful,
+                "initializes",
+                position,
+            );
         }
         let mut broken = Vec::new();
         for offset in promises.initializes.iter().cloned().flatten() {
@@ -222,7 +228,17 @@ impl Interpreter<'_> {
                 let byte = access.address.offset(g, offset as i64);
                 let inside = match size {
                     u64::MAX => g.bool(true),
-                    _ => overlaps(g, (byte, 1), (Address { bits: pointer, ..byte }, size)),
+                    _ => overlaps(
+                        g,
+                        (byte, 1),
+                        (
+                            Address {
+                                bits: pointer,
+                                ..byte
+                            },
+                            size,
+                        ),
+                    ),
                 };
                 (self.meaning.memory).store(g, byte, [Byte::poison(g)], g.and(through, inside));
             }
@@ -246,15 +262,25 @@ impl Interpreter<'_> {
             let is_certain = breaks(effects.arguments)
                 && (matches!(effect.origin, Origin::Parameter(_)) || breaks(effects.other));
             let [arguments, other] = [effects.arguments, effects.other].map(|it| !permits(it));
-            let broken = g.and(effect.guard, g.ite(through, g.bool(arguments), g.bool(other)));
-            if is_certain { &mut certain } else { &mut doubtful }.push(broken);
+            let broken = g.and(
+                effect.guard,
+                g.ite(through, g.bool(arguments), g.bool(other)),
+            );
+            if is_certain {
+                &mut certain
+            } else {
+                &mut doubtful
+            }
+            .push(broken);
         }
         if !effects.inaccessible.write {
             let ports = self.meaning.effects.iter().filter(|it| it.is_volatile());
             doubtful.extend(ports.map(|effect| effect.outside_frame(g)));
         }
-        self.meaning.breach(g.any(certain), Severity::Undefined, PROMISE);
-        self.meaning.breach(g.any(doubtful), Severity::Doubtful, PROMISE);
+        self.meaning
+            .breach(g.any(certain), Severity::Undefined, PROMISE);
+        self.meaning
+            .breach(g.any(doubtful), Severity::Doubtful, PROMISE);
     }
 
     /// Checks the attribute by which a function says that it never calls this intrinsic.

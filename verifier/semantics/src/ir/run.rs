@@ -37,15 +37,17 @@ pub(crate) fn interpret(
         caveats: Vec::new(),
         overlap: g.bool(false),
         shares_undef: g.bool(false),
- undefs: Undefs::default(),
- breaches: Vec::new(),
- regions: Vec::new(),
+        undefs: Undefs::default(),
+        breaches: Vec::new(),
+        regions: Vec::new(),
         freedoms,
         approximations: Vec::new(),
         formats: Vec::new(),
         trace: Vec::new(),
     };
-    let markers = function.instructions().filter_map(|it| it.kind.lifetime_marker());
+    let markers = function
+        .instructions()
+        .filter_map(|it| it.kind.lifetime_marker());
     let started = markers.filter_map(|(pointer, starts)| pointer.as_value().filter(|_| starts));
     let mut interpreter = Interpreter {
         g,
@@ -57,6 +59,7 @@ pub(crate) fn interpret(
         values: vec![None; function.values.len()],
         frame_top: pointer::FRAME_BASE,
         origins: FxHashMap::default(),
+        canonicalized: FxHashMap::default(),
         paddings: Vec::new(),
         used: vec![false; function.values.len()],
         use_counts: function.use_counts(),

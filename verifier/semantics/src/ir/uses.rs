@@ -39,7 +39,9 @@ impl Meaning {
 
 impl Interpreter<'_> {
     pub(super) fn fresh_undef(&mut self, width: u32) -> Term {
-        let Meaning { undefs, freedoms, .. } = &mut self.meaning;
+        let Meaning {
+            undefs, freedoms, ..
+        } = &mut self.meaning;
         undefs.fresh(self.g, freedoms, width)
     }
 
@@ -56,11 +58,14 @@ impl Interpreter<'_> {
             return self.g.bool(false);
         }
         let terms = lanes.iter().flat_map(|lane| [lane.bits, lane.poison]);
-        self.meaning.undef_reaches(self.g, &terms.collect::<Vec<_>>())
+        self.meaning
+            .undef_reaches(self.g, &terms.collect::<Vec<_>>())
     }
 
     fn redrawn(&mut self, mut lanes: Vec<Lane>, draw: Draw) -> Vec<Lane> {
-        let Meaning { undefs, freedoms, .. } = &mut self.meaning;
+        let Meaning {
+            undefs, freedoms, ..
+        } = &mut self.meaning;
         let mut terms = (undefs.redraw(self.g, freedoms, &terms_of(&lanes), draw)).into_iter();
         for lane in &mut lanes {
             lane.for_each_term(|term| *term = terms.next().unwrap_or(*term));

@@ -121,14 +121,22 @@ impl Lane {
     /// Visits every term that describes this value.
     pub fn for_each_term(&mut self, mut visit: impl FnMut(&mut Term)) {
         let hidden = match &mut self.origin {
-            Origin::Product(Product { factors: [a, b], .. })
+            Origin::Product(Product {
+                factors: [a, b], ..
+            })
             | Origin::Increment { term: a, down: b }
-            | Origin::Root { radicand: a, negated: b }
+            | Origin::Root {
+                radicand: a,
+                negated: b,
+            }
             | Origin::Frame(Object { start: a, size: b }) => Some([a, b]),
             Origin::Plain | Origin::Undef | Origin::Arithmetic | Origin::Parameter(_) => None,
         };
         let plain = [&mut self.bits, &mut self.poison].into_iter();
-        for term in plain.chain(&mut self.signalling).chain(hidden.into_iter().flatten()) {
+        for term in plain
+            .chain(&mut self.signalling)
+            .chain(hidden.into_iter().flatten())
+        {
             visit(term);
         }
     }

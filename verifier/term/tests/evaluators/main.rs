@@ -3,6 +3,7 @@
 mod apfloat;
 mod cases;
 mod constructors;
+mod intervals;
 mod operations;
 mod sweeps;
 mod trees;
