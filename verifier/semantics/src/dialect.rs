@@ -3,6 +3,8 @@
 //! The LangRef changes between versions of LLVM, and an `llvm.amdgcn` intrinsic does what the
 //! processor's instruction does. This is all that the IR side knows of either.
 
+use negzero_ir::FastMath;
+
 /// What the meaning of a function depends on, besides its text.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Dialect {
@@ -16,4 +18,9 @@ pub(crate) struct Dialect {
     pub faulty_fract: bool,
     /// Nobody has measured whether `v_med3` tells the zeros apart.
     pub unconfirmed_median: bool,
+    /// MODE has an IEEE bit, or the processor is not known.
+    pub has_ieee_bit: bool,
+    /// Function-wide switches that give this function no freedom. A target of `refine` that
+    /// inherits one from its source has not made its own results any less defined by it.
+    pub inherited_switches: FastMath,
 }

@@ -4,7 +4,7 @@
 //! same unknown arguments in one graph. Their results are paired as observations, and their caveats
 //! and assumptions are gathered.
 
-use negzero_ir::Function;
+use negzero_ir::{FastMath, Function};
 use negzero_isa::convention::{Abi, Layout, NarrowFloats};
 use negzero_isa::{Feature, Generation, Program, Target};
 use negzero_term::{Graph, Term};
@@ -132,7 +132,18 @@ impl Subject<'_> {
             .map(|argument| inputs::scalars(g, argument))
             .collect();
         let (dialect, kernel) = (self.dialect(), &KernelInputs::opaque(g));
-        let mut other = interpret(g, target, dialect, &scalars, kernel, Freedoms::of_target())?;
+        let inheriting = Dialect {
+            inherited_switches: self.function.attrs.fast_math_in(self.llvm),
+            ..dialect
+        };
+        let mut other = interpret(
+            g,
+            target,
+            inheriting,
+            &scalars,
+            kernel,
+            Freedoms::of_target(),
+        )?;
         let theirs = std::mem::replace(&mut other.freedoms, Freedoms::of_target());
         let freedoms = Freedoms::mirroring(theirs);
         let mut source = interpret(g, self.function, dialect, &scalars, kernel, freedoms)?;
@@ -159,6 +170,8 @@ impl Subject<'_> {
             limited_angles: before(Generation::Gfx9),
             faulty_fract: target.is_some_and(|target| target.has(Feature::FractBug)),
             unconfirmed_median: before(Generation::Gfx10),
+            has_ieee_bit: target.is_none() || before(Generation::Gfx12),
+            inherited_switches: FastMath::empty(),
         }
     }
 }

@@ -19,6 +19,7 @@ pub(super) struct Summary {
     case: Case,
     verdict: Verdict,
     reason: Option<String>,
+    is_unjudged: bool,
     opcodes: BTreeSet<String>,
     modifiers: BTreeSet<String>,
 }
@@ -73,6 +74,7 @@ impl Summary {
             case,
             verdict: record.verdict,
             reason: record.reason.clone(),
+            is_unjudged: record.unjudged.is_some(),
             opcodes,
             modifiers,
         }
@@ -88,6 +90,7 @@ impl Summary {
             | is_rare(&mut statistics.modifiers, self.modifiers);
         statistics.generated.record(&self.case, rare);
         count(&mut statistics.verdicts, self.verdict.to_string());
+        statistics.unjudged += u64::from(self.is_unjudged);
         let reason = self.reason.unwrap_or_default();
         statistics.all_poison += u64::from(reason.contains("poison or undefined on every input"));
         if self.verdict == Verdict::Unsupported {

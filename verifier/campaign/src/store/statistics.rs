@@ -17,6 +17,8 @@ pub struct Statistics {
     pub verdicts: BTreeMap<String, u64>,
     /// How many were poison or undefined on every input that was tried.
     pub all_poison: u64,
+    /// How many of the `tested` had a difference that could not be judged.
+    pub unjudged: u64,
     /// How many failed in their batch, but not on their own.
     pub unconfirmed: u64,
     /// How many failures were skipped because they fell in the bucket of a common cause.
@@ -55,6 +57,7 @@ impl Statistics {
         self.generated.merge(&other.generated);
 
         self.all_poison += other.all_poison;
+        self.unjudged += other.unjudged;
         self.unconfirmed += other.unconfirmed;
         self.not_reduced += other.not_reduced;
         self.checking_seconds += other.checking_seconds;

@@ -290,3 +290,51 @@ fn what_is_not_known_blocks_both_verdicts() {
         }
     }
 }
+
+#[test]
+fn a_target_is_blamed_for_nsz_only_where_an_operand_is_a_zero() {
+    let function = |body| format!("float @f(float %x, float %y) {{ %r = {body};; ret float %r");
+    changes(
+        Tested,
+        &function("call $ float @llvm.fabs.f32(float %x)"),
+        "",
+        "nsz",
+    );
+    changes(Miscompile, &function("fmul $ float %x, %y"), "", "nsz");
+    let tiny = "float @f(float nofpclass(zero) %x) { %r = fmul $ float %x, %x;; ret float %r";
+    changes(Tested, tiny, "", "nsz");
+}
+
+#[test]
+fn a_switch_that_the_source_has_too_frees_nothing_in_the_target() {
+    const SWITCH: &str = r#""no-signed-zeros-fp-math"="true""#;
+    let bits =
+        |switch| format!("i32 @f(i32 %x) {switch} {{ %r = xor i32 %x, -2147483648;; ret i32 %r");
+    let floats = format!(
+        "i32 @f(i32 %x) {SWITCH} {{ %a = bitcast i32 %x to float;; %n = fneg float %a;; %r = bitcast float %n to i32;; ret i32 %r"
+    );
+    refines(Proved, &bits(SWITCH), &floats);
+    refines(Miscompile, &bits(""), &floats);
+}
+
+#[test]
+fn the_median_of_a_last_nan_is_disputed_outside_ieee_mode() {
+    let function =
+        |mode| format!(r#"float @f(float %x) "amdgpu-ieee"="{mode}" {{ %r = $;; ret float %r"#);
+    let median =
+        "call float @llvm.amdgcn.fmed3.f32(float 1.0, float 2.0, float 0x7FF8000000000000)";
+    changes(Tested, &function(false), median, "freeze float 2.0");
+    changes(Miscompile, &function(false), median, "freeze float 3.0");
+    changes(Miscompile, &function(true), median, "freeze float 2.0");
+}
+
+#[test]
+fn a_kernel_has_its_x_ids_whatever_its_attributes_say() {
+    let kernel = |axis| {
+        format!(
+            r#"amdgpu_kernel void @f(ptr addrspace(1) %p) "amdgpu-no-workitem-id-{axis}" {{ %i = call i32 @llvm.amdgcn.workitem.id.{axis}();; %v = add i32 %i, $;; store i32 %v, ptr addrspace(1) %p;; ret void"#
+        )
+    };
+    changes(Miscompile, &kernel("x"), "1", "2");
+    changes(Tested, &kernel("y"), "1", "2");
+}

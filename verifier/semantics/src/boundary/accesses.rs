@@ -94,7 +94,6 @@ impl<'a> AccessRules<'a> {
 
     /// The conditions under which `access` may not do what the model says, each with its reason.
     pub fn faults(&mut self, access: &Access, stores: bool) -> Vec<(Term, &'static str)> {
-        let g = self.g;
         let mut faults = Vec::new();
         if access.scalar {
             faults.push((

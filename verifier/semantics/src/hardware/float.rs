@@ -159,6 +159,19 @@ pub fn med3(g: &Graph, format: Format, rules: MedianRules, operands: [Term; 3]) 
     g.ite(any_nan, smallest, median)
 }
 
+/// `median`, on hardware whose IEEE bit is off. For a NaN as the third operand the manuals give
+/// the lesser of the others, and LLVM's constant folder the greater.
+pub(crate) fn med3_outside_ieee_mode(
+    g: &Graph,
+    format: Format,
+    [a, b, c]: [Term; 3],
+    median: Term,
+) -> Term {
+    let name = "whether v_med3 takes the maximum for a NaN in src2 outside IEEE mode";
+    let differs = g.and(g.variable(name, Kind::Fact, 1), g.is_nan(format, c));
+    g.ite(differs, max(g, format, a, b), median)
+}
+
 /// The f32 product, or +0 if either factor is a zero.
 pub fn mul_legacy(g: &Graph, rounding: Rounding, a: Term, b: Term) -> Term {
     let format = Format::F32;

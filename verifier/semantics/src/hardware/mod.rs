@@ -12,6 +12,7 @@ mod interpolation;
 
 pub use division::{div_fixup, div_fmas, div_scale};
 pub use fields::{bfe, bit_field, perm};
+pub(crate) use float::med3_outside_ieee_mode;
 pub use float::{
     Extreme, MedianRules, approximation, extreme, first_match, fract, frexp_exp, frexp_mant, med3,
     mul_legacy, trigonometric,

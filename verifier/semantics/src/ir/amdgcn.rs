@@ -288,7 +288,10 @@ impl Interpreter<'_> {
                 signalling_wins: false,
                 zeros_unconfirmed: this.dialect.unconfirmed_median,
             };
-            let quiet = hardware::med3(g, format, rules, operands);
+            let mut quiet = hardware::med3(g, format, rules, operands);
+            if this.dialect.has_ieee_bit && !this.function.ieee_mode() {
+                quiet = hardware::med3_outside_ieee_mode(g, format, operands, quiet);
+            }
             // Each step of the minimum may turn a signalling NaN into a quiet one instead.
             let [early, late] = [
                 g.or(x[0].may_signal(g, format), x[1].may_signal(g, format)),

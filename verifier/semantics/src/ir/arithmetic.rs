@@ -10,6 +10,7 @@ use negzero_term::{Class, FloatOp, Format, Graph, Op, Rounding, Term};
 use super::interpreter::Interpreter;
 use super::moves;
 use super::value::{Lane, Origin, any_poison};
+use crate::caveat::Caveat;
 use crate::denormal::Flow;
 use crate::types::format_of;
 use crate::{Rule, Unsupported};
@@ -101,6 +102,20 @@ impl Interpreter<'_> {
         )
     }
 
+    /// The same for a result. LLVM frees its sign wherever it is a zero, but the LangRef only where
+    /// that `follows` from the sign of a zero operand. A target is not blamed for the difference.
+    pub(super) fn free_zero_result(&mut self, format: Format, value: Term, follows: Term) -> Term {
+        let (g, freed) = (self.g, self.free_zero(format, value));
+        if self.meaning.freedoms.is_target && freed != value {
+            let flipped = g.and(g.is_zero(format, value), g.ne(g.sign(freed), g.sign(value)));
+            self.meaning.caveats.push(Caveat::blocks_counterexample(
+                g.and(flipped, g.not(follows)),
+                "where the target's `nsz` is taken to free the sign of a result",
+            ));
+        }
+        freed
+    }
+
     /// A value that an instruction with fast-math flags passes on bit for bit.
     pub(super) fn moved(&mut self, ty: &Type, lane: Lane) -> Lane {
         format_of(ty).map_or(lane, |format| self.flagged(format, lane))
@@ -163,7 +178,11 @@ impl Interpreter<'_> {
         let poison = g.any(excluded.chain([any_poison(g, operands), self.excluded(to, number)]));
         number = self.maybe_tiny(number);
         number = self.flushed(to, Flow::Out, number, g.bool(true));
-        number = self.free_zero(to, number);
+        let has_zero = match self.meaning.freedoms.is_target {
+            true => g.any(numbers.iter().map(|&it| g.is_zero(from, it))),
+            false => g.bool(true),
+        };
+        number = self.free_zero_result(to, number, has_zero);
         let may_signal = |(lane, &raw): (&Lane, &Term)| match raw == lane.bits {
             true => lane.may_signal(g, from),
             false => g.or(lane.may_signal(g, from), g.is_signalling(from, raw)),

@@ -73,6 +73,7 @@ impl Interpreter<'_> {
     pub(super) fn copysign(&mut self, format: Format, magnitude: Lane, sign: Option<Lane>) -> Lane {
         let g = self.g;
         let is_own = sign.is_some_and(|sign| sign.bits == magnitude.bits);
+        let has_sign = sign.is_some();
         let sign = sign.map_or(Lane::defined(g, g.constant(format.width(), 0)), |sign| {
             self.flagged(format, sign)
         });
@@ -86,7 +87,13 @@ impl Interpreter<'_> {
             },
             ..magnitude.poisoned_if(g, sign.poison)
         };
-        self.flagged(format, lane)
+        if has_sign {
+            return self.flagged(format, lane);
+        }
+        Lane {
+            bits: self.free_zero_result(format, lane.bits, g.bool(false)),
+            ..lane.poisoned_if(g, self.excluded(format, lane.bits))
+        }
     }
 
     pub(super) fn canonicalize(&mut self, format: Format, lane: Lane) -> Lane {

@@ -24,7 +24,8 @@ const MOST_ACCESSES: usize = 4096;
 impl Interpreter<'_> {
     pub(super) fn run(&mut self) -> Result<(), Unsupported> {
         let (g, function) = (self.g, self.function);
-        let function_flags = function.attrs.fast_math_in(self.dialect.llvm);
+        let function_flags =
+            function.attrs.fast_math_in(self.dialect.llvm) - self.dialect.inherited_switches;
         let mut alias_tags = function.alias_tags().into_iter();
         let mut tags_of = |instruction: &Instruction| {
             let tags = instruction.kind.is_access().then(|| alias_tags.next());

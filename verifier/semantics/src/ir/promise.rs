@@ -4,7 +4,7 @@
 //! recorded as a [`Breach`](super::meaning::Breach). LLVM's tests often carry attributes that are
 //! untrue of them, and code for those is still held to what the instructions say.
 
-use negzero_ir::{Intrinsic, Permission, Promises, Type};
+use negzero_ir::{CallingConv, Intrinsic, Permission, Promises, Type};
 use negzero_term::{Graph, Op, Term};
 use rustc_hash::FxHashMap;
 
@@ -289,7 +289,10 @@ impl Interpreter<'_> {
             return;
         };
         let attribute = format!("amdgpu-no-{}", input.replace('.', "-"));
-        if self.function.attrs.has(&attribute) {
+        // A kernel is always given the x ids, so LLVM leaves their attributes on one that uses them.
+        let is_given =
+            self.function.calling_conv == CallingConv::Kernel && input.ends_with(".id.x");
+        if self.function.attrs.has(&attribute) && !is_given {
             (self.meaning).breach(self.guard, Severity::Doubtful, &format!("`{attribute}`"));
         }
     }

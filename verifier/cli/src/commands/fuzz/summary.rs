@@ -62,6 +62,12 @@ fn gaps(campaign: &Campaign) -> Vec<String> {
     {
         lines.push(format!("most often unsupported: {reason}"));
     }
+    if statistics.unjudged > 0 {
+        lines.push(format!(
+            "{} of the tested had a difference that could not be judged",
+            statistics.unjudged
+        ));
+    }
     if statistics.unconfirmed > 0 {
         let failures = count(statistics.unconfirmed as usize, "failure");
         lines.push(format!(

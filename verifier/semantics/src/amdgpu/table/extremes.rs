@@ -109,7 +109,10 @@ fn median(o: &Operation) -> Term {
         zeros_unconfirmed: o.generation() < Generation::Gfx10,
     };
     let smallest = pick(o, OUTER_MAX, pick(o, INNER_MAX, o.a, o.b), o.c);
-    let number = hardware::med3(o, format, rules, [o.a, o.b, o.c]);
+    let mut number = hardware::med3(o, format, rules, [o.a, o.b, o.c]);
+    if !o.mode().ieee && o.generation() < Generation::Gfx12 {
+        number = hardware::med3_outside_ieee_mode(o, format, [o.a, o.b, o.c], number);
+    }
     o.with_nan(format, number, o.payload_of(format, smallest))
 }
 
