@@ -3,7 +3,7 @@
 use negzero_campaign::generate::{Generator, Profile, Weights};
 use negzero_ir::{Constant, Function, Type, parse_module, print_module};
 use negzero_llvm::{Tool, Toolchain};
-use negzero_prove::{Allowed, Lowered, Settings, Subject, Witness, replay};
+use negzero_prove::{Allowed, Lowered, Replay, Settings, Subject, Witness, replay};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -52,6 +52,27 @@ fn applied(mut function: Function, number: u64) -> Option<Function> {
     (function.return_type != Type::Void).then_some(function)
 }
 
+fn against(function: &Function, result: &Function) -> Option<Replay> {
+    let subject = Subject {
+        function,
+        lowered: Lowered::Ir {
+            function: result,
+            target: None,
+        },
+        llvm: Some(22),
+    };
+    replay(&subject, &Witness::default(), &Settings::default()).ok()
+}
+
+/// The LangRef has every operation flush its operands. `opt` does so for instructions, and forgets
+/// to for intrinsics.
+fn folds_a_call_without_flushing(function: &Function, result: &Function) -> bool {
+    let mut unflushed = function.clone();
+    (unflushed.attrs.strings).retain(|key, _| !key.starts_with("denormal-fp-math"));
+    let has_call = (function.instructions()).any(|it| it.kind.opcode().starts_with("llvm."));
+    has_call && against(&unflushed, result).is_some_and(|it| matches!(it.allowed, Allowed::Yes(_)))
+}
+
 #[test]
 fn what_opt_folds_is_what_the_ir_allows() {
     let generator = Generator::new(Profile::EVERYTHING, &Weights::default());
@@ -79,20 +100,12 @@ fn what_opt_folds_is_what_the_ir_allows() {
         if result.instructions().next().is_some() {
             continue;
         }
-        let subject = Subject {
-            function,
-            lowered: Lowered::Ir {
-                function: result,
-                target: None,
-            },
-            llvm: Some(22),
-        };
-        let Ok(both) = replay(&subject, &Witness::default(), &Settings::default()) else {
+        let Some(both) = against(function, result) else {
             continue;
         };
         whole += 1;
         identical += usize::from(both.differences.is_empty() && !both.poison);
-        if both.allowed == Allowed::No {
+        if both.allowed == Allowed::No && !folds_a_call_without_flushing(function, result) {
             disagreements.push(format!(
                 "{function}\nours {}, opt's {}",
                 both.expected, both.actual

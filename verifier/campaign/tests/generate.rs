@@ -66,7 +66,7 @@ fn cases_for_opt_are_valid_and_draw_every_row() {
                 !case
                     .function
                     .instructions()
-                    .any(|it| it.kind.opcode() == "call"),
+                    .any(|it| it.kind.opcode() == "call" && it.kind.lifetime_marker().is_none()),
                 "{case:?}"
             );
             statistics.record(case, false);

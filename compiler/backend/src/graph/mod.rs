@@ -127,6 +127,8 @@ pub(crate) enum Op {
     /// The two results of `llvm.frexp`.
     Fraction,
     Exponent,
+    /// MODE's four denormal bits, as the function finds them. A set bit keeps denormals.
+    EntryMode,
 }
 
 pub(crate) const FADD: Op = Op::Binary(BinaryOp::FAdd);

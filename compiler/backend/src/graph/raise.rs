@@ -113,6 +113,11 @@ impl Raiser {
                     let bound = Constant::splat_bits(&ty, bits).into();
                     b.call(intrinsic, ty.clone(), vec![x, bound])
                 }),
+            Op::EntryMode => {
+                let what = "a read of MODE".to_owned();
+                let operands = Vec::new();
+                b.push(ty, InstructionKind::Opaque { what, operands })
+            }
             Op::Fraction | Op::Exponent => {
                 let is_exponent = node.op == Op::Exponent;
                 let exponent = if is_exponent { ty } else { Type::I32 };

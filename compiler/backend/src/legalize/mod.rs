@@ -22,7 +22,7 @@ pub(crate) fn run(context: &Context, old: &Graph) -> Result<Graph, Refusal> {
                 graph,
                 needs_denormals: &mut needs_denormals,
             };
-            let node = legalizer.with_flushed_operands(site.node)?;
+            let node = legalizer.with_flushed_operands(site.node);
             legalizer.node(node)
         })?;
         Ok((graph, needs_denormals))

@@ -41,12 +41,22 @@ impl Selector<'_> {
             return;
         }
         if self.layout.dynamic_mode_bits != 0 {
-            let saved = self.code.fresh(RegisterFile::Scalar, 1);
-            let read = Instruction::new("s_getreg_b32", [denormal_bits()]);
-            self.fixed(Fixed::effect(read), &[saved], &[]);
-            self.entry.saved_mode = Some(saved);
+            self.entry.saved_mode = Some(self.entry_mode());
         }
         self.set_denormal_bits(KEEP_DENORMALS);
+    }
+
+    /// The denormal bits on entry. Where they are unknown and get changed, they were saved first.
+    pub(super) fn entry_mode(&mut self) -> Place {
+        if self.layout.dynamic_mode_bits == 0 {
+            return Place::Const((self.layout.mode >> 4 & KEEP_DENORMALS).into());
+        }
+        self.entry.saved_mode.unwrap_or_else(|| {
+            let bits = self.code.fresh(RegisterFile::Scalar, 1);
+            let read = Instruction::new("s_getreg_b32", [denormal_bits()]);
+            self.fixed(Fixed::effect(read), &[bits], &[]);
+            bits
+        })
     }
 
     fn set_denormal_bits(&mut self, bits: u32) {

@@ -192,6 +192,7 @@ impl Selector<'_> {
                 let words = self.words(arg[0]).map(|word| self.uniform(word));
                 self.field(&words, 0, ty)
             }
+            Op::EntryMode => Value::Low(self.entry_mode()),
             Op::FNeg | FABS => self.change_sign(id),
             Op::Select => self.select(node),
             Op::Call(Intrinsic::WorkitemIdX) => self.id(self.layout.workitem_ids[0])?,

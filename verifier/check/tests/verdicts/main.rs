@@ -378,11 +378,11 @@ fn a_target_may_drop_freedoms_but_not_add_them() {
 }
 
 #[test]
-fn a_target_that_uses_a_value_from_undef_twice_is_not_proved() {
+fn a_target_that_uses_a_value_from_undef_twice_is_a_miscompile() {
     let pair = "define i32 @src(i32 %a) {\nret i32 0\n}
         define i32 @tgt(i32 %a) {\n%u = xor i32 %a, undef\n%r = sub i32 %u, %u\nret i32 %r\n}\n";
     let checks = refinements(&Input::new("pair.ll", pair), None, None, &Flags::default()).unwrap();
-    assert_eq!(checks[0].decide(&Settings::default()).verdict, Tested);
+    assert_eq!(checks[0].decide(&Settings::default()).verdict, Miscompile);
 }
 
 #[test]

@@ -338,3 +338,19 @@ fn a_kernel_has_its_x_ids_whatever_its_attributes_say() {
     changes(Miscompile, &kernel("x"), "1", "2");
     changes(Tested, &kernel("y"), "1", "2");
 }
+
+#[test]
+fn a_target_may_canonicalize_in_a_wider_format() {
+    let source = "half @f(half %x) { %r = call half @llvm.canonicalize.f16(half %x);; ret half %r";
+    let target = |step| {
+        format!(
+            "half @f(half %x) {{ %w = fpext half %x to float;; %c = {step};; %r = fptrunc float %c to half;; ret half %r"
+        )
+    };
+    refines(
+        Proved,
+        source,
+        &target("call float @llvm.canonicalize.f32(float %w)"),
+    );
+    refines(Miscompile, source, &target("freeze float %w"));
+}

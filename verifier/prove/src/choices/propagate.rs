@@ -199,6 +199,11 @@ impl Propagation<'_> {
                     },
                 );
             }
+            Op::Add if width == node.width => {
+                let open = usize::from(self.open.contains(&node[1]));
+                let bits = g.sub(demand.bits, node[1 - open]);
+                self.pass(node[open], Demand { bits, ..demand });
+            }
             Op::And | Op::Or | Op::WithNan(_) => node
                 .operands()
                 .iter()

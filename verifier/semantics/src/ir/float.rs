@@ -120,8 +120,9 @@ impl Interpreter<'_> {
         let number = self.free_zero(format, number);
         let poison = g.or(lane.poison, self.excluded(format, lane.bits));
         let bits = self.any_nan(format, number, signalling);
-        // Equal constants need not come from the same operand.
-        if g.value(bits).is_none() {
+        // Equal constants need not come from the same operand. A target that keeps the call is not
+        // blamed for what a later pass may do with it.
+        if g.value(bits).is_none() && !self.meaning.freedoms.is_target {
             let raw = moves::with_sources(g, lane.bits, &self.canonicalized);
             self.canonicalized.insert(bits, raw);
         }

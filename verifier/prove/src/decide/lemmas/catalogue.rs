@@ -6,6 +6,7 @@
 use negzero_term::{Class, FloatOp, Format, Graph, Kind, Op, Rounding, Term};
 
 use super::cases::Split::{Alignment, Classes, Finite, LeadingOnes};
+use super::claims::{floats, preserved};
 use super::proof::Lemma;
 use super::proof::Tactic::{Divide, Enumerate, Mirror, Sweep, Try};
 use super::{circuits, structure};
@@ -15,26 +16,8 @@ use crate::decide::rewrite::{axioms, normalise};
 
 use Format::{BF16, F16, F32, F64};
 
-pub(super) fn floats<const N: usize>(g: &Graph, format: Format) -> [Term; N] {
-    std::array::from_fn(|at| {
-        g.variable(
-            &format!("{} {at}", format.name()),
-            Kind::Input,
-            format.width(),
-        )
-    })
-}
-
 fn power(g: &Graph) -> Term {
     g.variable("power", Kind::Input, 32)
-}
-
-/// The claims that the normal form of each term has the term's value.
-pub(super) fn preserved(g: &Graph, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
-    terms
-        .into_iter()
-        .map(|term| g.eq(term, normalise(g, term)))
-        .collect()
 }
 
 /// `op` on unknown operands.

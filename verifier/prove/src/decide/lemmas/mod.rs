@@ -6,6 +6,7 @@
 mod cases;
 mod catalogue;
 mod circuits;
+mod claims;
 mod enumerate;
 mod proof;
 mod structure;

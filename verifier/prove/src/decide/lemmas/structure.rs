@@ -6,7 +6,7 @@
 use negzero_term::Format::{self, BF16, F16, F32};
 use negzero_term::{Class, FloatOp, Graph, Kind, Rounding, Term};
 
-use super::catalogue::{floats, preserved};
+use super::claims::{floats, preserved};
 use super::proof::Lemma;
 use super::proof::Tactic::Try;
 use crate::decide::rewrite::{normalise, proved};

@@ -3,7 +3,7 @@
 use negzero_term::{Graph, Op, Term, UnknownId, mask, scalar};
 use rustc_hash::FxHashMap;
 
-use super::require;
+use super::failure::require;
 use crate::assignment::{Assignment, Values};
 use crate::decide::goal::{over_approximation, shape, top_of};
 use crate::decide::merge::merge;

@@ -3,6 +3,7 @@
 //! A lemma is about one rewrite on unknown operands. This is about what they do together, and about
 //! the code that decides where each applies. A test and the `rewrite` fuzz target both run it.
 
+mod failure;
 mod generate;
 mod loosening;
 
@@ -15,7 +16,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::rewrite::{Normaliser, axioms};
 use super::sat::patterns;
-use crate::assignment::{Assignment, Values, unknown_of};
+use crate::assignment::{Assignment, unknown_of};
+use failure::require;
 
 const INPUTS: usize = 24;
 
@@ -77,19 +79,6 @@ fn input(g: &Graph, terms: &[Term], rng: &mut SmallRng) -> Assignment {
     let mut input = Assignment::default();
     input.complete(g, terms, |_, _| values.next().unwrap_or(0));
     input
-}
-
-fn require(g: &Graph, holds: bool, failure: &str, roots: &[Term], values: &Values) {
-    let line = |term: Term| {
-        let node = g.node(term);
-        let (op, width, operands) = (node.op, node.width, node.operands());
-        let value = values
-            .get(&term)
-            .map_or(String::new(), |bits| format!(" = {bits:#x}"));
-        format!("{term:?}: i{width} {op:?} {operands:?}{value}\n")
-    };
-    let listing = || g.cone(roots).into_iter().map(line).collect::<String>();
-    assert!(holds, "{failure}: {roots:?}\n{}", listing());
 }
 
 #[cfg(test)]
