@@ -6,7 +6,7 @@ use super::Legalizer;
 use crate::graph::{I32, Id, Node, Op};
 
 /// Whether the operation has to read a denormal as zero. Moves, conversions and the minimum and
-/// maximum may pass one on, and the `llvm.amdgcn` intrinsics do as their instructions do.
+/// maximum may pass one on, and the other `llvm.amdgcn` intrinsics do as their instructions do.
 fn must_flush(op: Op) -> bool {
     use BinaryOp::{FAdd, FDiv, FMul, FSub};
     use Intrinsic::*;
@@ -16,7 +16,7 @@ fn must_flush(op: Op) -> bool {
             | Op::FCmp(_)
             | Op::Fraction
             | Op::Exponent
-            | Op::Call(Fma | FMulAdd | Ldexp | Sqrt | Floor | Ceil)
+            | Op::Call(Fma | FMulAdd | Ldexp | Sqrt | Floor | Ceil | AmdFract)
             | Op::Call(Sin | Cos | Exp | Exp2 | Exp10 | Log | Log2 | Log10)
     )
 }

@@ -121,7 +121,9 @@ impl Legalizer<'_> {
             FMulAdd => {
                 let product = self.in_f32(Node::new(FMUL, ty, &[a, b]))?;
                 let flags = node.flags & negzero_ir::FastMath::NSZ;
-                self.in_f32(Node::new(FADD, ty, &[product, c]).with_flags(flags))?
+                let sum = Node::new(FADD, ty, &[product, c]).with_flags(flags);
+                let sum = self.with_flushed_operands(sum);
+                self.in_f32(sum)?
             }
             Fma if !native => self.wide_fma(node),
             Sin | Cos if ty == F64 => return Err(unsupported(intrinsic.name(), ty)),

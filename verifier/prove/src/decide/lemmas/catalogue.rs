@@ -10,9 +10,9 @@ use super::claims::{floats, preserved};
 use super::proof::Lemma;
 use super::proof::Tactic::{Divide, Enumerate, Mirror, Sweep, Try};
 use super::{circuits, structure};
+use crate::decide::rewrite::axioms;
 use crate::decide::rewrite::circuits::conversions_to;
 use crate::decide::rewrite::proved::{self, EXACT_FACTORS};
-use crate::decide::rewrite::{axioms, normalise};
 
 use Format::{BF16, F16, F32, F64};
 
