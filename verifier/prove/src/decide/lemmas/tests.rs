@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rayon::prelude::*;
 
+use super::claims::floats;
 use super::*;
 use crate::decide::rewrite::circuits::circuit;
 use crate::testing;
