@@ -185,6 +185,9 @@ impl FunctionAttrs {
     /// The key under which [`Options::apply`](crate::Options::apply) records
     /// `-fp-contract=fast`. LLVM has no such attribute, and ignores it.
     pub const CONTRACT: &'static str = "negzero-fp-contract-fast";
+    /// The key that holds a function's NaNs to the payloads that the LangRef lists. LLVM has no
+    /// such attribute, and ignores it.
+    pub const NAN_PAYLOADS: &'static str = "negzero-nan-payloads";
     /// The key under which the reader records `!reqd_work_group_size`, as `x,y,z`.
     pub const WORK_GROUP_SIZE: &'static str = "negzero-reqd-work-group-size";
     /// The key under which the reader names the first attribute or metadata that it does not know.
@@ -242,7 +245,7 @@ impl FunctionAttrs {
         let unsafe_flags = FastMath::all() - FastMath::NNAN - FastMath::NINF;
         // Each with the last version that reads it.
         let switches = [
-            (Self::NO_SIGNED_ZEROS, FastMath::NSZ, u32::MAX),
+            (Self::NO_SIGNED_ZEROS, FastMath::NSZ, 23),
             (Self::NO_NANS, FastMath::NNAN, 22),
             (Self::NO_INFS, FastMath::NINF, 22),
             (Self::APPROX_FUNC, FastMath::AFN, 21),

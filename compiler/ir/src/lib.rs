@@ -3,6 +3,7 @@
 mod attributes;
 mod builder;
 mod constant;
+mod dialect;
 mod dominators;
 mod function;
 mod inert;
@@ -24,6 +25,7 @@ pub use attributes::{
 };
 pub use builder::FunctionBuilder;
 pub use constant::Constant;
+pub use dialect::{as_read_by, print_module_for};
 pub use function::{
     Block, BlockId, Definition, Function, Module, Param, Unsupported, Value, ValueId,
 };

@@ -1,7 +1,10 @@
 //! What the arguments of `llc` or `opt` say about the target and the output.
 
 use negzero_ir::{OptionError, Options};
+use negzero_isa::convention::NEWEST_RELEASE;
 use negzero_isa::{Selector, Target, TargetError};
+
+const FIRST_WITH_PROCESSOR_IN_TRIPLE: u32 = 24;
 
 /// Options whose value may be the next argument.
 const TAKES_VALUE: [&str; 14] = [
@@ -178,6 +181,27 @@ impl Flags {
         Some(format!("{architecture}-{rest}"))
     }
 
+    /// The same arguments, with the triple as this major version of LLVM spells it. Releases know
+    /// only `amdgcn`, and main names the processor in the architecture.
+    pub fn in_dialect_of(self, llvm: u32) -> Self {
+        let Some(triple) = self.value("mtriple").map(str::to_owned) else {
+            return self;
+        };
+        let (architecture, rest) = triple.split_once('-').unwrap_or((&triple, "-"));
+        let given = self.value("mcpu").map(str::to_owned);
+        if let Some(cpu) = Target::processor_in_triple(&triple).filter(|_| llvm <= NEWEST_RELEASE) {
+            let flags = self.with("mtriple", &format!("amdgcn-{rest}"));
+            return flags.with("mcpu", &given.unwrap_or(cpu));
+        }
+        let renames = architecture == "amdgcn" && llvm >= FIRST_WITH_PROCESSOR_IN_TRIPLE;
+        match given.and_then(|cpu| Target::new(&cpu).ok()) {
+            Some(target) if renames && self.value("march").is_none() => {
+                self.with("mtriple", &format!("{}-{rest}", target.architecture()))
+            }
+            _ => self,
+        }
+    }
+
     /// The target of a function with these attributes, which beat the arguments.
     pub fn target(
         &self,
@@ -192,6 +216,14 @@ impl Flags {
             .chain(self.values("mattr"))
             .collect();
         Target::from_options(triple, cpu, &features.join(","))
+    }
+
+    /// Whether `llc` takes IR all the way to assembly.
+    pub fn compiles_everything(&self) -> bool {
+        let starts_late = ["start-before", "start-after", "passes"]
+            .iter()
+            .any(|it| self.value(it).is_some());
+        !starts_late && !self.prints_mir() && self.value("filetype").is_none_or(|it| it == "asm")
     }
 
     /// The instruction selector that `llc` uses.

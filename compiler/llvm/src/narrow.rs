@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use negzero_ir::keep_functions;
-use negzero_isa::Target;
 use negzero_isa::convention::NEWEST_RELEASE;
 
 use crate::{Stage, Tool, ToolError, Toolchain};
@@ -39,16 +38,9 @@ impl Toolchain {
         let mut text = text.trim_start_matches('\u{feff}').to_owned();
         for Stage { tool, flags } in stages {
             let mut flags = flags.clone();
-            // Releases do not know the triples that name a processor.
-            if let Some(triple) = flags.value("mtriple").map(str::to_owned)
-                && let Some(cpu) =
-                    Target::processor_in_triple(&triple).filter(|_| self.major() <= NEWEST_RELEASE)
-            {
-                let cpu = flags.value("mcpu").map_or(cpu, str::to_owned);
-                let rest = triple.split_once('-').map_or("-", |(_, rest)| rest);
-                flags = flags
-                    .with("mtriple", &format!("amdgcn-{rest}"))
-                    .with("mcpu", &cpu);
+            // A triple that names a processor would contradict a function that names another.
+            if self.major() <= NEWEST_RELEASE || !text.contains("\"target-cpu\"") {
+                flags = flags.in_dialect_of(self.major());
             }
             if is_mir {
                 flags = flags.with("x", "mir");
@@ -65,7 +57,8 @@ impl Toolchain {
 
     /// Compiles the named functions of a module. Where that fails, the module is split again and
     /// again, until each function has either code or a failure of its own. A crash that none of them
-    /// has alone goes to a function of the smallest module that had it.
+    /// has alone goes to a function of the smallest module that had it. Once the time is up, a
+    /// module that hangs is not split, and all its functions have that failure.
     pub fn compile(
         &self,
         stages: &[Stage],
@@ -95,7 +88,7 @@ impl Toolchain {
             } if names.contains(&name.as_str()) => names.len() > 1,
             ToolError::Failed { .. } => run(&[]).is_ok(),
             ToolError::TimedOut { .. } | ToolError::Flooded(_) => {
-                names.len() > 1 && run(&[]).is_ok()
+                names.len() > 1 && !self.is_late() && run(&[]).is_ok()
             }
             _ => false,
         };
@@ -105,7 +98,20 @@ impl Toolchain {
         };
         let (mut pending, mut compiled) = (split(&smallest.0, names, &smallest.1), Vec::new());
         while let Some(functions) = pending.pop() {
+            let hangs = |error: &ToolError| matches!(error, ToolError::TimedOut { .. });
+            let is_unexplained = || compiled.iter().all(|it: &Compiled| it.output.is_ok());
             match run(&functions) {
+                Err(ToolError::OutOfTime(_)) if is_unexplained() => {
+                    let output = Err(smallest.1.clone());
+                    compiled.push(Compiled { functions, output });
+                }
+                Err(error)
+                    if hangs(&error) && self.is_late()
+                        || matches!(error, ToolError::OutOfTime(_)) =>
+                {
+                    let output = Err(error);
+                    compiled.push(Compiled { functions, output });
+                }
                 Err(error) if functions.len() > 1 => {
                     pending.extend(split(&functions, names, &error));
                     if functions.len() < smallest.0.len() {

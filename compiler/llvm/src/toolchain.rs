@@ -3,9 +3,11 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use negzero_process::{self as process, OUTPUT_CAP, Outcome};
+
+use crate::message::CRASHED;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -52,6 +54,9 @@ pub enum ToolError {
     BadArguments { tool: Tool, message: String },
     #[error("{tool} timed out: it ran for more than {seconds} s")]
     TimedOut { tool: Tool, seconds: u64 },
+    /// It was stopped before its own timeout, so it need not have hung.
+    #[error("{0} was stopped because the time was up")]
+    OutOfTime(Tool),
     #[error("{0} wrote more than {cap} MiB", cap = OUTPUT_CAP >> 20)]
     Flooded(Tool),
     /// It crashed, or refused its input.
@@ -75,6 +80,8 @@ pub struct Toolchain {
     version: String,
     major: u32,
     timeout: Duration,
+    time_limit: Option<Instant>,
+    baseline: Option<Box<Toolchain>>,
 }
 
 impl Toolchain {
@@ -115,6 +122,8 @@ impl Toolchain {
             version: String::new(),
             major: 0,
             timeout,
+            time_limit: None,
+            baseline: None,
         };
         let banner = match toolchain.run(tool, &["--version"], b"") {
             Err(ToolError::Failed { message, .. }) => {
@@ -148,10 +157,36 @@ impl Toolchain {
             .unwrap_or_else(|| Self::open("llc"))
     }
 
+    /// The same toolchain, whose code is compared with that of an earlier one.
+    pub fn with_baseline(self, baseline: Option<Toolchain>) -> Self {
+        let baseline = baseline.map(Box::new);
+        Toolchain { baseline, ..self }
+    }
+
+    /// The toolchain whose failures do not count as this one's.
+    pub fn baseline(&self) -> Option<&Toolchain> {
+        self.baseline.as_deref()
+    }
+
+    /// The same toolchain, whose runs all end within one timeout of `limit`.
+    pub fn with_time_limit(mut self, limit: Instant) -> Self {
+        self.time_limit = Some(limit);
+        let baseline = self.baseline.take().map(|it| it.with_time_limit(limit));
+        self.with_baseline(baseline)
+    }
+
+    /// Whether the time limit has passed.
+    pub(crate) fn is_late(&self) -> bool {
+        self.time_limit.is_some_and(|limit| Instant::now() >= limit)
+    }
+
     /// The toolchain for a run on a module of this many functions.
     pub(crate) fn allowing_for(&self, functions: usize) -> Self {
+        let timeout = self.timeout.saturating_mul(1 + (functions / 100) as u32);
         Toolchain {
-            timeout: self.timeout.saturating_mul(1 + (functions / 100) as u32),
+            timeout,
+            time_limit: (self.time_limit)
+                .map(|limit| limit.checked_sub(timeout - self.timeout).unwrap_or(limit)),
             ..self.clone()
         }
     }
@@ -216,12 +251,21 @@ impl Toolchain {
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .env("LLVM_DISABLE_CRASH_REPORT", "1");
         let seconds = self.timeout.as_secs();
+        let overtime = self.time_limit.map(|limit| limit.elapsed());
+        let timeout = self.timeout.saturating_sub(overtime.unwrap_or_default());
+        if timeout.is_zero() {
+            return Err(ToolError::OutOfTime(tool));
+        }
         let Output {
             status,
             stdout,
             stderr,
-        } = match process::run(command, folder.path(), input, self.timeout).map_err(cannot_run)? {
+        } = match process::run(command, folder.path(), input, timeout).map_err(cannot_run)? {
             Outcome::Exited(output) => output,
+            // A run that had most of its time has hung.
+            Outcome::TimedOut if timeout < self.timeout / 2 => {
+                return Err(ToolError::OutOfTime(tool));
+            }
             Outcome::TimedOut => return Err(ToolError::TimedOut { tool, seconds }),
             Outcome::Flooded => return Err(ToolError::Flooded(tool)),
         };
@@ -270,7 +314,7 @@ fn cause(stderr: &str) -> Option<String> {
     let crash = || {
         let pass = lines().rfind(|line| line.contains("Running pass"))?;
         Some(format!(
-            "it crashed; {}",
+            "{CRASHED}{}",
             pass.split_once('\t').map_or(pass, |(_, pass)| pass)
         ))
     };

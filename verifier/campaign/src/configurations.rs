@@ -1,20 +1,14 @@
 //! The ways in which generated cases are compiled.
 
-use negzero_check::{Check, Compiler, Error, Flags, Input, Settings};
+use negzero_check::{Check, Compiler, Error, Flags, Input, Settings, Toolchain};
 use negzero_ir::Function;
 use negzero_isa::{Feature, Os, Selector, Target};
 use negzero_llvm::ToolError;
-use negzero_triage::Setup;
+use negzero_triage::{REPRESENTATIVE_CPUS, Setup};
 
 use crate::generate::{Generator, Profile, Weights};
 use crate::pipelines;
 use crate::store::Configuration;
-
-/// One processor for each set of float instructions.
-const DEFAULT_CPUS: [&str; 10] = [
-    "tahiti", "hawaii", "fiji", "gfx900", "gfx906", "gfx90a", "gfx950", "gfx1030", "gfx1100",
-    "gfx1200",
-];
 
 /// `opt` asks little of the processor but its costs, and whether it has packed 16-bit operations.
 const DEFAULT_CPUS_OF_OPT: [&str; 3] = ["gfx900", "gfx1100", "hawaii"];
@@ -58,7 +52,7 @@ pub(crate) fn configurations(
     let (modes, has_true16) = match compiler {
         Compiler::Llc(toolchain) => (
             LLC_MODES.map(open_flags).to_vec(),
-            toolchain.major() >= FIRST_WITH_TRUE16,
+            oldest_major(toolchain) >= FIRST_WITH_TRUE16,
         ),
         Compiler::Opt(_) if names_passes && pipelines.is_empty() => (vec![Vec::new()], false),
         Compiler::Opt(toolchain) => {
@@ -101,20 +95,28 @@ pub(crate) fn configurations(
     Ok((0..rows.len()).flat_map(diagonal).collect())
 }
 
+/// The version whose IR and flags both a toolchain and its baseline take.
+fn oldest_major(toolchain: &Toolchain) -> u32 {
+    toolchain
+        .major()
+        .min(toolchain.baseline().unwrap_or(toolchain).major())
+}
+
 /// Compiles an empty function, so that a wrong flag is one error now, and not a finding in every
 /// case.
 fn probe(compiler: &Compiler, cpu: &str, flags: &Flags) -> Result<(), Error> {
     let empty = Input::new(compiler.name(), "define void @f() {\n  ret void\n}\n");
     let check = compiler.checks(&empty, Some(cpu), flags)?.swap_remove(0);
-    if check.sides().is_some() {
+    let mut both = [&check].into_iter().chain(check.baseline());
+    let Some(check) = both.find(|it| it.sides().is_none()) else {
         return Ok(());
-    }
+    };
     let reason = check
         .decide(&Settings::default())
         .reason
         .unwrap_or_default();
     Err(Error::Unusable {
-        file: empty.name,
+        file: check.origin.compiler.clone(),
         cause: format!("even an empty function cannot be checked on {cpu}: {reason}"),
     })
 }
@@ -130,7 +132,7 @@ fn processors<'a>(
     let is_default = named.is_empty();
     let defaults: &[&str] = match compiler {
         Compiler::Opt(_) => &DEFAULT_CPUS_OF_OPT,
-        _ => &DEFAULT_CPUS,
+        _ => &REPRESENTATIVE_CPUS,
     };
     named.extend(defaults.iter().filter(|_| is_default));
     let mut known = Vec::new();
@@ -167,7 +169,9 @@ impl Configuration {
     /// What may be generated for this configuration.
     pub(crate) fn profile(&self, compiler: &Compiler) -> Profile {
         let base = match compiler {
-            Compiler::Llc(toolchain) | Compiler::Opt(toolchain) => Profile::llvm(toolchain.major()),
+            Compiler::Llc(toolchain) | Compiler::Opt(toolchain) => {
+                Profile::llvm(oldest_major(toolchain))
+            }
             _ => Profile::BUILT_IN,
         };
         let triple = self.llc_flags().triple(None);

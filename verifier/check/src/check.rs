@@ -4,13 +4,14 @@ use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use negzero_ir::{Function, Unsupported};
+use negzero_ir::{Function, FunctionAttrs, Unsupported};
+use negzero_isa::target::DEFAULT_TRIPLE;
 use negzero_isa::{Abi, Layout, Program, Target};
 use negzero_prove::{Allowed, Lowered, Method, Settings, Subject, Witness};
 use rustc_hash::FxBuildHasher;
 
 use crate::source::{Body, Definition};
-use crate::{Counterexample, Origin, Record, Verdict};
+use crate::{Counterexample, Flags, Origin, Record, Verdict};
 
 /// One question for the prover, or the reason why it cannot be asked.
 #[derive(Clone, Debug)]
@@ -18,6 +19,7 @@ pub struct Check {
     /// The function, the processor and the compiler.
     pub origin: Origin,
     pub(crate) sides: Result<Sides, Failure>,
+    pub(crate) baseline: Option<Box<Check>>,
 }
 
 /// The two sides of a check.
@@ -121,6 +123,7 @@ impl Check {
         Check {
             origin,
             sides: Ok(sides),
+            baseline: None,
         }
     }
 
@@ -144,25 +147,62 @@ impl Check {
         failure.is_malformed.then_some(&failure.reason)
     }
 
+    /// The arguments of `llc` with which the function compiles in the same way on its own.
+    pub fn flags(&self) -> Flags {
+        let flags = Flags::new(&self.origin.flags).unwrap_or_default();
+        // The file may have named the triple, and functions that are cut out of it do not.
+        match self.sides().map(|sides| &sides.lowering) {
+            Some(Lowering::Code { target, .. })
+                if flags.triple(None).is_none() && target.os().triple() != DEFAULT_TRIPLE =>
+            {
+                flags.with("mtriple", target.os().triple())
+            }
+            _ => flags,
+        }
+    }
+
+    /// Holds the function's NaNs to the payloads that the LangRef lists.
+    pub fn limit_nan_payloads(&mut self) {
+        if let Ok(sides) = &mut self.sides {
+            sides.function.attrs.set(FunctionAttrs::NAN_PAYLOADS, "");
+            if let Lowering::Ir { function, .. } = &mut sides.lowering {
+                function.attrs.set(FunctionAttrs::NAN_PAYLOADS, "");
+            }
+        }
+        self.baseline
+            .iter_mut()
+            .for_each(|it| it.limit_nan_payloads());
+    }
+
     /// Like [`decide`](Self::decide), but if the code is wrong on `suspect`, that is the
     /// counterexample.
     pub fn decide_from(&self, suspect: Option<&Witness>, settings: &Settings) -> Record {
-        let refuted = self.sides().zip(suspect).and_then(|(sides, witness)| {
-            let replay = negzero_prove::replay(&sides.subject(), witness, settings).ok();
-            let replay = replay.filter(|replay| replay.allowed == Allowed::No)?;
-            Some(Record {
-                method: Some(Method::Sample),
-                assumptions: sides.subject().lift(None).ok()?.assumptions,
-                counterexample: Some(Counterexample::of(&replay)),
-                replay: Some(replay),
-                ..Record::new(&self.origin, Verdict::Miscompile, None)
-            })
-        });
-        refuted.unwrap_or_else(|| self.decide(settings))
+        let refuted = suspect.and_then(|witness| self.refute(witness, settings));
+        let record = refuted.unwrap_or_else(|| self.decide_alone(settings));
+        self.against_baseline(record, settings)
     }
 
     /// Runs the prover.
     pub fn decide(&self, settings: &Settings) -> Record {
+        self.decide_from(None, settings)
+    }
+
+    /// The record of a miscompile, if the code is wrong on this input. The baseline is not asked.
+    pub fn refute(&self, witness: &Witness, settings: &Settings) -> Option<Record> {
+        let subject = self.sides()?.subject();
+        let replay = negzero_prove::replay(&subject, witness, settings).ok();
+        let replay = replay.filter(|replay| replay.allowed == Allowed::No)?;
+        Some(Record {
+            method: Some(Method::Sample),
+            assumptions: subject.lift(None).ok()?.assumptions,
+            counterexample: Some(Counterexample::of(&replay)),
+            replay: Some(replay),
+            ..Record::new(&self.origin, Verdict::Miscompile, None)
+        })
+    }
+
+    /// Runs the prover, without regard to the baseline.
+    pub(crate) fn decide_alone(&self, settings: &Settings) -> Record {
         let start = Instant::now();
         let decide = |sides: &Sides| {
             Failure::catch("the prover", || {

@@ -2,13 +2,14 @@
 
 use negzero_backend::Fault;
 use negzero_ir::mir::{self, Side};
-use negzero_ir::{Function, FunctionAttrs, Unsupported};
+use negzero_ir::{Function, FunctionAttrs, Unsupported, print_module_for};
 use negzero_isa::convention::NEWEST_RELEASE;
 use negzero_isa::target::DEFAULT_TRIPLE;
 use negzero_isa::{Abi, Item, ItemKind, Listing, Os, Target};
 use negzero_llvm::{Flags, Stage, Tool, Toolchain};
 use rayon::prelude::*;
 
+use crate::baseline::both;
 use crate::check::Failure;
 use crate::run::Run;
 use crate::source::{Body, Definition, Source};
@@ -71,7 +72,77 @@ impl Compiler {
         cpu: Option<&str>,
         flags: &Flags,
     ) -> Result<Vec<Check>, Error> {
-        self.compile(input, &input.parse()?, cpu, flags)
+        let compile = |compiler: &Compiler| {
+            compiler.compile(input, &input.parse(compiler.llvm())?, cpu, flags)
+        };
+        let mut checks = self.beside_baseline(compile)?;
+        self.mend_baselines(&mut checks);
+        Ok(checks)
+    }
+
+    /// The major version of LLVM whose reading of IR applies, if it is known.
+    pub fn llvm(&self) -> Option<u32> {
+        match self {
+            Compiler::BuiltIn(_) => None,
+            Compiler::Llc(toolchain) | Compiler::Opt(toolchain) => Some(toolchain.major()),
+            Compiler::Assembly { llvm, .. } => *llvm,
+        }
+    }
+
+    /// A module of one function, in this compiler's own dialect.
+    pub fn print(&self, function: &Function) -> String {
+        print_module_for(std::slice::from_ref(function), self.llvm())
+    }
+
+    /// The compiler whose failures do not count as this one's: see [`Toolchain::with_baseline`].
+    pub fn baseline(&self) -> Option<Compiler> {
+        match self {
+            Compiler::Llc(toolchain) => toolchain.baseline().cloned().map(Compiler::Llc),
+            _ => None,
+        }
+    }
+
+    /// The same compiler, with every failure counted.
+    pub fn without_baseline(&self) -> Compiler {
+        match self {
+            Compiler::Llc(toolchain) => Compiler::Llc(toolchain.clone().with_baseline(None)),
+            other => other.clone(),
+        }
+    }
+
+    /// The checks that `compile` makes with this compiler, each with the baseline's beside it.
+    fn beside_baseline(
+        &self,
+        compile: impl Fn(&Compiler) -> Result<Vec<Check>, Error> + Sync,
+    ) -> Result<Vec<Check>, Error> {
+        let Some(baseline) = self.baseline() else {
+            return compile(self);
+        };
+        let [ours, theirs] = both(|| compile(self), || compile(&baseline));
+        let (mut ours, theirs) = (ours?, theirs?);
+        for (check, theirs) in ours.iter_mut().zip(theirs) {
+            check.baseline = Some(theirs.into());
+        }
+        Ok(ours)
+    }
+
+    /// Where the baseline read another function from the text, or none, gives it each function in
+    /// its own dialect.
+    pub(crate) fn mend_baselines(&self, checks: &mut [Check]) {
+        let Some(baseline) = self.baseline().filter(|it| it.llvm() != self.llvm()) else {
+            return;
+        };
+        let is_plain = |check: &Check| {
+            let lowering = check.sides().map(|sides| &sides.lowering);
+            check.flags().compiles_everything() && !matches!(lowering, Some(Lowering::Ir { .. }))
+        };
+        let misread = (checks.par_iter_mut()).filter(|it| it.baseline_misread() && is_plain(it));
+        misread.for_each(|check| {
+            let functions = Vec::from_iter(check.function().cloned());
+            let again = baseline.checks_of(&functions, &check.origin.cpu, &check.flags());
+            let again = again.ok().and_then(|mut checks| checks.pop());
+            check.baseline = again.map(Box::new).or(check.baseline.take());
+        });
     }
 
     /// The same for functions that are in memory. Their names must differ.
@@ -81,11 +152,20 @@ impl Compiler {
         cpu: &str,
         flags: &Flags,
     ) -> Result<Vec<Check>, Error> {
+        self.beside_baseline(|compiler| compiler.compile_functions(functions, cpu, flags))
+    }
+
+    fn compile_functions(
+        &self,
+        functions: &[Function],
+        cpu: &str,
+        flags: &Flags,
+    ) -> Result<Vec<Check>, Error> {
         let needs_text = matches!(self, Compiler::Llc(_) | Compiler::Opt(_));
         let input = Input::new(
             "",
             if needs_text {
-                negzero_ir::print_module(functions)
+                print_module_for(functions, self.llvm())
             } else {
                 String::new()
             },

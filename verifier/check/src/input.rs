@@ -101,8 +101,9 @@ impl Input {
         }
     }
 
-    pub(crate) fn parse(&self) -> Result<Source, Error> {
-        Source::parse(&self.text).map_err(|cause| {
+    /// The functions, as this major version of LLVM reads them.
+    pub(crate) fn parse(&self, llvm: Option<u32>) -> Result<Source, Error> {
+        Source::parse(&self.text, llvm).map_err(|cause| {
             let mut lines = self.text.lines().map(str::trim_start);
             if lines.any(|line| line.starts_with("s_endpgm") || line.starts_with("s_setpc_b64")) {
                 return self.unusable("this is assembly; name its IR, and give this with --asm");

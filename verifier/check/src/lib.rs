@@ -46,12 +46,14 @@
 
 #![warn(missing_docs)]
 
+mod baseline;
 mod check;
 mod compiler;
 mod input;
 mod lit;
 mod output;
 mod parallel;
+mod patch;
 mod record;
 mod refine;
 mod review;
@@ -69,7 +71,8 @@ pub use negzero_prove::{Bits, Method, Mismatch, Prover, Replay, Settings, Witnes
 #[doc(hidden)]
 pub use parallel::map_in_order;
 pub use parallel::{most_jobs, stack_bytes};
-pub use record::{Change, Counterexample, Origin, Record, Verdict};
+pub use patch::Patch;
+pub use record::{Change, Counterexample, Edit, Origin, Record, Verdict};
 pub use refine::refinements;
 pub use review::review;
 pub use schedule::decide_all;

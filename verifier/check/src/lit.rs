@@ -5,11 +5,12 @@ use negzero_llvm::recorded::Checks;
 use negzero_llvm::{Flags, Pipeline, RunKind, RunLine, Stage, Toolchain, run_lines};
 use rayon::prelude::*;
 
+use crate::baseline::both;
 use crate::check::Failure;
 use crate::output::{self, Outputs};
 use crate::run::Run;
 use crate::source::{Source, triple_in};
-use crate::{Check, Error, Input, Origin};
+use crate::{Check, Compiler, Error, Input, Origin};
 
 /// The most checks that one test may make.
 const MOST_CHECKS: usize = 250_000;
@@ -63,7 +64,17 @@ impl LitTest {
 
     /// Checks of what `toolchain` makes of the test, with each RUN line's flags and then `extra`.
     pub fn compiled(test: &Input, toolchain: &Toolchain, extra: &Flags) -> Result<Self, Error> {
-        Self::new(test, &Code::Compiled { toolchain, extra })
+        let compile = |toolchain| Self::new(test, &Code::Compiled { toolchain, extra });
+        let Some(baseline) = toolchain.baseline() else {
+            return compile(toolchain);
+        };
+        let [ours, theirs] = both(|| compile(toolchain), || compile(baseline));
+        let mut ours = ours?;
+        for (check, theirs) in ours.checks.iter_mut().zip(theirs?.checks) {
+            check.baseline = Some(theirs.into());
+        }
+        Compiler::Llc(toolchain.clone()).mend_baselines(&mut ours.checks);
+        Ok(ours)
     }
 
     fn new(test: &Input, code: &Code) -> Result<Self, Error> {
@@ -82,7 +93,7 @@ impl LitTest {
                 let cause = format!("its {count} RUN lines would read more than {most} MiB");
                 return Err(test.unusable(cause));
             }
-            let source = input.parse()?;
+            let source = input.parse(code.llvm())?;
             if count * source.definitions.len() > MOST_CHECKS {
                 let cause = format!("its {count} RUN lines make more than {MOST_CHECKS} checks");
                 return Err(test.unusable(cause));
@@ -138,6 +149,13 @@ fn amdgpu_run(
 }
 
 impl Code<'_> {
+    fn llvm(&self) -> Option<u32> {
+        match self {
+            Code::Recorded { llvm, .. } => *llvm,
+            Code::Compiled { toolchain, .. } => Some(toolchain.major()),
+        }
+    }
+
     fn checks(
         &self,
         test: &Input,
@@ -148,12 +166,11 @@ impl Code<'_> {
     ) -> Vec<Check> {
         let mut stages = pipeline.stages.clone();
         let last = stages.len() - 1;
-        let (compiler, llvm, outputs) = match self {
-            Code::Recorded { checks, llvm } => {
+        let (compiler, outputs) = match self {
+            Code::Recorded { checks, .. } => {
                 let recording = checks.under(&pipeline.prefixes);
                 (
                     "recorded".to_owned(),
-                    *llvm,
                     output::from_recording(source, &test.text, &stages[last], &recording),
                 )
             }
@@ -170,11 +187,7 @@ impl Code<'_> {
                             .map_err(Failure::error)
                     });
                 let outputs = outputs.unwrap_or_else(|failure| all_fail(source, &failure));
-                (
-                    toolchain.describe(stages[last].tool),
-                    Some(toolchain.major()),
-                    outputs,
-                )
+                (toolchain.describe(stages[last].tool), outputs)
             }
         };
         // What an earlier stage was allowed to do still shows in the final code.
@@ -194,7 +207,7 @@ impl Code<'_> {
             origin,
             flags,
             triple: Some(triple),
-            llvm,
+            llvm: self.llvm(),
         }
         .checks(source, outputs)
     }

@@ -2,8 +2,8 @@
 
 use std::borrow::Borrow;
 
-use negzero_ir::{Function, mir};
-use negzero_isa::{Listing, Program};
+use negzero_ir::{Function, Terminator, mir};
+use negzero_isa::{ItemKind, Listing, Program};
 use negzero_llvm::recorded::{IrContext, Recording};
 use negzero_llvm::{Stage, Tool, ToolError, Toolchain};
 use rustc_hash::FxHashMap;
@@ -51,6 +51,65 @@ pub(crate) fn from_listing(definitions: &[impl Borrow<Definition>], listing: &Li
     definitions.iter().map(Borrow::borrow).map(output).collect()
 }
 
+/// The functions of what `llc` printed for the module `text`. It owes code for each that another
+/// module could call, unless an earlier stage may have removed it.
+fn from_assembly(
+    definitions: &[&Definition],
+    text: &str,
+    assembly: &str,
+    stages: &[Stage],
+) -> Outputs {
+    const REMOVABLE: [&str; 5] = [
+        "internal",
+        "private",
+        "linkonce",
+        "linkonce_odr",
+        "available_externally",
+    ];
+    let listing = Listing::read(assembly);
+    let is_whole_run = matches!(stages, [only] if only.flags.compiles_everything());
+    let is_owed = |definition: &Definition| {
+        let header = text.lines().nth(definition.line.saturating_sub(1) as usize);
+        let mut words = header.unwrap_or_default().split_whitespace();
+        // A name that needs quotes, or a number, gets another spelling as a label.
+        let is_plain = definition
+            .name
+            .starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && (definition.name.chars()).all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
+        is_whole_run && is_plain && !words.any(|word| REMOVABLE.contains(&word))
+    };
+    let outputs = from_listing(definitions, &listing)
+        .into_iter()
+        .zip(definitions);
+    let output = |(output, definition): (Result<Output, Failure>, &&Definition)| {
+        let is_empty = match (&output, &definition.body) {
+            (Ok(Output::Assembly(program)), Ok(Body::Ir(function))) => {
+                program
+                    .items
+                    .iter()
+                    .all(|it| matches!(it.kind, ItemKind::Label(_)))
+                    && always_returns(function)
+            }
+            (Ok(_), _) => false,
+            (Err(_), _) => listing
+                .programs()
+                .iter()
+                .all(|it| it.name != definition.name),
+        };
+        match is_empty && is_owed(definition) {
+            true => Err(Failure::error("llc printed no code for the function")),
+            false => output,
+        }
+    };
+    outputs.map(output).collect()
+}
+
+/// Whether a function has no path that may be left without an instruction.
+fn always_returns(function: &Function) -> bool {
+    let mut terminators = function.blocks.iter().map(|block| &block.terminator);
+    terminators.all(|it| !matches!(it, Terminator::Unreachable))
+}
+
 /// The functions of the same names in another file of IR or MIR.
 pub(crate) fn from_source(definitions: &[impl Borrow<Definition>], other: Source) -> Outputs {
     let mut bodies: FxHashMap<_, _> = other
@@ -93,9 +152,10 @@ pub(crate) fn from_tools(
                 | ToolError::UnknownProcessor { .. }
                 | ToolError::BadArguments { .. }),
             ) => return Err(error),
+            Err(error @ ToolError::OutOfTime(_)) => all(Failure::unsupported(0, error)),
             Err(error) => all(Failure::error(error)),
-            Ok(text) if prints_assembly => from_listing(definitions, &Listing::read(&text)),
-            Ok(text) => match Source::parse(&text) {
+            Ok(assembly) if prints_assembly => from_assembly(definitions, text, &assembly, stages),
+            Ok(text) => match Source::parse(&text, Some(toolchain.major())) {
                 Ok(other) => from_source(definitions, other),
                 Err(error) => all(Failure::unsupported(
                     error.line,

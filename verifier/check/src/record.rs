@@ -3,7 +3,7 @@
 use std::fmt;
 
 use negzero_prove::{Bits, Decision, Method, Mismatch, Replay, Witness};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// The version of the JSON records. It changes only if a field changes its meaning.
 const SCHEMA: u32 = 1;
@@ -56,8 +56,48 @@ pub enum Change {
     StillWrong,
     /// It was wrong, and is proved or bounded.
     Fixed,
-    /// The check is new or its code changed, and it is none of the above.
+    /// The check is new or its code changed, and it is proved or bounded.
     Harmless,
+}
+
+/// The `change` of a record that is neither right nor wrong after a patch. Programs match on
+/// [`Change`] in full, so it cannot be a variant of that.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Unchecked {
+    #[serde(skip_deserializing)]
+    change: NotChecked,
+    /// What is read back, since the record's own `change` takes the other key.
+    checked: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum NotChecked {
+    #[default]
+    NotChecked,
+}
+
+fn checked_change<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Change>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Any {
+        Checked(Option<Change>),
+        Unchecked(NotChecked),
+    }
+    Ok(match Any::deserialize(json)? {
+        Any::Checked(change) => change,
+        Any::Unchecked(NotChecked::NotChecked) => None,
+    })
+}
+
+/// What a patch did to one recorded body.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Edit {
+    /// The first CHECK line that differs, in the patched file.
+    pub line: u32,
+    /// The lines of a unified diff of the code.
+    pub diff: Vec<String>,
 }
 
 /// What a check is about.
@@ -139,12 +179,26 @@ pub struct Record {
     /// For `Bounded`: the formula or the error bound that the code meets.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bound: Option<String>,
-    /// In a review: the verdict before the patch, if the check existed.
+    /// In a review: the verdict before the patch, if the check existed. With a baseline, and where
+    /// there is a `change`: the baseline's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_verdict: Option<Verdict>,
-    /// In a review: what the patch did.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// In a review: what the patch did, unless that was not checked. With a baseline: whether a
+    /// failure is new, old or fixed.
+    #[serde(
+        default,
+        deserialize_with = "checked_change",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub change: Option<Change>,
+    #[serde(flatten)]
+    pub(crate) unchecked: Option<Unchecked>,
+    /// In a review: how the patch edited the recorded code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edit: Option<Edit>,
+    /// The name of the listed bug that explains the failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
     /// Every value behind the counterexample. It is not stored.
     #[serde(skip)]
     pub replay: Option<Replay>,
@@ -154,6 +208,17 @@ pub struct Record {
 }
 
 impl Record {
+    /// Whether a patch changed the check, and it is not known whether the code is right.
+    pub fn is_unchecked(&self) -> bool {
+        self.unchecked.is_some()
+    }
+
+    /// Whether it is a failure that is neither listed, nor as it was before the patch or in the
+    /// baseline.
+    pub fn is_new_failure(&self) -> bool {
+        self.verdict.is_wrong() && self.known.is_none() && self.change != Some(Change::StillWrong)
+    }
+
     pub(crate) fn new(origin: &Origin, verdict: Verdict, reason: Option<String>) -> Self {
         Record {
             schema: SCHEMA,
@@ -169,6 +234,9 @@ impl Record {
             bound: None,
             base_verdict: None,
             change: None,
+            unchecked: None,
+            edit: None,
+            known: None,
             replay: None,
             unjudged_replay: None,
         }

@@ -17,7 +17,7 @@ pub fn refinements(
     flags: &Flags,
 ) -> Result<Vec<Check>, Error> {
     let other_file = target.unwrap_or(source);
-    let (mut before, mut after) = (source.parse()?, other_file.parse()?);
+    let (mut before, mut after) = (source.parse(None)?, other_file.parse(None)?);
     if target.is_none() {
         before
             .definitions

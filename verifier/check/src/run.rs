@@ -74,7 +74,11 @@ impl Run<'_> {
             Err(unsupported) => Err(unsupported.clone().into()),
         };
         let sides = sides.map_err(|failure| failure.of(definition));
-        Check { origin, sides }
+        Check {
+            origin,
+            sides,
+            baseline: None,
+        }
     }
 
     pub fn checks(&self, source: &Source, outputs: Outputs) -> Vec<Check> {

@@ -53,19 +53,21 @@ pub fn decide_all<E>(
 ) -> Result<(), E> {
     let groups = groups(checks);
     let decide_group = |group: &Vec<usize>| {
-        let first = checks[group[0]].decide(settings);
+        let first = checks[group[0]].decide_alone(settings);
         let record_at = |position: usize| match is_shareable(&first) {
             true => Record {
                 origin: checks[position].origin.clone(),
                 millis: 0,
                 ..first.clone()
             },
-            false => checks[position].decide(settings),
+            false => checks[position].decide_alone(settings),
         };
         let others = group[1..].iter();
         let mut records: Vec<_> = others.map(|&other| (other, record_at(other))).collect();
         records.push((group[0], first));
-        records
+        let compared =
+            |(at, record): (usize, Record)| (at, checks[at].against_baseline(record, settings));
+        records.into_iter().map(compared).collect()
     };
     // Groups come in the order of their first checks, so their other records are early.
     let (mut early, mut due) = (BTreeMap::new(), 0);

@@ -1,6 +1,6 @@
 //! The functions of a file of IR or MIR.
 
-use negzero_ir::{Function, ParseError, Unsupported, mir, salvage_module};
+use negzero_ir::{Function, ParseError, Unsupported, as_read_by, mir, salvage_module};
 
 /// A file's functions.
 pub(crate) struct Source {
@@ -40,7 +40,8 @@ fn definitions<F>(read: Vec<negzero_ir::Definition<F>>, body: fn(F) -> Body) -> 
 }
 
 impl Source {
-    pub fn parse(text: &str) -> Result<Self, ParseError> {
+    pub fn parse(text: &str, llvm: Option<u32>) -> Result<Self, ParseError> {
+        let text = &*as_read_by(text, llvm);
         if text.lines().any(|line| line.starts_with("---")) {
             return Ok(Source {
                 definitions: definitions(mir::salvage_file(text)?, Body::Mir),

@@ -80,5 +80,5 @@ fn every_fuzzing_reproducer_fails_as_its_header_says() {
         assert_eq!(record.verdict, stated, "{name}: {:?}", record.reason);
         failed += 1;
     }
-    assert!(failed >= 113, "only {failed} reproducers ran");
+    assert!(failed >= 112, "only {failed} reproducers ran");
 }

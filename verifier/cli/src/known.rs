@@ -13,23 +13,32 @@ use crate::text;
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Known bugs")]
 pub struct KnownOptions {
-    /// A list of known bugs, which do not fail the run; those that are gone are reported
+    /// A list of known bugs: a failure that they explain does not fail the run
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
     /// Add this run's new bugs to that list, and make the file if there is none
     #[arg(long, requires = "known")]
     accept: bool,
+    /// Run every reproducer in that list, and report the bugs that are gone
+    #[arg(long, requires = "known")]
+    recheck: bool,
 }
 
 /// The list that `--known` names.
 pub struct Known {
     path: PathBuf,
     accepts: bool,
+    rechecks: bool,
     pub matcher: Matcher,
 }
 
+/// Whether running a whole list takes no time to speak of, so that it need not be asked for.
+pub fn is_free_to_recheck(compiler: &Compiler) -> bool {
+    matches!(compiler, Compiler::BuiltIn(_))
+}
+
 impl KnownOptions {
-    /// Reads the list, if one is named, and runs its reproducers.
+    /// Reads the list, if one is named.
     pub fn open(&self, compiler: Option<&Compiler>, settings: &Settings) -> Result<Option<Known>> {
         let Some(path) = &self.known else {
             return Ok(None);
@@ -42,6 +51,7 @@ impl KnownOptions {
         Ok(Some(Known {
             path: path.clone(),
             accepts: self.accept,
+            rechecks: self.recheck || self.accept || compiler.is_some_and(is_free_to_recheck),
             matcher: Matcher::new(list, self.accept, compiler, settings),
         }))
     }
@@ -51,8 +61,11 @@ impl Known {
     /// Saves what was accepted, and prints the updates to the list on standard error.
     pub fn finish(&self) -> Result<()> {
         if self.accepts {
-            let saved = self.matcher.list().save(&self.path);
+            let saved = List::add_to_file(&self.path, &self.matcher.accepted());
             saved.with_context(|| format!("cannot write to {}", self.path.display()))?;
+        }
+        if self.rechecks {
+            self.matcher.recheck();
         }
         for (name, update) in self.matcher.updates() {
             let line = match update {

@@ -1,11 +1,13 @@
 //! The `negzero` command.
 
 mod commands;
+mod github;
 mod known;
 mod markdown;
 mod options;
 mod report;
 mod reporter;
+mod tally;
 mod text;
 
 use std::io;

@@ -50,6 +50,12 @@ pub struct OutputOptions {
     /// Exit with status 3 unless every check is proved or bounded
     #[arg(long)]
     pub strict: bool,
+    /// Also hold each NaN to the payloads that the LangRef lists, and canonicalize to its operand's
+    #[arg(long)]
+    pub nan_payloads: bool,
+    /// Also print each failure as a GitHub Actions annotation
+    #[arg(long)]
+    pub github: bool,
     /// Print each check's assumptions, and each skipped RUN line
     #[arg(long, short)]
     pub verbose: bool,
@@ -140,6 +146,32 @@ impl ProverOptions {
     pub fn opt(&self, opt: &Path) -> Result<Compiler> {
         let timeout = self.timeout + TIME_TO_START;
         Ok(Compiler::Opt(Toolchain::open_opt(opt, Some(timeout))?))
+    }
+}
+
+/// The compiler whose failures are old.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Known bugs")]
+pub struct Baseline {
+    /// An earlier llc: a wrong result that it gives too does not fail the run
+    #[arg(long, value_name = "LLC", requires = "llc")]
+    pub baseline: Option<PathBuf>,
+}
+
+impl Baseline {
+    pub fn beside(&self, toolchain: Toolchain, prover: &ProverOptions) -> Result<Toolchain> {
+        let baseline = self.baseline.as_ref().map(|llc| prover.toolchain(llc));
+        Ok(toolchain.with_baseline(baseline.transpose().context("--baseline")?))
+    }
+
+    pub fn of(&self, compiler: Compiler, prover: &ProverOptions) -> Result<Compiler> {
+        Ok(match compiler {
+            Compiler::Llc(toolchain) => Compiler::Llc(self.beside(toolchain, prover)?),
+            other => {
+                ensure!(self.baseline.is_none(), "--baseline needs --llc");
+                other
+            }
+        })
     }
 }
 

@@ -1,15 +1,16 @@
-//! Decides checks, prints and stores their records, and works out the exit status.
+//! Decides checks, and prints and stores their records.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 use negzero_campaign::store::{Entry, Evidence, Run, Writer};
-use negzero_check::{Change, Check, Record, Settings, Verdict, decide_all};
+use negzero_check::{Change, Check, Patch, Record, Settings, decide_all};
 
 use crate::known::Known;
 use crate::options::{Format, OutputOptions};
-use crate::{Status, text};
+use crate::tally::Tally;
+use crate::{Status, github, text};
 
 /// Checks are decided in batches of about this size: few enough to hold in memory, and enough to
 /// keep every core busy across small files.
@@ -25,16 +26,9 @@ pub struct Reporter<'a> {
     run: Run,
     folder: Option<Writer>,
     pub known: Option<Known>,
-    /// Failures that are listed. They are not among `verdicts`.
-    known_failures: usize,
     pending: Vec<Check>,
     functions_found: BTreeSet<String>,
-    verdicts: BTreeMap<Verdict, usize>,
-    /// The tested checks whose results differed on an input that could not be judged.
-    unjudged: usize,
-    /// Present in a review of a patch.
-    changes: Option<BTreeMap<Change, usize>>,
-    pub skipped_run_lines: usize,
+    pub tally: Tally,
     has_bad_input: bool,
 }
 
@@ -57,13 +51,9 @@ impl<'a> Reporter<'a> {
             run,
             folder: folder.transpose()?.map(|(writer, _)| writer),
             known: None,
-            known_failures: 0,
             pending: Vec::new(),
             functions_found: BTreeSet::new(),
-            verdicts: BTreeMap::new(),
-            unjudged: 0,
-            changes: None,
-            skipped_run_lines: 0,
+            tally: Tally::default(),
             has_bad_input: false,
         })
     }
@@ -79,6 +69,9 @@ impl<'a> Reporter<'a> {
             checks.retain(|check| self.options.wants(check));
             self.functions_found
                 .extend(checks.iter().map(|check| check.origin.function.clone()));
+        }
+        if self.options.nan_payloads {
+            checks.iter_mut().for_each(Check::limit_nan_payloads);
         }
         for message in BTreeSet::from_iter(checks.iter().filter_map(text::syntax_error)) {
             text::complain(&message);
@@ -99,10 +92,20 @@ impl<'a> Reporter<'a> {
     }
 
     /// Takes the checks of one file before a patch and after it.
-    pub fn review(&mut self, before: &[Check], after: Result<Vec<Check>>) -> Result<()> {
+    pub fn review(
+        &mut self,
+        patch: &Patch,
+        mut before: Vec<Check>,
+        after: Result<Vec<Check>>,
+    ) -> Result<()> {
+        self.tally.is_review = true;
+        let mut unread = (after.as_ref()).map_or(Vec::new(), |checks| patch.unread_bodies(checks));
+        unread.retain(|(check, _)| self.options.wants(check));
         let after = self.wanted(after);
-        self.changes.get_or_insert_default();
-        negzero_check::review(before, &after, self.settings, |check, record| {
+        if self.options.nan_payloads {
+            before.iter_mut().for_each(Check::limit_nan_payloads);
+        }
+        patch.review(&before, &after, &unread, self.settings, |check, record| {
             self.record(check, record)
         })
     }
@@ -114,21 +117,16 @@ impl<'a> Reporter<'a> {
         })
     }
 
-    fn record(&mut self, check: &Check, record: Record) -> Result<()> {
-        let known = self
+    fn record(&mut self, check: &Check, mut record: Record) -> Result<()> {
+        let mut finding = None;
+        if let Some(known) = self
             .known
             .as_mut()
-            .map(|known| known.matcher.examine(check, &record));
-        let (finding, listed) = known.unwrap_or_default();
-        if listed.is_some() {
-            self.known_failures += 1;
-        } else {
-            *self.verdicts.entry(record.verdict).or_default() += 1;
-            self.unjudged += usize::from(record.unjudged.is_some());
-            if let (Some(changes), Some(change)) = (&mut self.changes, record.change) {
-                *changes.entry(change).or_default() += 1;
-            }
+            .filter(|_| record.change != Some(Change::StillWrong))
+        {
+            (finding, record.known) = known.matcher.examine(check, &record);
         }
+        self.tally.add(&record);
         let mut entry = Entry {
             record,
             finding,
@@ -138,26 +136,39 @@ impl<'a> Reporter<'a> {
             let mut evidence = Evidence::new(check.sides(), &entry.record);
             let function = format!("--function={}", check.origin.function);
             let start = ["negzero".to_owned(), self.run.command.clone(), function];
+            let start = start.into_iter().chain(
+                self.options
+                    .nan_payloads
+                    .then(|| "--nan-payloads".to_owned()),
+            );
             // No command line can hold a name with a null character.
-            evidence.command = text::shell(start.into_iter().chain((self.arguments)(check))).ok();
+            evidence.command = text::shell(start.chain((self.arguments)(check))).ok();
             entry.evidence = Some(evidence);
             folder.append(&entry)?;
             entry.evidence = None;
         }
-        let text = match (self.options.format, listed) {
-            (Format::Json, None) => serde_json::to_string(&entry)?,
-            (Format::Json, Some(name)) => {
-                let mut object = serde_json::to_value(&entry)?;
-                object["known"] = name.into();
-                object.to_string()
-            }
+        let text = match (self.options.format, &entry.record.known) {
+            (Format::Json, _) => serde_json::to_string(&entry)?,
             (Format::Text, None) => text::record(&entry.record, self.options.verbose),
             (Format::Text, Some(name)) => text::block(
                 &format!("{:<11} {}", "known", text::origin(&check.origin)),
-                &[name],
+                std::slice::from_ref(name),
             ),
         };
-        Ok(writeln!(io::stdout(), "{text}")?)
+        writeln!(io::stdout(), "{text}")?;
+        // GitHub reads both streams, and standard output may have to stay JSON.
+        match (
+            self.options
+                .github
+                .then(|| github::annotation(&entry.record))
+                .flatten(),
+            self.options.format,
+        ) {
+            (Some(annotation), Format::Text) => writeln!(io::stdout(), "{annotation}")?,
+            (Some(annotation), Format::Json) => writeln!(io::stderr(), "{annotation}")?,
+            (None, _) => {}
+        }
+        Ok(())
     }
 
     pub fn finish(mut self) -> Result<Status> {
@@ -176,76 +187,12 @@ impl<'a> Reporter<'a> {
                 self.has_bad_input = true;
             }
         }
-        if self.options.format == Format::Text && !(self.has_bad_input && self.verdicts.is_empty())
-        {
-            writeln!(io::stdout(), "{}", self.summary())?;
+        if self.options.format == Format::Text && !(self.has_bad_input && self.tally.total() == 0) {
+            writeln!(io::stdout(), "{}", self.tally.summary())?;
         }
-        Ok(self.status())
-    }
-
-    fn summary(&self) -> String {
-        let total = self.verdicts.values().sum::<usize>() + self.known_failures;
-        let mut summary = text::count(
-            total,
-            if self.changes.is_some() {
-                "changed check"
-            } else {
-                "check"
-            },
-        );
-        let verdicts = self
-            .verdicts
-            .iter()
-            .map(|(verdict, count)| format!("{count} {verdict}"))
-            .chain((self.known_failures > 0).then(|| format!("{} known", self.known_failures)));
-        let changes = self
-            .changes
-            .iter()
-            .flatten()
-            .filter(|(change, _)| **change != Change::Harmless);
-        let changes = changes.map(|(&change, count)| format!("{count} {}", text::change(change)));
-        let unjudged = (self.unjudged > 0).then(|| {
-            let count = self.unjudged;
-            format!("{count} of the tested with a difference that could not be judged")
-        });
-        let skipped = (self.skipped_run_lines > 0)
-            .then(|| text::count(self.skipped_run_lines, "RUN line") + " skipped");
-        for (separator, parts) in [
-            (": ", verdicts.collect::<Vec<_>>()),
-            ("; ", Vec::from_iter(unjudged)),
-            ("; ", changes.collect()),
-            ("; ", Vec::from_iter(skipped)),
-        ] {
-            if !parts.is_empty() {
-                summary = summary + separator + &parts.join(", ");
-            }
-        }
-        summary
-    }
-
-    fn status(&self) -> Status {
-        let verdicts = || self.verdicts.keys().copied();
-        let (fails, checked_nothing) = match &self.changes {
-            Some(changes) => (
-                [Change::NewlyWrong, Change::NoLongerDecided]
-                    .iter()
-                    .any(|bad| changes.contains_key(bad)),
-                false,
-            ),
-            None => (
-                verdicts().any(Verdict::is_wrong),
-                self.known_failures == 0
-                    && verdicts().all(|verdict| verdict == Verdict::Unsupported),
-            ),
-        };
-        if self.has_bad_input {
-            Status::BadInput
-        } else if fails {
-            Status::Wrong
-        } else if checked_nothing || self.options.strict && !verdicts().all(Verdict::is_right) {
-            Status::Undecided
-        } else {
-            Status::Passed
-        }
+        Ok(match self.has_bad_input {
+            true => Status::BadInput,
+            false => self.tally.status(self.options.strict),
+        })
     }
 }

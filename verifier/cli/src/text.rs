@@ -22,6 +22,9 @@ pub fn syntax_error(check: &Check) -> Option<String> {
     Some(format!("{file}: @{function} cannot be read: {error}"))
 }
 
+/// What is said of a changed body that is neither right nor wrong.
+pub const NOT_CHECKED: &str = "not checked";
+
 pub fn change(change: Change) -> &'static str {
     match change {
         Change::NewlyWrong => "newly wrong",
@@ -65,13 +68,26 @@ pub fn block(heading: &str, lines: &[String]) -> String {
 
 pub fn record(record: &Record, verbose: bool) -> String {
     let mut heading = format!("{:<11} {}", record.verdict, origin(&record.origin));
-    if let Some(kind) = record.change {
-        let before = record
-            .base_verdict
-            .map_or("a new check".to_owned(), |verdict| format!("was {verdict}"));
-        heading += &format!(": {} ({before})", change(kind));
+    if let Some(kind) = record
+        .change
+        .map(change)
+        .or(record.is_unchecked().then_some(NOT_CHECKED))
+    {
+        heading += &match record.base_verdict {
+            Some(verdict) => format!(": {kind} (was {verdict})"),
+            None if record.origin.line.is_none() => format!(": {kind}"),
+            None => format!(": {kind} (a new check)"),
+        };
     }
     let mut lines = Vec::from_iter(record.reason.clone());
+    if let Some(edit) = record
+        .edit
+        .as_ref()
+        .filter(|_| verbose || !record.verdict.is_right())
+    {
+        lines.push(format!("edited at {}:{}", record.origin.file, edit.line));
+        lines.extend(edit.diff.iter().map(|line| format!("| {line}")));
+    }
     if let (Some(bound), Some(domain)) = (&record.bound, &record.domain) {
         lines.push(format!("{bound}; domain: {domain}"));
     }

@@ -22,9 +22,10 @@ pub use choices::FIRST_ORDINARY_SAMPLE;
 #[doc(hidden)]
 pub use decide::properties;
 pub use decide::{
-    Decision, Method, Prover, Settings, Verdict, decide, lemmas, replay, sat, solver,
+    Decision, Method, Prover, Settings, Verdict, counterexample_beyond, decide, lemmas, replay,
+    replay_beyond, sat, solver,
 };
-pub use negzero_semantics::{Bound, Lowered, Rule, Subject};
+pub use negzero_semantics::{Bound, Exemptions, Lowered, Rule, Subject};
 pub use witness::{
     Allowed, Bits, Difference, Mismatch, Named, NotBits, Replay, ReplayError, Scalar, Witness,
     emulate,

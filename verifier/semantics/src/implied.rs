@@ -11,7 +11,7 @@ use crate::caveat::Caveat;
 use crate::dialect::Dialect;
 use crate::ir::Meaning;
 use crate::types::format_of;
-use crate::{Argument, inputs};
+use crate::{Argument, TraceEntry, inputs};
 
 const NAN: &str = "where a value is a NaN, which no-nans-fp-math may rule out";
 const INFINITE: &str = "where a value is infinite, which no-infs-fp-math may rule out";
@@ -38,7 +38,7 @@ pub(crate) fn caveats(
         .filter(|(flag, ..)| function.attrs.fast_math_in(dialect.llvm).contains(*flag));
     let mut caveats: Vec<_> = switches
         .map(|(_, class, place)| {
-            Caveat::blocks_counterexample(holds_any(g, class, arguments, source), place)
+            Caveat::blocks_counterexample(holds_any(g, class, arguments, &source.trace), place)
         })
         .collect();
     if g.value(source.overlap) != Some(0) {
@@ -69,7 +69,7 @@ pub(crate) fn added_by_target(
     let mut caveats: Vec<_> = added
         .map(|(_, class, place)| {
             let reason = format!("the target adds a switch that frees its result {place}");
-            Caveat::blocks_proof(holds_any(g, class, arguments, meaning), reason)
+            Caveat::blocks_proof(holds_any(g, class, arguments, &meaning.trace), reason)
         })
         .collect();
     let [before, after] = [source, target].map(|it| inputs::impossible_ids(g, it));
@@ -93,12 +93,18 @@ pub(crate) fn unmodelled(g: &Graph, function: &Function) -> Vec<Caveat> {
 }
 
 /// Whether an argument, or a result that is not poison, is a float of this class.
-fn holds_any(g: &Graph, class: Class, arguments: &[Argument], source: &Meaning) -> Term {
+pub(crate) fn holds_any(
+    g: &Graph,
+    class: Class,
+    arguments: &[Argument],
+    trace: &[TraceEntry],
+) -> Term {
     let leaves =
         (arguments.iter()).flat_map(|argument| argument.leaves.iter().zip(argument.ty.leaves()));
     let given = leaves.filter_map(|(&leaf, ty)| Some(g.is(class, format_of(&ty)?, leaf)));
-    let lanes =
-        (source.trace.iter()).flat_map(|step| step.lanes.iter().map(|lane| (step.guard, lane)));
+    let lanes = trace
+        .iter()
+        .flat_map(|step| step.lanes.iter().map(|lane| (step.guard, lane)));
     let computed = lanes.filter_map(|(guard, lane)| {
         Some(g.all([
             guard,

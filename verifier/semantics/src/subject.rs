@@ -48,7 +48,14 @@ impl Subject<'_> {
     /// Both sides as terms. With `pinned` values for each scalar of each argument, loops run to
     /// their end.
     pub fn refinement(&self, pinned: Option<&[Vec<u64>]>) -> Result<Refinement, Unsupported> {
-        let graph = Graph::new();
+        self.refinement_in(Graph::new(), pinned)
+    }
+
+    pub(crate) fn refinement_in(
+        &self,
+        graph: Graph,
+        pinned: Option<&[Vec<u64>]>,
+    ) -> Result<Refinement, Unsupported> {
         let g = &graph;
         let arguments = inputs::arguments(g, self.function, pinned)?;
         let (source, other) = match self.lowered {
@@ -86,6 +93,8 @@ impl Subject<'_> {
                 "a signalling NaN may be quieted where 16-bit floats travel as f32".to_owned(),
             );
         }
+        let unread = self.function.attrs.unread();
+        assumptions.extend(unread.map(|key| format!("this version of LLVM ignores \"{key}\"")));
         let undefined = g.or(source.undefined, impossible);
         let limits = [&source.caveats, &other.caveats].map(|side| caveat::unroll_limit(g, side));
         let mut caveats = other.caveats;

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use negzero_ir::{Constant, Function, Operand, Type};
+use negzero_llvm::error_signature;
 use negzero_prove::Mismatch;
 use serde::{Deserialize, Serialize};
 
 use crate::blame::Blame;
-use crate::bug_patterns::matching_patterns;
 use crate::classify::denormal_modes;
 use crate::failure::{Failure, Symptom, mismatch};
-use crate::message::error_signature;
 use crate::operations::{self, family, only_moves};
 use crate::setup::Setup;
 
@@ -39,18 +38,9 @@ impl Cause {
         reduced: &Function,
         kind: Mismatch,
     ) -> Cause {
-        let pattern = matching_patterns(setup, reduced, kind).into_iter().next();
-        let pass = blame.key(pattern.is_some());
-        let (operations, kind) = match pattern {
-            Some(pattern) => (BTreeSet::from([pattern]), Mismatch::Value),
-            None => (
-                &operations::essential(reduced) | &premises(setup, reduced),
-                kind,
-            ),
-        };
         Cause {
-            pass,
-            operations,
+            pass: blame.key(),
+            operations: &operations::essential(reduced) | &premises(setup, reduced),
             kind: Some(kind),
         }
     }
@@ -87,9 +77,7 @@ impl Cause {
         };
         let present =
             &operations::possible(&failure.function) | &premises(setup, &failure.function);
-        let patterns = matching_patterns(setup, &failure.function, kind);
-        patterns.iter().any(|it| self.operations.contains(it))
-            || self.kind == Some(kind) && self.operations.is_subset(&present)
+        self.kind == Some(kind) && self.operations.is_subset(&present)
     }
 }
 
@@ -109,16 +97,21 @@ fn premises(setup: &Setup, function: &Function) -> BTreeSet<String> {
     held.map(|(name, _)| name.to_owned()).collect()
 }
 
+/// How a cause of this kind starts.
+pub(crate) fn words_for(kind: Option<Mismatch>) -> &'static str {
+    match kind {
+        Some(Mismatch::ZeroSign) => "wrong sign of zero",
+        Some(Mismatch::Nan) => "wrong handling of NaN",
+        Some(Mismatch::Rounding) => "wrong rounding",
+        Some(Mismatch::Value) => "wrong value",
+        Some(Mismatch::Memory) => "wrong store",
+        None => "failure",
+    }
+}
+
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = match self.kind {
-            Some(Mismatch::ZeroSign) => "wrong sign of zero",
-            Some(Mismatch::Nan) => "wrong handling of NaN",
-            Some(Mismatch::Rounding) => "wrong rounding",
-            Some(Mismatch::Value) => "wrong value",
-            Some(Mismatch::Memory) => "wrong store",
-            None => "failure",
-        };
+        let kind = words_for(self.kind);
         let operations = Vec::from_iter(self.operations.iter().map(String::as_str)).join(", ");
         let from = if operations.is_empty() { "" } else { " from " };
         write!(f, "{kind}{from}{operations} ({})", self.pass)
@@ -127,44 +120,12 @@ impl fmt::Display for Cause {
 
 #[cfg(test)]
 mod tests {
-    use negzero_check::{Compiler, Flags};
-
     use super::*;
 
     fn function(signature: &str, body: &str) -> Function {
         let text = format!("define {signature} {{\n{}\n}}", body.replace("; ", "\n"));
         let module = negzero_ir::parse_module(&text).unwrap();
         module.functions[0].function.clone().unwrap()
-    }
-
-    fn of_halves(cpu: &str, first: &str, kind: Mismatch) -> Cause {
-        let setup = Setup {
-            compiler: Compiler::BuiltIn(None),
-            cpu: cpu.to_owned(),
-            flags: Flags::default(),
-        };
-        let body = format!("%x = {first}; %y = fmul half %x, %b; ret half %y");
-        Cause::of_code(
-            &setup,
-            &Blame::Unknown(String::new()),
-            &function("half @f(half %a, half %b)", &body),
-            kind,
-        )
-    }
-
-    #[test]
-    fn operations_tell_causes_apart_unless_a_bug_pattern_explains_them() {
-        let [sum, quotient] = ["fadd half %a, %b", "fdiv half %a, %b"];
-        let late = of_halves("tahiti", sum, Mismatch::Rounding);
-        assert_eq!(late, of_halves("hawaii", quotient, Mismatch::Nan));
-        assert_ne!(
-            late,
-            of_halves("tahiti", "fneg half %a", Mismatch::Rounding)
-        );
-        assert_ne!(
-            of_halves("fiji", sum, Mismatch::Rounding),
-            of_halves("fiji", quotient, Mismatch::Rounding)
-        );
     }
 
     #[test]

@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use negzero_ir::{Function, FunctionAttrs};
 use negzero_prove::{Mismatch, Replay};
 
+use crate::code::Code;
 use crate::failure::mismatch;
 use crate::input::{is_denormal, is_nan, without_special_values};
-use crate::setup::Code;
 
 /// How many runs of sampled inputs have a vote.
 const RUNS: u64 = 5;
@@ -32,7 +32,7 @@ pub(crate) fn of_input(code: &Code, replay: &Replay) -> Classified {
     let replay = without_special_values(code, replay);
     let values = replay.arguments.iter().chain(&replay.source_trace);
     let scalars = || values.clone().flat_map(|it| &it.scalars);
-    let may_flush = denormal_modes(&code.0.function).next().is_some();
+    let may_flush = denormal_modes(&code.sides.function).next().is_some();
     let kind = match mismatch(&replay) {
         Mismatch::Memory => Mismatch::Memory,
         _ if scalars().any(is_nan) => Mismatch::Nan,

@@ -5,8 +5,8 @@ use negzero_ir::{Function, InstructionKind, Operand, Terminator, Type, ValueAttr
 use negzero_prove::{Allowed, Bits, Replay, ReplayError, Settings, Witness};
 use negzero_semantics::format_of;
 
+use crate::code::Code;
 use crate::number::{self, NotAValue};
-use crate::setup::Code;
 
 /// What a report turns out to be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,21 +78,23 @@ pub fn confirm(
         signext: attrs.signext,
         ..ValueAttrs::default()
     };
-    let code = Code(sides.clone());
-    let answer =
-        match answer_unless_forbidden(&run(&code.against_ir(report.clone()).0, &replay.witness)?) {
-            Some(answer) => answer,
-            None => match run(
-                &code.standing_for(&report, &Flags::default()).0,
-                &replay.witness,
-            )?
-            .allowed
-            {
-                Allowed::Yes(_) | Allowed::Undefined => Answer::Reproduced,
-                Allowed::No => Answer::NotProduced,
-                Allowed::Unknown(reason) => Answer::Undecided(reason),
-            },
-        };
+    let code = Code::new(sides.clone());
+    let answer = match answer_unless_forbidden(&run(
+        &code.against_ir(report.clone()).sides,
+        &replay.witness,
+    )?) {
+        Some(answer) => answer,
+        None => match run(
+            &code.standing_for(&report, &Flags::default()).sides,
+            &replay.witness,
+        )?
+        .allowed
+        {
+            Allowed::Yes(_) | Allowed::Undefined => Answer::Reproduced,
+            Allowed::No => Answer::NotProduced,
+            Allowed::Unknown(reason) => Answer::Undecided(reason),
+        },
+    };
     Ok(Confirmation {
         answer,
         replay,

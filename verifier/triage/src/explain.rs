@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use negzero_check::Sides;
+use negzero_check::{Lowering, Sides};
 use negzero_ir::{Constant, Operand, Type};
 use negzero_prove::{Allowed, Bits, Named, Replay, Scalar, Witness};
 use negzero_term::{Format, mask};
@@ -15,7 +15,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::setup::Code;
+use crate::code::Code;
 
 /// How many other inputs are run, and how many of them must be right for a mapping to count.
 const CONTROLS: usize = 48;
@@ -136,6 +136,16 @@ pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
     Explanation { links, parting }
 }
 
+/// The opcode of the instruction at which the sides part on `wrong`, if there is one.
+pub(crate) fn parting_opcode(sides: &Sides, wrong: &Replay) -> Option<String> {
+    let Lowering::Code { program, .. } = &sides.lowering else {
+        return None;
+    };
+    let line = wrong.target_trace[explain(sides, wrong).parting?].line;
+    let item = program.items.iter().rfind(|item| item.line == line)?;
+    Some(item.kind.instructions().first()?.mnemonic.clone())
+}
+
 /// A part of a register that holds one IR scalar in all the controls.
 struct Mapping {
     view: View,
@@ -221,7 +231,7 @@ fn link_of(mappings: &[Mapping], later: &[Vec<Mapping>]) -> Option<Link> {
 
 /// Runs that take the same path as `wrong`, and on which both sides agree.
 fn controls(sides: &Sides, wrong: &Replay) -> Vec<Replay> {
-    let (code, mut random) = (Code(sides.clone()), SmallRng::seed_from_u64(0));
+    let (code, mut random) = (Code::new(sides.clone()), SmallRng::seed_from_u64(0));
     let constants = sides.function.operands().filter_map(Operand::as_constant);
     let constants: Vec<Constant> = constants.flat_map(Constant::leaves).collect();
     let path = |run: &Replay| {

@@ -2,10 +2,9 @@
 
 use negzero_check::{Record, Verdict};
 use negzero_ir::Function;
+use negzero_llvm::error_signature;
 use negzero_prove::{Mismatch, Replay};
 use serde::{Deserialize, Serialize};
-
-use crate::message::error_signature;
 
 /// A function that a compiler gets wrong.
 #[derive(Clone, Debug)]

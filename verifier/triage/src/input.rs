@@ -3,8 +3,8 @@
 use negzero_prove::{Bits, Replay, Scalar};
 use negzero_term::Format;
 
+use crate::code::Code;
 use crate::failure::mismatch;
-use crate::setup::Code;
 
 /// Scalars after this many are left as they are.
 const MOST_SCALARS: usize = 32;

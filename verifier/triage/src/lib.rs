@@ -6,16 +6,16 @@
 //! matches them against a list of known bugs, and [`regression`] writes tests for them.
 
 mod blame;
-mod bug_patterns;
 mod cause;
 mod classify;
+mod code;
 mod confirm;
 mod diagnose;
 mod explain;
 mod failure;
 mod input;
+mod input_class;
 pub mod known;
-mod message;
 mod number;
 mod operations;
 mod reduce;
@@ -26,6 +26,7 @@ mod setup;
 mod slice;
 pub mod text;
 mod trace;
+mod unravel;
 
 pub use blame::{Blame, Dump};
 pub use cause::Cause;
@@ -33,11 +34,13 @@ pub use confirm::{Answer, ConfirmError, Confirmation, confirm};
 pub use diagnose::{Diagnosis, diagnose, investigate};
 pub use explain::{Explanation, Link, explain};
 pub use failure::{Failure, Finding, Symptom};
+pub use input_class::InputClass;
 pub use number::{NotAValue, parse_arguments};
 pub use reduce::{reduce, size};
 pub use reproducer::reproducer;
 pub use search::{Bug, Search, Sliced, source_lines};
-pub use setup::Setup;
+pub use setup::{REPRESENTATIVE_CPUS, Setup};
 pub use slice::slices;
 pub use text::value_text;
 pub use trace::Trace;
+pub use unravel::{Lead, unravel};

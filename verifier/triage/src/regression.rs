@@ -26,6 +26,7 @@ pub enum Error {
 /// The test, and the `lit.cfg.py` with which it runs outside LLVM's tree.
 pub fn files(bug: &Bug, toolchain: &Toolchain) -> Result<[(&'static str, String); 2], Error> {
     let (function, arguments) = (&bug.reduced.function, bug.setup.llc_arguments());
+    let module = bug.setup.compiler.print(function);
     let llc =
         text::shell(["llc".to_owned()].into_iter().chain(arguments.clone()))?.replace('%', "%%");
     let mut lines = vec![format!("RUN: {llc} < %s | FileCheck %s")];
@@ -35,7 +36,7 @@ pub fn files(bug: &Bug, toolchain: &Toolchain) -> Result<[(&'static str, String)
         lines.push(format!(
             "RUN: {llc} < %s | not FileCheck --check-prefix=WRONG %s"
         ));
-        let assembly = toolchain.run(Tool::Llc, &arguments, function.to_string().as_bytes())?;
+        let assembly = toolchain.run(Tool::Llc, &arguments, module.as_bytes())?;
         let body = assembly
             .lines()
             .map(str::trim)
@@ -68,7 +69,7 @@ pub fn files(bug: &Bug, toolchain: &Toolchain) -> Result<[(&'static str, String)
             text::printable(line)
         )
     };
-    let test = lines.iter().map(comment).collect::<String>() + &function.to_string();
+    let test = lines.iter().map(comment).collect::<String>() + &module;
 
     // A JSON string is a Python string too.
     let llc = serde_json::to_string(&toolchain.path(Tool::Llc))?;

@@ -12,6 +12,7 @@ use crate::failure::Failure;
 use crate::reduce::size;
 use crate::setup::Setup;
 use crate::slice::slices;
+use crate::unravel::Lead;
 
 /// The most failing slices of one function that are reduced.
 const MOST_SLICES: usize = 24;
@@ -28,6 +29,8 @@ pub struct Bug {
     pub is_slice: bool,
     pub reduced: Failure,
     pub diagnosis: Diagnosis,
+    /// The failure as it was found, unless that was in a slice.
+    pub(crate) whole: Option<Lead>,
 }
 
 /// How many slices of one function were checked, wrong and unsupported.
@@ -76,7 +79,11 @@ impl<'a> Search<'a> {
         };
         let setup = Setup::of(compiler, check);
         if let Some(failure) = Failure::of(&function, record) {
+            let before = self.bugs.len();
             self.add(&setup, &check.origin, &function, &failure);
+            if let Some(bug) = self.bugs.get_mut(before) {
+                bug.whole = Some(Lead::whole(&setup, check, failure));
+            }
             return Ok(None);
         }
         if record.verdict.is_right() || matches!(compiler, Compiler::Assembly { .. }) {
@@ -165,6 +172,7 @@ impl<'a> Search<'a> {
                 is_slice: failure.function.name != whole.name,
                 reduced,
                 diagnosis,
+                whole: None,
             });
         }
         lines

@@ -1,24 +1,19 @@
-//! One way of compiling, and the code that it gives.
+//! One way of compiling.
 
-use std::sync::LazyLock;
-
-use negzero_check::{Check, Compiler, Error, Flags, Lowering, Record, Sides, Verdict};
+use negzero_check::{Check, Compiler, Error, Flags, Record, Settings};
 use negzero_ir::Function;
 use negzero_isa::target::DEFAULT_TRIPLE;
 use negzero_llvm::Tool;
-use negzero_prove::{
-    Allowed, FIRST_ORDINARY_SAMPLE, Prover, Replay, ReplayError, Settings, Witness,
-};
 
+use crate::code::{Code, SAMPLING};
 use crate::failure::Failure;
 use crate::reproducer::reproducer;
 
-/// Reduction and blame judge many small functions, and must not wait for a solver.
-pub(crate) static SAMPLING: LazyLock<Settings> = LazyLock::new(|| {
-    let mut settings = Settings::default();
-    settings.prover = Prover::Sample;
-    settings
-});
+/// One processor for each set of float instructions.
+pub const REPRESENTATIVE_CPUS: [&str; 10] = [
+    "tahiti", "hawaii", "fiji", "gfx900", "gfx906", "gfx90a", "gfx950", "gfx1030", "gfx1100",
+    "gfx1200",
+];
 
 /// A compiler, with a processor and the arguments of `llc`.
 #[derive(Clone, Debug)]
@@ -27,10 +22,6 @@ pub struct Setup {
     pub cpu: String,
     pub flags: Flags,
 }
-
-/// A function and the code that it was compiled to.
-#[derive(Clone, Debug)]
-pub(crate) struct Code(pub Sides);
 
 /// Why a function has no code.
 #[derive(Clone, Debug)]
@@ -43,25 +34,39 @@ pub(crate) enum NoCode {
 impl Setup {
     /// The setup under which `compiler` made a check.
     pub fn of(compiler: &Compiler, check: &Check) -> Setup {
-        let mut flags = Flags::new(&check.origin.flags).unwrap_or_default();
-        // The file may have named the triple, and functions that are cut out of it do not.
-        if let Some(Lowering::Code { target, .. }) = check.sides().map(|sides| &sides.lowering)
-            && flags.triple(None).is_none()
-            && target.os().triple() != DEFAULT_TRIPLE
-        {
-            flags = flags.with("mtriple", target.os().triple());
-        }
         Setup {
             compiler: compiler.clone(),
             cpu: check.origin.cpu.clone(),
-            flags,
+            flags: check.flags(),
+        }
+    }
+
+    /// The same on a processor. On another one than its own, the features are those of `flags`.
+    pub(crate) fn on(&self, cpu: &str, flags: &Flags) -> Setup {
+        if cpu == self.cpu {
+            return self.clone();
+        }
+        let is_feature = |flag: &&String| flag.trim_start_matches('-').starts_with("mattr=");
+        let own = self.flags.arguments().iter().filter(|it| !is_feature(it));
+        let arguments = Vec::from_iter(own.chain(flags.arguments().iter().filter(is_feature)));
+        Setup {
+            compiler: self.compiler.clone(),
+            cpu: cpu.to_owned(),
+            flags: Flags::new(&arguments).unwrap_or_default(),
         }
     }
 
     /// The arguments with which `llc` is run.
     pub fn llc_arguments(&self) -> Vec<String> {
         let triple = self.flags.triple(None).unwrap_or(DEFAULT_TRIPLE.to_owned());
-        let target = [format!("-mtriple={triple}"), format!("-mcpu={}", self.cpu)];
+        let mut target = Flags::default()
+            .with("mtriple", &triple)
+            .with("mcpu", &self.cpu);
+        if let Some(llvm) = self.compiler.llvm() {
+            target = target.in_dialect_of(llvm);
+        }
+        let target = ["mtriple", "mcpu"]
+            .map(|name| format!("-{name}={}", target.value(name).unwrap_or_default()));
         let names_target = |argument: &&String| {
             let argument = argument.trim_start_matches('-');
             ["mtriple=", "march=", "mcpu="]
@@ -91,6 +96,10 @@ impl Setup {
                 .into_iter()
                 .flat_map(|(option, value)| [option.to_owned(), value]),
         );
+        if let Some(Compiler::Llc(baseline)) = self.compiler.baseline() {
+            let path = baseline.path(Tool::Llc).display().to_string();
+            words.extend(["--baseline".to_owned(), path]);
+        }
         if let Compiler::Assembly {
             llvm: Some(llvm), ..
         } = &self.compiler
@@ -123,7 +132,7 @@ impl Setup {
 
     /// The text of `file`: a function, under comments that say how it fails.
     pub fn reproducer(&self, file: &str, record: &Record, function: &Function) -> String {
-        reproducer(&self.command(file), record, &function.to_string())
+        reproducer(&self.command(file), record, &self.compiler.print(function))
     }
 
     /// Checks a failure's function in this setup, on the failure's own input first.
@@ -138,6 +147,7 @@ impl Setup {
     /// Whether a failure shows when its function is printed and compiled on its own.
     pub fn fails_again(&self, failure: &Failure) -> bool {
         let again = self.retry(failure, &SAMPLING).ok();
+        let again = again.filter(|(_, record)| record.is_new_failure());
         let again = again.and_then(|(_, record)| Failure::of(&failure.function, &record));
         again.is_some_and(|again| again.resembles(failure))
     }
@@ -159,10 +169,10 @@ impl Setup {
         for (position, function) in functions.iter_mut().enumerate() {
             function.name = format!("f{position}");
         }
-        let code = |check: Check| match check.sides() {
-            Some(sides) => Ok(Code(sides.clone())),
+        let code = |check: Check| match Code::of(&check) {
+            Some(code) => Ok(code),
             None => Err(match check.decide(&SAMPLING) {
-                record if record.verdict == Verdict::Error => {
+                record if record.is_new_failure() => {
                     NoCode::Failed(record.reason.unwrap_or_default())
                 }
                 _ => NoCode::Unsupported,
@@ -177,58 +187,5 @@ impl Setup {
     pub(crate) fn compile_one(&self, function: &Function) -> Result<Code, NoCode> {
         let code = self.compile(vec![function.clone()]).pop();
         code.unwrap_or(Err(NoCode::Unsupported))
-    }
-}
-
-impl Code {
-    pub fn replay(&self, witness: &Witness) -> Result<Replay, ReplayError> {
-        negzero_prove::replay(&self.0.subject(), witness, &SAMPLING)
-    }
-
-    /// The replay of an input, if the IR does not allow the code's result there.
-    pub fn wrong_at(&self, witness: &Witness) -> Option<Replay> {
-        self.replay(witness)
-            .ok()
-            .filter(|replay| replay.allowed == Allowed::No)
-    }
-
-    /// Like [`wrong_at`](Self::wrong_at), for a witness that was found on other code. Where that
-    /// was IR, the witness also holds its choices, such as the bits of a NaN. They are known by
-    /// their places, which differ in this code, so a failing input is searched for again.
-    pub fn wrong_like(&self, witness: &Witness) -> Option<Replay> {
-        let has_choices =
-            matches!(self.0.lowering, Lowering::Ir { .. }) && !witness.registers.is_empty();
-        self.wrong_at(witness)
-            .or_else(|| has_choices.then(|| self.search(0))?)
-    }
-
-    /// An input on which the code is wrong, if this run of sampled inputs has one.
-    pub fn search(&self, run: u64) -> Option<Replay> {
-        let mut settings = SAMPLING.clone();
-        let start = run * settings.samples.end + FIRST_ORDINARY_SAMPLE;
-        settings.samples = start..start + settings.samples.end;
-        negzero_prove::decide(&self.0.subject(), &settings).counterexample
-    }
-
-    /// The same code, to be checked against another source function of the same signature.
-    pub fn standing_for(&self, function: &Function, flags: &Flags) -> Code {
-        Code(Sides {
-            function: flags.options().apply(function),
-            lowering: self.0.lowering.clone(),
-            llvm: self.0.llvm,
-        })
-    }
-
-    /// The same source function, with other IR in place of its code.
-    pub fn against_ir(&self, function: Function) -> Code {
-        let target = match &self.0.lowering {
-            Lowering::Code { target, .. } => Some(target.clone()),
-            Lowering::Ir { target, .. } => target.clone(),
-        };
-        let function = Box::new(function);
-        Code(Sides {
-            lowering: Lowering::Ir { function, target },
-            ..self.0.clone()
-        })
     }
 }

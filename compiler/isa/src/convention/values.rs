@@ -140,8 +140,10 @@ impl Context<'_> {
     }
 
     fn slots(self, ty: &Type, attrs: &ValueAttrs) -> Vec<Slot> {
-        let packs =
-            self.target.has(Feature::Insts16) || self.abi.narrow_floats == NarrowFloats::Packed;
+        let is_packed = self.abi.narrow_floats == NarrowFloats::Packed;
+        let packs = self.target.has(Feature::Insts16) || is_packed;
+        // After LLVM 22, a bfloat travels as an integer where there are no 16-bit instructions.
+        let has_no_bfloat = is_packed && !self.target.has(Feature::Insts16);
         let (mut slots, mut first_leaf) = (Vec::new(), 0);
         for (member, ty) in members(ty).into_iter().enumerate() {
             let (width, kind) = (ty.scalar().bits(), ty.float_kind());
@@ -156,7 +158,8 @@ impl Context<'_> {
                         bits: 16,
                         form: Form::Plain,
                     });
-                    let is_float = kind == Some(FloatKind::Half);
+                    let is_float = kind == Some(FloatKind::Half)
+                        || kind.is_some() && is_packed && !has_no_bfloat;
                     slots.push(Slot {
                         parts: parts.collect(),
                         is_float,
@@ -175,7 +178,8 @@ impl Context<'_> {
                     Form::Plain
                 };
                 let offset = if form == Form::BfloatAsF32 { 16 } else { 0 };
-                let is_float = kind.is_some() && width <= 32;
+                let is_integer = kind == Some(FloatKind::BFloat) && has_no_bfloat;
+                let is_float = kind.is_some() && width <= 32 && !is_integer;
                 slots.push(Slot {
                     parts: vec![Part {
                         leaf,
@@ -223,18 +227,6 @@ impl Context<'_> {
             };
             let register = next.ok_or_else(|| LayoutError("so large a shader result".into()))?;
             put(slot, Location::Register(register), &mut layout.result);
-        }
-        let is_unconfirmed = |member: &&Type| match member.float_kind() {
-            Some(FloatKind::Half | FloatKind::BFloat) if !self.target.has(Feature::Insts16) => true,
-            kind => kind == Some(FloatKind::BFloat) && member.is_vector(),
-        };
-        if is_shader
-            && self.abi.narrow_floats == NarrowFloats::Packed
-            && members(ty).iter().any(is_unconfirmed)
-        {
-            layout.doubt = Some(format!(
-                "where a shader returns {ty} after LLVM 22 is unconfirmed"
-            ));
         }
         Ok(())
     }

@@ -154,6 +154,16 @@ impl Target {
         format!("gfx{major}{minor}{stepping:x}")
     }
 
+    /// The architecture of the triples that name this processor: `amdgpu9.0a` for `gfx90a`.
+    pub fn architecture(&self) -> String {
+        let generic = self.name.strip_prefix("gfx");
+        let (major, minor, stepping) = self.version;
+        match generic.and_then(|name| name.strip_suffix("-generic")) {
+            Some(family) => format!("amdgpu{}", family.replace('-', ".")),
+            None => format!("amdgpu{major}.{minor}{stepping:x}"),
+        }
+    }
+
     pub fn processor(&self) -> Processor {
         self.processor
     }

@@ -79,6 +79,11 @@ impl<'a> Checks<'a> {
         checks
     }
 
+    /// Each word that starts a comment as a prefix does.
+    pub fn prefixes(&self) -> impl Iterator<Item = &'a str> {
+        self.by_prefix.keys().copied()
+    }
+
     /// What one RUN line's prefixes record.
     pub fn under(&self, prefixes: &[String]) -> Recording<'a> {
         let lists = prefixes
@@ -153,6 +158,18 @@ impl<'a> Recording<'a> {
             [block] => Ok(block),
             [_, second, ..] => Err(incomplete(second[0].line, "the function is labelled twice")),
         }
+    }
+
+    /// The names of the functions that have a label.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        self.blocks.keys().map(String::as_str)
+    }
+
+    /// The line and the pattern of each directive of a function, whether or not they are complete.
+    pub fn patterns(&self, name: &str) -> Vec<(u32, &'a str)> {
+        let blocks = (self.blocks.get(name)).or_else(|| self.blocks.get(&format!(".L{name}")));
+        let directives = blocks.into_iter().flatten().flatten();
+        directives.map(|it| (it.line, it.pattern)).collect()
     }
 
     /// The recorded assembly of the function that is defined at `line`.

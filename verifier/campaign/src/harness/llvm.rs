@@ -1,13 +1,12 @@
 //! The targets that drive a real `llc` or `opt`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
 use negzero_check::{Compiler, Error, Flags, Prover, Settings, Toolchain};
-use negzero_triage::known::{List, Status};
-use negzero_triage::{Cause, diagnose, reduce};
+use negzero_triage::known::{List, Matcher};
+use negzero_triage::{Lead, unravel};
 
 use super::{Failure, refuse, settings};
 use crate::configurations::{configurations, generator};
@@ -19,7 +18,7 @@ use crate::store::Configuration;
 pub struct Llc(Driver);
 
 impl Llc {
-    /// Opens `llc`, and runs the reproducers of the known bugs.
+    /// Opens `llc`.
     pub fn new(llc: &Path, known: &List) -> Result<Self, Error> {
         Driver::new(Compiler::Llc(Toolchain::open(llc)?), known).map(Llc)
     }
@@ -42,7 +41,7 @@ impl Llc {
 pub struct Opt(Driver);
 
 impl Opt {
-    /// Opens `opt`, and runs the reproducers of the known bugs.
+    /// Opens `opt`.
     pub fn new(opt: &Path, known: &List) -> Result<Self, Error> {
         Driver::new(Compiler::Opt(Toolchain::open_opt(opt, None)?), known).map(Opt)
     }
@@ -77,7 +76,7 @@ fn from_environment<T>(tool: &str, open: fn(&Path, &List) -> Result<T, Error>) -
 struct Driver {
     compiler: Compiler,
     configurations: Vec<(Configuration, Generator)>,
-    known: BTreeSet<Cause>,
+    known: Matcher,
     settings: Settings,
 }
 
@@ -92,20 +91,12 @@ impl Driver {
             );
             (configuration, generator)
         };
-        let live = |status| match status {
-            Status::Live(causes) => causes,
-            _ => Vec::new(),
-        };
         Ok(Driver {
             configurations: configurations(&compiler, &[], &[], &Flags::default())?
                 .into_iter()
                 .map(with_generator)
                 .collect(),
-            known: known
-                .rerun(&compiler, &Settings::default())
-                .into_iter()
-                .flat_map(live)
-                .collect(),
+            known: Matcher::new(known.clone(), false, Some(&compiler), &settings),
             compiler,
             settings,
         })
@@ -117,21 +108,30 @@ impl Driver {
             &self.configurations[usize::from(choice) % self.configurations.len()];
         let decide = |function: &negzero_ir::Function| {
             let checks = configuration.compile(&self.compiler, std::slice::from_ref(function));
-            checks.unwrap_or_else(|error| refuse(&error))[0].decide(&self.settings)
+            let check = checks.unwrap_or_else(|error| refuse(&error)).swap_remove(0);
+            let record = check.decide(&self.settings);
+            (check, record)
         };
         let function = generator.draw(&mut Unstructured::new(bytes)).function;
-        let record = decide(&function);
+        let (check, record) = decide(&function);
         let Some(failure) = negzero_triage::Failure::of(&function, &record) else {
             return Ok(());
         };
-        let setup = configuration.setup(&self.compiler);
-        let reduced = reduce(&setup, &failure);
-        if self.known.contains(&diagnose(&setup, &reduced).cause) {
-            return Ok(());
+        let whole = Lead::whole(&configuration.setup(&self.compiler), &check, failure);
+        let mut new = None;
+        if self.known.find(&whole).is_none() {
+            unravel(&whole, |lead| {
+                let found = self.known.find(lead);
+                new = found.is_none().then(|| lead.failure.function.clone());
+                Some(found?.inputs)
+            });
         }
-        Err(match decide(&reduced.function) {
+        let Some(reduced) = new else {
+            return Ok(());
+        };
+        Err(match decide(&reduced).1 {
             small if small.verdict.is_wrong() => {
-                Failure::new(&self.compiler, configuration, &reduced.function, &small)
+                Failure::new(&self.compiler, configuration, &reduced, &small)
             }
             _ => Failure::new(&self.compiler, configuration, &function, &record),
         })

@@ -34,7 +34,7 @@ impl Failure {
         record: &Record,
     ) -> Self {
         let command = configuration.setup(compiler).command("failure.ll");
-        Failure(reproducer(&command, record, &function.to_string()))
+        Failure(reproducer(&command, record, &compiler.print(function)))
     }
 }
 

@@ -6,9 +6,11 @@
 
 mod backoff;
 mod job;
+mod ledger;
 mod originals;
 mod schedule;
 mod tally;
+mod trace;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
@@ -20,22 +22,15 @@ use std::time::{Duration, Instant};
 use negzero_check::{Compiler, Flags, Prover, Settings};
 use negzero_ir::{Function, print_module};
 use negzero_llvm::Tool;
-use negzero_triage::known;
+use negzero_triage::known::{List, Matcher};
 
 use crate::configurations::configurations;
 use crate::generate::Weights;
-use crate::store::{
-    Campaign, Entry, KnownBug, Limit, Plan, Results, Run, Shard, StoreError, Writer,
-};
+use crate::store::{Campaign, Entry, KnownBug, Limit, Plan, Results, Run, Shard, StoreError};
 use job::{Jobs, Outcome};
+use ledger::Ledger;
 
 pub(crate) use schedule::rank;
-
-/// How much work a kill may cost. It never costs a finding.
-const CHECKPOINT: Duration = Duration::from_secs(2);
-
-/// The most cases that are kept although they did not fail again.
-const MOST_UNCONFIRMED: u64 = 100;
 
 /// What a campaign is to do.
 #[derive(Clone, Debug)]
@@ -61,8 +56,15 @@ pub struct Options {
     pub weights: Weights,
     /// Functions of which some cases are mutants.
     pub originals: Vec<Function>,
-    /// Listed bugs, to be stored with the results.
+    /// Bugs to be stored with the results. Any finding with the cause of one counts as known, so
+    /// prefer `list`.
     pub known: Vec<KnownBug>,
+    /// Known bugs. A failure that they explain is not new.
+    pub list: Option<List>,
+    /// Whether their reproducers are run at the end even if no case has failed.
+    pub rechecks: bool,
+    /// Whether NaNs are held to the payloads that the LangRef lists.
+    pub limits_nan_payloads: bool,
     /// How each case is decided.
     pub settings: Settings,
     /// The number of threads.
@@ -86,6 +88,9 @@ impl Options {
             weights: Weights::default(),
             originals: Vec::new(),
             known: Vec::new(),
+            list: None,
+            rechecks: false,
+            limits_nan_payloads: false,
             settings,
             jobs: NonZeroUsize::MIN,
         }
@@ -93,7 +98,17 @@ impl Options {
 
     /// The size and the age of the tool, which tell a rebuilt one from the last of the same version.
     fn build(&self) -> Option<String> {
-        let name = match &self.compiler {
+        let compilers = [self.compiler.clone()]
+            .into_iter()
+            .chain(self.compiler.baseline());
+        let builds = compilers
+            .map(|it| Self::build_of(&it))
+            .collect::<Option<Vec<_>>>()?;
+        Some(builds.join(", against "))
+    }
+
+    fn build_of(compiler: &Compiler) -> Option<String> {
+        let name = match compiler {
             Compiler::Llc(toolchain) => toolchain.path(Tool::Llc),
             Compiler::Opt(toolchain) => toolchain.path(Tool::Opt),
             _ => return None,
@@ -113,15 +128,36 @@ impl Options {
         ))
     }
 
+    /// The same options, with tools that stop within one timeout of the time limit. `spent` seconds
+    /// of it were used before `start`.
+    fn ending_in_time(&self, start: Instant, spent: f64) -> Options {
+        let mut options = self.clone();
+        if let (Limit::Seconds(limit), Compiler::Llc(tools) | Compiler::Opt(tools)) =
+            (self.limit, &mut options.compiler)
+            && let Ok(left) = Duration::try_from_secs_f64((limit as f64 - spent).max(0.0))
+            && let Some(end) = start.checked_add(left)
+        {
+            *tools = tools.clone().with_time_limit(end);
+        }
+        options
+    }
+
     fn plan(&self) -> Result<Plan, Error> {
         let originals = (!self.originals.is_empty()).then(|| {
             let mut hasher = DefaultHasher::new();
             print_module(&self.originals).hash(&mut hasher);
             format!("{:016x}", hasher.finish())
         });
+        let mut compiler = self.compiler.name();
+        if let Some(baseline) = self.compiler.baseline() {
+            compiler += &format!(" against {}", baseline.name());
+        }
+        if self.limits_nan_payloads {
+            compiler += ", held to NaN payloads";
+        }
         Ok(Plan {
             negzero: env!("CARGO_PKG_VERSION").to_owned(),
-            compiler: self.compiler.name(),
+            compiler,
             seed: self.seed,
             limit: self.limit,
             configurations: configurations(
@@ -189,21 +225,27 @@ pub fn run(
     let (mut run, mut campaign) = (Run::new("fuzz"), Campaign::new(plan.clone(), options.shard));
     campaign.build = options.build();
     (run.known, run.campaign) = (options.known.clone(), Some(campaign));
-    let (writer, results) = Writer::open(&options.out, run)?;
-    let mut ledger = Ledger {
-        writer,
-        results,
-        saved: Instant::now(),
-    };
+    let mut ledger = Ledger::open(options, run)?;
     let (start, before) = (Instant::now(), ledger.campaign().clone());
     let seconds = || before.seconds + start.elapsed().as_secs_f64();
     let is_late = || matches!(plan.limit, Limit::Seconds(limit) if seconds() >= limit as f64);
-    let jobs = Jobs::new(options, &plan, &originals, &is_late);
+    let options = &options.ending_in_time(start, before.seconds);
+    ledger.resume_list(options);
+    let matcher = |list| Matcher::new(list, false, Some(&options.compiler), &options.settings);
+    let known = options.list.clone().map(matcher);
+    let known_bugs = || {
+        [
+            options.known.clone(),
+            known.iter().flat_map(Matcher::bugs).collect(),
+        ]
+        .concat()
+    };
+    let jobs = Jobs::new(options, &plan, &originals, known.as_ref(), &is_late);
     if before.batches > 0 {
         observe(Event::Resuming(&before))?;
     }
     for entry in &ledger.results.entries {
-        jobs.hold(entry);
+        jobs.tracer.hold(entry);
         observe(Event::Found(entry))?;
     }
     let batches = schedule::batches(&plan, options.shard)
@@ -212,12 +254,13 @@ pub fn run(
     let take = |outcome: Option<Result<Outcome, negzero_check::Error>>| {
         if let Some(outcome) = outcome {
             ledger.enter(outcome?, |entry| {
-                jobs.hold(entry);
+                jobs.tracer.hold(entry);
                 observe(Event::Found(entry))
             })?;
         }
         ledger.campaign().seconds = seconds();
-        if ledger.saved.elapsed() >= CHECKPOINT {
+        if ledger.is_due() {
+            ledger.results.run.known = known_bugs();
             ledger.save()?;
         }
         Ok::<(), Error>(observe(Event::Progress(ledger.campaign()))?)
@@ -227,79 +270,18 @@ pub fn run(
         .weights
         .steered(&ledger.campaign().statistics.generated);
     ledger.writer.put_json("weights.json", &weights)?;
-    ledger
-        .writer
-        .put_json("known.json", &as_known(&ledger.results.entries))?;
+    let has_met_failure = ledger
+        .results
+        .entries
+        .iter()
+        .any(|it| it.record.verdict.is_wrong());
+    if let Some(known) = &known
+        && (has_met_failure || options.rechecks)
+    {
+        known.recheck();
+    }
+    ledger.results.run.known = known_bugs();
     ledger.results.run.finished = true;
     ledger.save()?;
     Ok(ledger.results)
-}
-
-/// The findings as a list for `--known`.
-fn as_known(entries: &[Entry]) -> known::List {
-    let bug = |Entry {
-                   record, finding, ..
-               }: &Entry| {
-        let finding = finding.as_ref()?;
-        Some(known::Entry::of_finding(finding, record))
-    };
-    let mut list = known::List::default();
-    list.bugs.extend(entries.iter().filter_map(bug));
-    list
-}
-
-/// The folder, and what it is to hold.
-struct Ledger {
-    writer: Writer,
-    results: Results,
-    saved: Instant,
-}
-
-impl Ledger {
-    fn campaign(&mut self) -> &mut Campaign {
-        self.results
-            .run
-            .campaign
-            .as_mut()
-            .expect("the run is a campaign")
-    }
-
-    fn save(&mut self) -> Result<(), StoreError> {
-        self.saved = Instant::now();
-        self.writer.save(&self.results.run)
-    }
-
-    /// Stores and reports a batch's new findings, and counts its cases.
-    fn enter(
-        &mut self,
-        outcome: Outcome,
-        mut report: impl FnMut(&Entry) -> io::Result<()>,
-    ) -> Result<(), Error> {
-        for (entry, text) in outcome.findings {
-            let cause = |entry: &Entry| entry.finding.as_ref().map(|finding| finding.cause.clone());
-            if self
-                .results
-                .entries
-                .iter()
-                .all(|held| cause(held) != cause(&entry))
-            {
-                self.writer.put(&entry.record.origin.file, &text)?;
-                self.writer.append(&entry)?;
-                report(&entry)?;
-                self.results.entries.push(entry);
-            }
-        }
-        if self.campaign().statistics.unconfirmed < MOST_UNCONFIRMED {
-            for (file, text) in &outcome.unconfirmed {
-                self.writer.put(file, text)?;
-            }
-        }
-        let campaign = self.campaign();
-        campaign.batches += 1;
-        campaign.statistics.merge(&outcome.statistics);
-        for summary in outcome.summaries {
-            summary.add_to(&mut campaign.statistics);
-        }
-        Ok(())
-    }
 }

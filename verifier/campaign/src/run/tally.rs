@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use negzero_check::{Check, Lowering, Record, Verdict};
+use negzero_check::{Change, Check, Lowering, Record, Verdict};
 use negzero_isa::{Encoding, ItemKind};
 
 use crate::generate::Case;
@@ -20,6 +20,7 @@ pub(super) struct Summary {
     verdict: Verdict,
     reason: Option<String>,
     is_unjudged: bool,
+    change: Option<Change>,
     opcodes: BTreeSet<String>,
     modifiers: BTreeSet<String>,
 }
@@ -75,6 +76,7 @@ impl Summary {
             verdict: record.verdict,
             reason: record.reason.clone(),
             is_unjudged: record.unjudged.is_some(),
+            change: record.change,
             opcodes,
             modifiers,
         }
@@ -91,6 +93,8 @@ impl Summary {
         statistics.generated.record(&self.case, rare);
         count(&mut statistics.verdicts, self.verdict.to_string());
         statistics.unjudged += u64::from(self.is_unjudged);
+        statistics.old += u64::from(self.change == Some(Change::StillWrong));
+        statistics.fixed += u64::from(self.change == Some(Change::Fixed));
         let reason = self.reason.unwrap_or_default();
         statistics.all_poison += u64::from(reason.contains("poison or undefined on every input"));
         if self.verdict == Verdict::Unsupported {

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::fs::{FlockOperation, flock};
 use serde::Deserialize;
@@ -29,6 +30,12 @@ pub enum StoreError {
     },
     #[error("{} has format {format}, and this negzero reads format {FORMAT}; upgrade it", path.display())]
     Format { path: PathBuf, format: u32 },
+    #[error("{} is cut short: it has {found} of at least {written} records", path.display())]
+    Cut {
+        path: PathBuf,
+        found: u64,
+        written: u64,
+    },
     #[error("{} is not a folder", .0.display())]
     NotFolder(PathBuf),
     #[error("{} holds the results of {command}; remove it, or give another --out", path.display())]
@@ -73,29 +80,44 @@ fn read_run(folder: &Path) -> Result<Option<Run>, StoreError> {
     }
 }
 
-/// The entries, and how many bytes they take. A last line without its end is one whose writer
-/// was stopped, and was never reported.
-fn read_entries(folder: &Path) -> Result<(Vec<Entry>, u64), StoreError> {
+/// The entries of `run`, and how many bytes they take. While a run goes on, a last line without
+/// its end is one whose writer was stopped, and was never reported.
+fn read_entries(folder: &Path, run: &Run) -> Result<(Vec<Entry>, u64), StoreError> {
     let path = folder.join(RECORDS);
     let bytes = fs::read(&path).map_err(at(&path))?;
     let lines = bytes.split_inclusive(|&byte| byte == b'\n');
     let whole = lines.filter(|line| line.ends_with(b"\n"));
-    let entries = whole
-        .clone()
-        .zip(1..)
-        .map(|(json, line)| parse(&path, line, json));
-    Ok((
-        entries.collect::<Result<_, _>>()?,
-        whole.map(|line| line.len() as u64).sum(),
-    ))
+    let entries = (whole.clone().zip(1..)).map(|(json, line)| parse(&path, line, json));
+    let entries: Vec<Entry> = entries.collect::<Result<_, _>>()?;
+    let length: usize = whole.map(<[u8]>::len).sum();
+    let (found, written) = (entries.len() as u64, fewest_records(run));
+    if found < written || run.finished && run.records.is_none() && length < bytes.len() {
+        let written = written.max(found + 1);
+        return Err(StoreError::Cut {
+            path,
+            found,
+            written,
+        });
+    }
+    Ok((entries, length as u64))
+}
+
+/// How many records a run has written at least. Earlier versions did not count them.
+fn fewest_records(run: &Run) -> u64 {
+    let causes = run
+        .campaign
+        .as_ref()
+        .map(|it| it.statistics.causes.len() as u64);
+    run.records.or(causes).unwrap_or(0)
 }
 
 /// Reads a result folder, finished or not.
 pub fn read(folder: impl AsRef<Path>) -> Result<Results, StoreError> {
     let folder = folder.as_ref();
+    let run = read_run(folder)?.ok_or_else(|| StoreError::NotResults(folder.to_owned()))?;
     Ok(Results {
-        run: read_run(folder)?.ok_or_else(|| StoreError::NotResults(folder.to_owned()))?,
-        entries: read_entries(folder)?.0,
+        entries: read_entries(folder, &run)?.0,
+        run,
         folder: folder.to_owned(),
     })
 }
@@ -106,6 +128,7 @@ pub struct Writer {
     folder: PathBuf,
     /// Locked for as long as it is open.
     records: File,
+    count: AtomicU64,
 }
 
 impl Writer {
@@ -128,10 +151,9 @@ impl Writer {
         {
             return Err(StoreError::Busy(folder));
         }
-        let (command, earlier) = read_run(&folder)?
-            .map(|it| (it.command, it.campaign))
-            .unzip();
-        let earlier = earlier.flatten();
+        let earlier = read_run(&folder)?;
+        let command = earlier.as_ref().map(|it| it.command.clone());
+        let earlier = earlier.and_then(|it| Some((it.campaign.clone()?, it)));
         let is_kept = |command: &String| {
             *command != run.command && (run.campaign.is_some() || command == "triage")
         };
@@ -143,7 +165,7 @@ impl Writer {
         }
         let (run, (entries, length)) = match earlier {
             None => (run, (Vec::new(), 0)),
-            Some(earlier) => {
+            Some((earlier, stored)) => {
                 let wanted = run.campaign.as_ref();
                 let difference = wanted.map_or(Some("findings that would be lost"), |it| {
                     it.difference(&earlier)
@@ -155,13 +177,14 @@ impl Writer {
                     });
                 }
                 let campaign = Some(earlier);
-                (Run { campaign, ..run }, read_entries(&folder)?)
+                (Run { campaign, ..run }, read_entries(&folder, &stored)?)
             }
         };
         records.set_len(length).map_err(at(&path))?;
         let writer = Writer {
             folder: folder.clone(),
             records,
+            count: AtomicU64::new(entries.len() as u64),
         };
         writer.save(&run)?;
         Ok((
@@ -180,6 +203,7 @@ impl Writer {
             let mut line = serde_json::to_vec(entry)?;
             line.push(b'\n');
             (&self.records).write_all(&line)?;
+            self.count.fetch_add(1, Ordering::Relaxed);
             entry
                 .finding
                 .as_ref()
@@ -190,7 +214,18 @@ impl Writer {
 
     /// Replaces the description of the run.
     pub fn save(&self, run: &Run) -> Result<(), StoreError> {
-        self.put_json(RUN, run)
+        // The records that it counts must outlast a crash, if it does.
+        self.records
+            .sync_data()
+            .map_err(at(&self.folder.join(RECORDS)))?;
+        let records = Some(self.count.load(Ordering::Relaxed));
+        self.put_json(
+            RUN,
+            &Run {
+                records,
+                ..run.clone()
+            },
+        )
     }
 
     pub(crate) fn put_json(

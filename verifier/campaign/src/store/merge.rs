@@ -96,8 +96,6 @@ fn join(mut parts: Vec<Part>) -> MergedCampaign {
         .findings
         .sort_by_key(|entry| Some(rank(&merged.plan, entry.finding.as_ref()?.case?)));
     let mut causes = BTreeSet::new();
-    merged
-        .findings
-        .retain(|entry| causes.insert(entry.finding.as_ref().map(|finding| finding.cause.clone())));
+    merged.findings.retain(|entry| causes.insert(entry.group()));
     merged
 }

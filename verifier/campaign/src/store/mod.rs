@@ -12,7 +12,7 @@ mod statistics;
 
 use std::path::{Path, PathBuf};
 
-use negzero_check::Record;
+use negzero_check::{Change, Record};
 use serde::{Deserialize, Serialize};
 
 pub use campaign::{Campaign, Configuration, Limit, NotAShard, Plan, Shard};
@@ -36,7 +36,10 @@ pub struct Run {
     pub command: String,
     /// Whether the command came to its end.
     pub finished: bool,
-    /// The bugs that `--known` listed.
+    /// How many lines `records.jsonl` had when this was written. Fewer mean that it is damaged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub records: Option<u64>,
+    /// The bugs that `--known` listed, and of which the run has seen something.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub known: Vec<KnownBug>,
     /// For `fuzz`.
@@ -51,11 +54,23 @@ impl Run {
             format: FORMAT,
             command: command.to_owned(),
             finished: false,
+            records: None,
             known: Vec::new(),
             campaign: None,
         }
     }
 }
+
+/// Whether a finding fails the run, and if not, why not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Standing {
+    New,
+    Known,
+    Fixed,
+}
+
+/// A standing and a cause.
+pub(crate) type Group = (Standing, String);
 
 /// One line of `records.jsonl`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +87,17 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// What a campaign keeps one finding of. A new failure never hides behind a known or a fixed
+    /// one of the same cause.
+    pub(crate) fn group(&self) -> Option<Group> {
+        let standing = match self.record.change {
+            Some(Change::Fixed) => Standing::Fixed,
+            _ if self.record.known.is_some() => Standing::Known,
+            _ => Standing::New,
+        };
+        Some((standing, self.finding.as_ref()?.cause.clone()))
+    }
+
     /// Names the file of a finding of `fuzz` or `triage` in full. A folder may move, so its
     /// records name files within it.
     pub fn locate(&mut self, folder: &Path) {

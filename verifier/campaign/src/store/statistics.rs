@@ -23,6 +23,10 @@ pub struct Statistics {
     pub unconfirmed: u64,
     /// How many failures were skipped because they fell in the bucket of a common cause.
     pub not_reduced: u64,
+    /// How many failures the baseline has too.
+    pub old: u64,
+    /// How many cases only the baseline fails on.
+    pub fixed: u64,
     /// How many cases were unsupported for each reason.
     pub unsupported: BTreeMap<String, u64>,
     /// How many cases reached each opcode, such as `v_fma_f32`.
@@ -59,6 +63,8 @@ impl Statistics {
         self.all_poison += other.all_poison;
         self.unjudged += other.unjudged;
         self.unconfirmed += other.unconfirmed;
+        self.old += other.old;
+        self.fixed += other.fixed;
         self.not_reduced += other.not_reduced;
         self.checking_seconds += other.checking_seconds;
         self.reducing_seconds += other.reducing_seconds;

@@ -5,7 +5,7 @@ use clap::Args;
 use negzero_triage::Setup;
 
 use crate::known::KnownOptions;
-use crate::options::{CodeOptions, OutputOptions, ProverOptions};
+use crate::options::{Baseline, CodeOptions, OutputOptions, ProverOptions};
 use crate::reporter::Reporter;
 use crate::{Status, text};
 
@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   negzero check a.ll --mcpu gfx900,gfx1100
   negzero check a.ll --mcpu gfx1200 --llc llc-22 -- -global-isel
+  negzero check a.ll --mcpu gfx900 --llc build/bin/llc --baseline llc-22
   negzero check a.ll --mcpu fiji --asm a.s --llvm 19";
 
 /// Compile each function and validate the code
@@ -27,6 +28,8 @@ pub struct Check {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
+    baseline: Baseline,
+    #[command(flatten)]
     known: KnownOptions,
     #[command(flatten)]
     prover: ProverOptions,
@@ -36,7 +39,8 @@ impl Check {
     pub fn run(self) -> Result<Status> {
         let settings = self.prover.start()?;
         let (compiler, flags) = (
-            self.code.compiler(&self.prover)?,
+            self.baseline
+                .of(self.code.compiler(&self.prover)?, &self.prover)?,
             self.code.llc_arguments.flags()?,
         );
         let arguments = |check: &negzero_check::Check| {

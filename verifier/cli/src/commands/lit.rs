@@ -4,18 +4,18 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use negzero_check::{Check, Compiler, Input, LitTest};
+use negzero_check::{Check, Compiler, Input, LitTest, Patch};
 use walkdir::WalkDir;
 
 use crate::known::KnownOptions;
-use crate::options::{LlcArguments, OutputOptions, ProverOptions};
+use crate::options::{Baseline, LlcArguments, OutputOptions, ProverOptions};
 use crate::reporter::Reporter;
 use crate::{Status, text};
 
 const EXAMPLES: &str = "\
 Examples:
   negzero lit llvm/test/CodeGen/AMDGPU/fneg-combines.ll
-  negzero lit llvm/test/CodeGen/AMDGPU --llc build/bin/llc
+  negzero lit llvm/test/CodeGen/AMDGPU --llc build/bin/llc --baseline llc-22
   negzero lit llvm/test/CodeGen/AMDGPU --base origin/main";
 
 /// Validate LLVM tests: one check for each RUN line and function
@@ -34,12 +34,14 @@ pub struct Lit {
     #[arg(long, value_name = "N", conflicts_with = "llc")]
     llvm: Option<u32>,
     /// Review a patch: check what changed since this git revision, and fail only on what it broke
-    #[arg(long, value_name = "GITREV")]
+    #[arg(long, value_name = "GITREV", conflicts_with = "baseline")]
     base: Option<String>,
     #[command(flatten)]
     llc_arguments: LlcArguments,
     #[command(flatten)]
     output: OutputOptions,
+    #[command(flatten)]
+    baseline: Baseline,
     #[command(flatten)]
     known: KnownOptions,
     #[command(flatten)]
@@ -52,7 +54,10 @@ impl Lit {
         let toolchain = self
             .llc
             .as_ref()
-            .map(|llc| self.prover.toolchain(llc))
+            .map(|llc| {
+                self.baseline
+                    .beside(self.prover.toolchain(llc)?, &self.prover)
+            })
             .transpose()?;
         let extra = self.llc_arguments.flags()?;
         ensure!(
@@ -70,6 +75,8 @@ impl Lit {
                     .iter()
                     .map(|llc| format!("--llc={}", llc.display())),
             );
+            let baseline = self.baseline.baseline.iter();
+            words.extend(baseline.map(|llc| format!("--baseline={}", llc.display())));
             words.extend(self.llvm.map(|llvm| format!("--llvm={llvm}")));
             [words, self.llc_arguments.words()].concat()
         };
@@ -82,6 +89,11 @@ impl Lit {
                 Some(revision) if input.is_ok() => at_revision(&file, revision)?,
                 _ => None,
             };
+            let edited = input
+                .as_ref()
+                .ok()
+                .filter(|&it| self.base.is_some() && base.as_ref() != Some(it))
+                .cloned();
             let test = match input {
                 Ok(input) if base.as_ref() == Some(&input) => Ok(LitTest::default()),
                 input => input.and_then(|input| prepare(&input)).inspect(|test| {
@@ -98,7 +110,7 @@ impl Lit {
                 }),
             };
             for skipped in test.iter().flat_map(|test| &test.skipped) {
-                reporter.skipped_run_lines += 1;
+                reporter.tally.skipped_run_lines += 1;
                 if self.output.verbose {
                     let message = format!(
                         "{}:{}: RUN line skipped: {}",
@@ -114,12 +126,20 @@ impl Lit {
                 reporter.add(checks)?;
                 continue;
             }
+            let patch = edited
+                .as_ref()
+                .map(|it| Patch::new(base.as_ref(), it, toolchain.is_none()));
             // Where the old text cannot be read, every check counts as new.
-            let base = base.filter(|_| checks.as_ref().is_ok_and(|checks| !checks.is_empty()));
+            let has_checks = checks.as_ref().is_ok_and(|checks| !checks.is_empty());
             let before = base
-                .and_then(|base| prepare(&base).ok())
-                .unwrap_or_default();
-            reporter.review(&before.checks, checks)?;
+                .as_ref()
+                .filter(|_| has_checks)
+                .and_then(|base| prepare(base).ok());
+            reporter.review(
+                &patch.unwrap_or_default(),
+                before.unwrap_or_default().checks,
+                checks,
+            )?;
         }
         reporter.finish()
     }

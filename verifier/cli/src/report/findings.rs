@@ -90,7 +90,8 @@ impl<'a> Findings<'a> {
         let origin = &record.origin;
         let failed_before = self.earlier_checks.contains(&identity(origin))
             || matches!(record.change, Some(Change::StillWrong | Change::Fixed));
-        let is_gone = failed_before && record.verdict.is_right();
+        let is_gone =
+            failed_before && record.verdict.is_right() || record.change == Some(Change::Fixed);
         if !is_gone && !is_failure(record) {
             return None;
         }
@@ -98,9 +99,12 @@ impl<'a> Findings<'a> {
             Some(finding) => finding.cause.clone(),
             None => format!("@{} in {}", origin.function, origin.file),
         };
-        let listed = known.iter().find(|bug| bug.cause.as_ref() == Some(&cause));
+        let by_cause = known.iter().find(|bug| bug.stands_for(&cause));
+        let listed = record.known.as_ref().or(by_cause.map(|bug| &bug.name));
         let mark = if is_gone {
             Mark::Gone
+        } else if record.change == Some(Change::NewlyWrong) && listed.is_none() {
+            Mark::New
         } else if failed_before || listed.is_some() || self.earlier_causes.contains(cause.as_str())
         {
             Mark::Known
@@ -110,6 +114,10 @@ impl<'a> Findings<'a> {
         let fails = !is_gone && listed.is_none() && record.change != Some(Change::StillWrong);
         let group = self.findings.entry((is_gone, cause.clone()));
         let group = group.or_insert_with(|| Finding::new(cause, mark));
+        let is_second = group
+            .example
+            .as_ref()
+            .is_some_and(|it| it.record.known.is_some() != record.known.is_some());
         // What is new about a finding is what its reader must see.
         if group.example.is_none() || mark < group.mark {
             let command = evidence.as_ref().and_then(|it| it.command.clone());
@@ -117,9 +125,14 @@ impl<'a> Findings<'a> {
             (group.mark, group.example) = (mark, Some(entry.clone()));
         }
         group.fails |= fails;
-        group.listed = group.listed.take().or(listed.map(|bug| bug.name.clone()));
+        group.listed = group
+            .listed
+            .take()
+            .or(listed.cloned())
+            .filter(|_| !group.fails);
         let own = &mut group.occurrences;
-        own.cases += occurrences.map_or(1, |it| it.cases);
+        // A campaign counts a cause once, and may have a new and a known finding of it.
+        own.cases += occurrences.map_or(1, |it| if is_second { 0 } else { it.cases });
         match occurrences {
             Some(occurrences) => own.targets.extend(occurrences.targets.iter().cloned()),
             None => own.targets.extend([origin.cpu.clone()]),
@@ -143,7 +156,9 @@ impl<'a> Findings<'a> {
             let mark = if bug.gone { Mark::Gone } else { Mark::Known };
             let group = self.findings.entry((bug.gone, cause.clone()));
             let group = group.or_insert_with(|| Finding::new(cause, mark));
-            group.listed.get_or_insert(bug.name.clone());
+            if !group.fails {
+                group.listed.get_or_insert(bug.name.clone());
+            }
         }
         let mut findings: Vec<_> = self.findings.into_values().collect();
         findings.sort_by_key(|it| (it.mark, std::cmp::Reverse(it.occurrences.cases)));

@@ -8,7 +8,7 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
-use negzero_semantics::{CaveatKind, Refinement, Rule, Subject};
+use negzero_semantics::{CaveatKind, Exemptions, Refinement, Rule, Subject, Unsupported};
 use negzero_term::{Kind, Term, UnknownId};
 
 use super::budget::{Effort, MORE_SAMPLES, MOST_ROUNDS, Stage};
@@ -27,7 +27,21 @@ const UNBOUNDED: &str = "the results differ where the IR's flags leave them with
 
 /// Decides whether the IR allows all that the other side of `subject` computes.
 pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
-    let problem = match subject.refinement(None) {
+    decide_refinement(subject.refinement(None), settings)
+}
+
+/// An input on which `subject` is wrong although the `exemptions` do not cover it, if one is found.
+/// The replay shows the exempt scalars as poison.
+pub fn counterexample_beyond(
+    subject: &Subject,
+    exemptions: &Exemptions,
+    settings: &Settings,
+) -> Option<Replay> {
+    decide_refinement(subject.refinement_beyond(exemptions, None), settings).counterexample
+}
+
+fn decide_refinement(problem: Result<Refinement, Unsupported>, settings: &Settings) -> Decision {
+    let problem = match problem {
         Ok(problem) => problem,
         Err(unsupported) => {
             return Decision {

@@ -25,6 +25,6 @@ mod settings;
 pub mod solver;
 
 pub use decision::{Decision, Method, Verdict};
-pub use ladder::decide;
-pub use replay::replay;
+pub use ladder::{counterexample_beyond, decide};
+pub use replay::{replay, replay_beyond};
 pub use settings::{Prover, Settings};

@@ -1,6 +1,6 @@
 //! Runs both sides on an input that a user gives, and judges the result.
 
-use negzero_semantics::{Refinement, Subject};
+use negzero_semantics::{Exemptions, Refinement, Subject};
 use negzero_term::Kind;
 
 use super::budget::Effort;
@@ -16,12 +16,22 @@ pub fn replay(
     witness: &Witness,
     settings: &Settings,
 ) -> Result<Replay, ReplayError> {
+    replay_beyond(subject, &Exemptions::default(), witness, settings)
+}
+
+/// The same, where the IR is taken to allow what the `exemptions` cover.
+pub fn replay_beyond(
+    subject: &Subject,
+    exemptions: &Exemptions,
+    witness: &Witness,
+    settings: &Settings,
+) -> Result<Replay, ReplayError> {
     let arguments = witness.arguments(subject.function)?;
     let on = |problem: &Refinement| legal_inputs(problem, witness, &arguments, settings);
-    let mut problem = subject.refinement(None)?;
+    let mut problem = subject.refinement_beyond(exemptions, None)?;
     let mut inputs = on(&problem)?;
     if inputs.satisfies(&problem.graph, problem.unroll_limit()) {
-        problem = subject.refinement(Some(&arguments))?;
+        problem = subject.refinement_beyond(exemptions, Some(&arguments))?;
         inputs = on(&problem)?;
     }
     let everything: Vec<usize> = (0..problem.observations.len()).collect();

@@ -188,7 +188,14 @@ impl Interpreter<'_> {
             false => g.or(lane.may_signal(g, from), g.is_signalling(from, raw)),
         };
         let signalling = g.any(operands.iter().zip(&raw).map(may_signal));
-        let bits = self.any_nan(to, number, signalling);
+        let bits = if self.limits_payloads() {
+            let mut sources = Vec::from_iter(operands.iter().map(|lane| lane.bits));
+            let dropped = Vec::from_iter(raw.into_iter().filter(|raw| !sources.contains(raw)));
+            sources.extend(dropped);
+            self.propagated_nan((from, to), number, &sources)
+        } else {
+            self.any_nan(to, number, signalling)
+        };
         Lane {
             bits,
             poison,

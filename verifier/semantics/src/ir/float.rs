@@ -119,7 +119,12 @@ impl Interpreter<'_> {
         );
         let number = self.free_zero(format, number);
         let poison = g.or(lane.poison, self.excluded(format, lane.bits));
-        let bits = self.any_nan(format, number, signalling);
+        let bits = if self.limits_payloads() {
+            let fraction = g.extract(lane.bits, 0, format.fraction_bits());
+            self.nan_with(format, number, fraction, signalling)
+        } else {
+            self.any_nan(format, number, signalling)
+        };
         // Equal constants need not come from the same operand. A target that keeps the call is not
         // blamed for what a later pass may do with it.
         if g.value(bits).is_none() && !self.meaning.freedoms.is_target {

@@ -21,6 +21,7 @@ mod justify;
 mod lifetime;
 mod meaning;
 mod moves;
+mod payload;
 mod pointer;
 mod promise;
 mod run;

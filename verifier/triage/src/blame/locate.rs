@@ -9,7 +9,8 @@ use negzero_prove::{Allowed, Replay, Rule, Witness};
 
 use super::range::{Blame, Dump};
 use super::{dumps, generic};
-use crate::setup::{Code, Setup};
+use crate::code::Code;
+use crate::setup::Setup;
 
 /// What comes after the last pass that prints its output.
 const PRINTER: &str = "asm-printer";
@@ -54,7 +55,7 @@ impl Evidence<'_> {
         function: &Function,
         fault: Option<negzero_backend::Fault>,
     ) -> Result<Blame, String> {
-        let Lowering::Code { target, .. } = &self.code.0.lowering else {
+        let Lowering::Code { target, .. } = &self.code.sides.lowering else {
             return Err("there is no machine code".to_owned());
         };
         let ir = self.setup.flags.options().clone();
@@ -84,7 +85,7 @@ impl Evidence<'_> {
             toolchain,
             tool,
             self.setup.llc_arguments(),
-            &function.to_string(),
+            &self.setup.compiler.print(function),
         );
         let changes = changes.map_err(|error| error.to_string())?;
         if changes.is_empty() {
@@ -116,8 +117,8 @@ impl Evidence<'_> {
     }
 
     fn read_machine(&self, text: &str) -> Option<Output> {
-        let source = &self.code.0.function;
-        let Lowering::Code { target, layout, .. } = &self.code.0.lowering else {
+        let source = &self.code.sides.function;
+        let Lowering::Code { target, layout, .. } = &self.code.sides.lowering else {
             return None;
         };
         let machine = mir::Function {
@@ -188,7 +189,7 @@ impl Evidence<'_> {
                     Allowed::No => {
                         let own = self
                             .code
-                            .against_ir(stage.0.function)
+                            .against_ir(stage.sides.function)
                             .replay(witness)
                             .ok()?;
                         matches!(own.allowed, Allowed::Yes(_)).then_some(true)
@@ -197,7 +198,7 @@ impl Evidence<'_> {
             }
             Output::Machine(output) => {
                 let mut stage = self.code.clone();
-                if let Lowering::Code { program, .. } = &mut stage.0.lowering {
+                if let Lowering::Code { program, .. } = &mut stage.sides.lowering {
                     program.items = output.items;
                 }
                 let replay = stage.replay(witness).ok()?;

@@ -46,9 +46,8 @@ impl Blame {
     }
 
     /// The pass as a cause names it. The end of a range depends on the target, so only its start
-    /// is used. The start depends on the operations, so a bug pattern, which affects any
-    /// operation, is attributed to the instruction selector if that is in the range.
-    pub(crate) fn key(&self, matches_bug_pattern: bool) -> String {
+    /// is used.
+    pub(crate) fn key(&self) -> String {
         // IR cannot be checked once a kernel's arguments are lowered to loads. A range therefore
         // often starts at that lowering, although it is not at fault.
         let passes = self.passes();
@@ -56,9 +55,7 @@ impl Blame {
             .iter()
             .find(|pass| SELECTORS.contains(&pass.as_str()));
         let first = match passes.first() {
-            Some(first) if matches_bug_pattern || first == KERNEL_ARGUMENTS => {
-                selector.or(Some(first))
-            }
+            Some(first) if first == KERNEL_ARGUMENTS => selector.or(Some(first)),
             first => first,
         };
         first.map_or("unknown pass".to_owned(), |pass| {

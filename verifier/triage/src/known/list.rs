@@ -5,15 +5,20 @@ use std::{fs, io};
 
 use negzero_check::{Compiler, Flags, Record, Verdict};
 use negzero_ir::{Function, parse_module};
+use negzero_llvm::is_hang;
 use negzero_prove::{Allowed, Settings, Witness};
 use rayon::prelude::*;
+use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Evidence;
 use crate::cause::Cause;
+use crate::code::SAMPLING;
 use crate::diagnose::diagnose;
 use crate::failure::{Failure, Finding, Symptom};
 use crate::reduce::{reduce, size};
-use crate::setup::Setup;
+use crate::setup::{REPRESENTATIVE_CPUS, Setup};
+use crate::unravel::Lead;
 
 const FORMAT: u32 = 1;
 
@@ -44,6 +49,9 @@ pub struct Entry {
     /// The input that shows it; none where the compiler fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub witness: Option<Witness>,
+    /// How it failed when it was listed. Without it, less can be told to be this bug.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
 }
 
 /// What running an entry's reproducer shows.
@@ -93,17 +101,40 @@ impl List {
 
     /// Replaces the file in one step, so that a failure leaves the old list.
     pub fn save(&self, path: &Path) -> io::Result<()> {
-        let draft = path.with_extension("draft");
+        let draft = path.with_extension(format!("draft-{}", std::process::id()));
         fs::write(&draft, serde_json::to_string_pretty(self)? + "\n")?;
         fs::rename(draft, path)
     }
 
+    /// Adds `entries` to the list in a file, which other processes may be adding to as well. One
+    /// that is there already only gains its evidence.
+    pub fn add_to_file(path: &Path, entries: &[Entry]) -> io::Result<()> {
+        // The file is replaced, and a lock on it would go with the old one. Its folder stays.
+        let path = &path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = fs::File::open(path.parent().unwrap_or(path))?;
+        flock(&folder, FlockOperation::LockExclusive)?;
+        let mut list = if path.exists() {
+            List::load(path)?
+        } else {
+            List::default()
+        };
+        for entry in entries {
+            let is_same = |it: &&mut Entry| {
+                (&it.cpu, &it.flags, &it.ir, &it.witness)
+                    == (&entry.cpu, &entry.flags, &entry.ir, &entry.witness)
+                    && (it.evidence.is_none() || it.evidence == entry.evidence)
+            };
+            match list.bugs.iter_mut().find(is_same) {
+                Some(listed) => listed.evidence.clone_from(&entry.evidence),
+                None => list.bugs.push(entry.clone()),
+            }
+        }
+        list.save(path)
+    }
+
     /// What reports call the entry at this position.
     pub fn name(&self, position: usize) -> String {
-        match self.bugs[position].note.as_str() {
-            "" => format!("bug {}", position + 1),
-            note => note.to_owned(),
-        }
+        self.bugs[position].name(position)
     }
 
     /// Runs each reproducer with `compiler`, on the entry's own processor and flags.
@@ -131,6 +162,7 @@ impl Entry {
                 .map(str::to_owned)
                 .collect(),
             witness: failure.replay().map(|replay| replay.witness.clone()),
+            evidence: None,
         }
     }
 
@@ -142,6 +174,14 @@ impl Entry {
             flags: record.origin.flags.clone(),
             ir: finding.reproducer.lines().map(str::to_owned).collect(),
             witness: record.counterexample.as_ref().map(|it| it.witness.clone()),
+            evidence: None,
+        }
+    }
+
+    pub(super) fn name(&self, position: usize) -> String {
+        match self.note.as_str() {
+            "" => format!("bug {}", position + 1),
+            note => note.to_owned(),
         }
     }
 
@@ -160,36 +200,32 @@ impl Entry {
         flags.map_err(|error| error.to_string())
     }
 
-    fn rerun(&self, compiler: &Compiler, settings: &Settings) -> Result<Status, String> {
-        let setup = Setup {
-            compiler: compiler.clone(),
+    /// How the entry is compiled, by `compiler` alone.
+    pub(super) fn setup(&self, compiler: &Compiler) -> Result<Setup, String> {
+        Ok(Setup {
+            compiler: compiler.without_baseline(),
             cpu: self.cpu.clone(),
             flags: self.llc_flags()?,
-        };
+        })
+    }
+
+    /// Compiles the reproducer, and gives its failure: on the entry's witness, if it is wrong there.
+    pub(super) fn reproduce(
+        &self,
+        setup: &Setup,
+        settings: &Settings,
+    ) -> Result<Option<Lead>, String> {
         let function = self.function()?;
         let checks = setup.checks(std::slice::from_ref(&function));
         let check = checks.map_err(|error| error.to_string())?.swap_remove(0);
-        let live = |failure: Failure| {
-            let reduced = reduce(&setup, &failure);
-            let mut causes = vec![diagnose(&setup, &reduced).cause];
-            // A finding is reduced already, but from its stored input it may reach a plainer form.
-            let (own, new) = (&failure.function, &reduced.function);
-            if size(own) <= MOST_IN_A_FINDING && own.to_string() != new.to_string() {
-                causes.push(diagnose(&setup, &failure).cause);
-                causes.dedup();
-            }
-            Status::Live(causes)
-        };
-
+        let lead = |failure| Lead::whole(setup, &check, failure);
         if let (Some(witness), Some(sides)) = (&self.witness, check.sides()) {
             let replay = negzero_prove::replay(&sides.subject(), witness, settings);
             let replay = replay.map_err(|error| error.to_string())?;
             match replay.allowed {
                 Allowed::No => {
-                    return Ok(live(Failure {
-                        function,
-                        symptom: Symptom::Wrong(replay.into()),
-                    }));
+                    let symptom = Symptom::Wrong(replay.into());
+                    return Ok(Some(lead(Failure { function, symptom })));
                 }
                 Allowed::Unknown(reason) => return Err(reason),
                 Allowed::Yes(_) | Allowed::Undefined => {}
@@ -201,11 +237,57 @@ impl Entry {
             (Verdict::Miscompile, false) => {
                 Err("it now compiles, to code that is wrong".to_owned())
             }
+            // The choices in a witness of `opt` move with its output.
+            (Verdict::Miscompile, true) if !setup.is_opt() => {
+                Err("it is right on its witness now, and wrong on another input".to_owned())
+            }
             (Verdict::Error, true) => Err(record.reason.unwrap_or_default()),
             (Verdict::Unsupported, _) if check.sides().is_none() => {
                 Err(record.reason.unwrap_or_default())
             }
-            _ => Ok(Failure::of(&function, &record).map_or(Status::Gone, live)),
+            _ => Ok(Failure::of(&function, &record).map(lead)),
         }
+    }
+
+    /// Notes in the evidence on which processors the reproducer does not fail, so that the bug is
+    /// new if it spreads to them.
+    pub(super) fn survey(&mut self, compiler: &Compiler) {
+        let (Ok(own), Ok(function)) = (self.setup(compiler), self.function()) else {
+            return;
+        };
+        let is_right = |cpu: &&str| {
+            let checks = own
+                .on(cpu, &Flags::default())
+                .checks(std::slice::from_ref(&function));
+            let witness = self.witness.as_ref();
+            checks.is_ok_and(|checks| {
+                checks[0].sides().is_some()
+                    && witness.is_none_or(|it| checks[0].refute(it, &SAMPLING).is_none())
+            })
+        };
+        let may_hang = |it: &Evidence| it.error.as_deref().is_some_and(is_hang);
+        if self.evidence.as_ref().is_some_and(|it| !may_hang(it)) {
+            let others = REPRESENTATIVE_CPUS
+                .into_par_iter()
+                .filter(|cpu| *cpu != self.cpu);
+            let right_on = others.filter(is_right).map(str::to_owned).collect();
+            self.evidence.get_or_insert_default().right_on = right_on;
+        }
+    }
+
+    fn rerun(&self, compiler: &Compiler, settings: &Settings) -> Result<Status, String> {
+        let setup = self.setup(compiler)?;
+        let Some(Lead { failure, .. }) = self.reproduce(&setup, settings)? else {
+            return Ok(Status::Gone);
+        };
+        let reduced = reduce(&setup, &failure);
+        let mut causes = vec![diagnose(&setup, &reduced).cause];
+        // A finding is reduced already, but from its stored input it may reach a plainer form.
+        let (own, new) = (&failure.function, &reduced.function);
+        if size(own) <= MOST_IN_A_FINDING && own.to_string() != new.to_string() {
+            causes.push(diagnose(&setup, &failure).cause);
+            causes.dedup();
+        }
+        Ok(Status::Live(causes))
     }
 }

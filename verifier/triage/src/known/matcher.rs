@@ -1,34 +1,40 @@
-//! Decides which failures of a run are listed bugs.
+//! Decides which failures of a run are listed bugs, and lists new ones.
 
-use negzero_check::{Check, Compiler, Record, Settings};
-use negzero_ir::Function;
-use negzero_prove::Allowed;
+use negzero_check::{Check, Compiler, Record, Settings, Verdict};
+use rayon::prelude::*;
 
-use super::list::{Entry, List, Status};
+use super::evidence::Evidence;
+use super::list::{Entry, List};
+use super::listed::{Listed, Seen};
 use super::outcome::KnownBug;
-use crate::cause::Cause;
 use crate::diagnose::diagnose;
-use crate::failure::{Failure, Finding, Symptom};
-use crate::reduce::reduce;
+use crate::failure::{Failure, Finding};
+use crate::input_class::InputClass;
+use crate::search::Bug;
 use crate::setup::Setup;
+use crate::unravel::{Lead, unravel};
 
 /// A list of known bugs, and what this run has seen of each.
+#[derive(Debug)]
 pub struct Matcher {
     /// Whether new bugs are added to the list.
     accepts: bool,
-    list: List,
-    /// One for each entry.
-    states: Vec<State>,
+    bugs: Vec<Listed>,
     listed_before: usize,
     /// None for code that cannot be compiled again. Only the very same function then matches.
     compiler: Option<Compiler>,
     settings: Settings,
 }
 
-enum State {
-    Rerun(Status),
-    /// A check of this run is the entry's own function, and fails as the entry says.
-    ExactMatch,
+/// A listed bug that explains a failure.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Match {
+    position: usize,
+    /// What reports call it.
+    pub name: String,
+    /// The inputs that it accounts for.
+    pub inputs: InputClass,
 }
 
 /// Something about a listed bug that the list's owner should be told.
@@ -43,7 +49,7 @@ pub enum Update {
 }
 
 impl Matcher {
-    /// Runs the list's reproducers with `compiler`. If `accepts`, new bugs are added to the list.
+    /// A matcher that has compiled nothing yet. If `accepts`, new bugs are added to the list.
     pub fn new(
         list: List,
         accepts: bool,
@@ -51,172 +57,179 @@ impl Matcher {
         settings: &Settings,
     ) -> Self {
         let compiler = compiler.filter(|it| !matches!(it, Compiler::Assembly { .. }));
-        let statuses = match compiler {
-            Some(compiler) => list.rerun(compiler, settings),
-            None => vec![
-                Status::Unchecked("no check of this run is its function".to_owned());
-                list.bugs.len()
-            ],
-        };
         Matcher {
             accepts,
             listed_before: list.bugs.len(),
-            list,
-            states: statuses.into_iter().map(State::Rerun).collect(),
+            bugs: list.bugs.into_iter().map(Listed::new).collect(),
             compiler: compiler.cloned(),
             settings: settings.clone(),
         }
     }
 
     /// The list, with any bugs that were added.
-    pub fn list(&self) -> &List {
-        &self.list
+    pub fn list(&self) -> List {
+        let mut list = List::default();
+        list.bugs
+            .extend(self.bugs.iter().map(|it| it.entry.clone()));
+        list
     }
 
-    /// The name of the listed bug with this cause. If new bugs are accepted, it is added first.
-    pub fn name_of(&mut self, setup: &Setup, reduced: &Failure, cause: &Cause) -> Option<String> {
-        let has_cause =
-            |it: &State| matches!(it, State::Rerun(Status::Live(own)) if own.contains(cause));
-        let position = self.states.iter().position(has_cause).or_else(|| {
-            let entry = Entry::new(setup, reduced, cause.to_string());
-            self.accept(entry, State::Rerun(Status::Live(vec![cause.clone()])))
-        });
-        position.map(|position| self.list.name(position))
+    fn name(&self, position: usize) -> String {
+        self.bugs[position].entry.name(position)
     }
 
-    /// For a failing check, its finding and the name of the listed bug that it matches.
-    pub fn examine(&mut self, check: &Check, record: &Record) -> (Option<Finding>, Option<String>) {
-        let name = &check.origin.function;
-        let is_mentioned = |entry: &Entry| {
-            entry.cpu == check.origin.cpu && entry.ir.iter().any(|line| line.contains(name))
-        };
-        let matters = record.verdict.is_wrong() || self.list.bugs.iter().any(is_mentioned);
-        let Some(function) = check.function().filter(|_| matters) else {
-            return (None, None);
-        };
-        let setup = Setup::of(
-            self.compiler.as_ref().unwrap_or(&Compiler::BuiltIn(None)),
-            check,
-        );
-        let same = self.exact_match(&setup, function, check, record);
-        let Some(failure) = Failure::of(function, record) else {
-            return (None, None);
-        };
-        let finding = |cause: String, function: &Function| Finding {
-            cause,
-            reproducer: function.to_string(),
-            command: setup.command(&check.origin.file),
-            case: None,
-        };
-        if same.is_none() && self.compiler.is_some() {
-            let reduced = reduce(&setup, &failure);
-            // A function that fails only within its file has no cause, and is listed unreduced.
-            if setup.fails_again(&reduced) {
-                let cause = diagnose(&setup, &reduced).cause;
-                let name = self.name_of(&setup, &reduced, &cause);
-                return (Some(finding(cause.to_string(), &reduced.function)), name);
-            }
-        }
-        let note = format!("@{name} on {}", setup.cpu);
-        let position =
-            same.or_else(|| self.accept(Entry::new(&setup, &failure, note), State::ExactMatch));
-        let finding = position
-            .and_then(|position| self.cause(position))
-            .map(|cause| finding(cause, function));
-        (finding, position.map(|position| self.list.name(position)))
-    }
-
-    /// The entry whose reproducer is this very check, if the check fails as the entry says.
-    fn exact_match(
-        &mut self,
-        setup: &Setup,
-        function: &Function,
-        check: &Check,
-        record: &Record,
-    ) -> Option<usize> {
-        let symptom = Symptom::Error(String::new());
-        let own = Entry::new(
-            setup,
-            &Failure {
-                function: function.clone(),
-                symptom,
-            },
-            "",
-        );
-        let is_own = |entry: &Entry| {
-            (&entry.cpu, &entry.flags, &entry.ir) == (&own.cpu, &own.flags, &own.ir)
-        };
-        let positions = (0..self.list.bugs.len()).filter(|&at| is_own(&self.list.bugs[at]));
-        let mut positions: Vec<_> = positions.collect();
-        positions.retain(|&position| self.observe(position, check, record) == Some(true));
-        positions.first().copied()
-    }
-
-    /// Whether a check of an entry's own function fails as the entry says, if that can be told.
-    fn observe(&mut self, position: usize, check: &Check, record: &Record) -> Option<bool> {
-        let fails = match (&self.list.bugs[position].witness, check.sides()) {
-            (Some(witness), Some(sides)) => {
-                match negzero_prove::replay(&sides.subject(), witness, &self.settings)
-                    .ok()?
-                    .allowed
-                {
-                    Allowed::Unknown(_) => return None,
-                    allowed => allowed == Allowed::No,
-                }
-            }
-            (Some(_), None) => return None,
-            (None, sides) => sides.is_none() && record.verdict.is_wrong(),
-        };
-        match &mut self.states[position] {
-            State::Rerun(Status::Live(_)) | State::ExactMatch => {}
-            state if fails => *state = State::ExactMatch,
-            state if check.sides().is_some() && !record.verdict.is_wrong() => {
-                *state = State::Rerun(Status::Gone)
-            }
-            _ => {}
-        }
-        Some(fails)
-    }
-
-    fn accept(&mut self, entry: Entry, state: State) -> Option<usize> {
-        self.accepts.then(|| {
-            self.list.bugs.push(entry);
-            self.states.push(state);
-            self.states.len() - 1
+    /// The first listed bug that explains `lead`.
+    pub fn find(&self, lead: &Lead) -> Option<Match> {
+        self.bugs.iter().enumerate().find_map(|(position, bug)| {
+            let inputs = bug.explains(lead, self.compiler.as_ref(), &self.settings)?;
+            Some(Match {
+                position,
+                name: self.name(position),
+                inputs,
+            })
         })
     }
 
-    fn cause(&self, position: usize) -> Option<String> {
-        match &self.states[position] {
-            State::Rerun(Status::Live(causes)) => causes.first().map(Cause::to_string),
-            State::ExactMatch => Some(self.list.name(position)),
-            State::Rerun(_) => None,
+    /// The same, but if new bugs are accepted and there is none, `lead` is listed first.
+    pub fn find_or_accept(&mut self, lead: &Lead, note: impl FnOnce() -> String) -> Option<Match> {
+        let found = self.find(lead);
+        if found.is_some() || !self.accepts {
+            return found;
+        }
+        let (mut entry, evidence) = (
+            Entry::new(&lead.setup, &lead.failure, note()),
+            Evidence::of(lead),
+        );
+        let inputs = evidence.inputs.clone();
+        entry.evidence = Some(evidence);
+        if let Some(compiler) = self.compiler.as_ref().filter(|_| lead.is_reduced) {
+            entry.survey(compiler);
+        }
+        let (position, bug) = (self.bugs.len(), Listed::new(entry));
+        bug.memory().seen = Seen::Live;
+        self.bugs.push(bug);
+        Some(Match {
+            position,
+            name: self.name(position),
+            inputs,
+        })
+    }
+
+    /// Notes the cause of a finding that a listed bug explains, so that reports show them as one.
+    pub fn note_cause(&self, found: &Match, cause: &str) {
+        self.bugs[found.position]
+            .memory()
+            .causes
+            .insert(cause.to_owned());
+    }
+
+    /// For a failure that is reduced already, the name of the listed bug that explains it.
+    pub fn name_of(&mut self, bug: &Bug) -> Option<String> {
+        let lead = Lead::reduced(&bug.setup, bug.reduced.clone()).or(bug.whole.clone())?;
+        let cause = bug.diagnosis.cause.to_string();
+        let found = self.find_or_accept(&lead, || cause.clone())?;
+        self.note_cause(&found, &cause);
+        Some(found.name)
+    }
+
+    /// For a failing check, its finding. Also the name of a listed bug, if such bugs explain all
+    /// that is wrong with it.
+    pub fn examine(&mut self, check: &Check, record: &Record) -> (Option<Finding>, Option<String>) {
+        let Some(function) = check.function() else {
+            return (None, None);
+        };
+        let compiler = self.compiler.as_ref().unwrap_or(&Compiler::BuiltIn(None));
+        let setup = Setup::of(compiler, check);
+        let Some(failure) = Failure::of(function, record) else {
+            let own = self.bugs.iter().filter(|it| it.is(&setup, function));
+            let own = own.filter(|_| record.verdict != Verdict::Unsupported);
+            own.for_each(|it| it.memory().seen = Seen::Gone);
+            return (None, None);
+        };
+        let whole = Lead::whole(&setup, check, failure);
+        let finding = |cause: String, lead: &Lead| Finding {
+            cause,
+            reproducer: setup.compiler.print(&lead.failure.function),
+            command: setup.command(&check.origin.file),
+            case: None,
+        };
+        let (is_compiled, mut answer) = (self.compiler.is_some(), None);
+        let mut take = |matcher: &mut Matcher, lead: &Lead, found: Option<Match>| {
+            let cause = lead
+                .is_reduced
+                .then(|| diagnose(&setup, &lead.failure).cause.to_string());
+            let note = || {
+                cause
+                    .clone()
+                    .unwrap_or(format!("@{} on {}", function.name, setup.cpu))
+            };
+            let found = found.or_else(|| matcher.find_or_accept(lead, note));
+            let name = found.as_ref().map(|it| it.name.clone());
+            let cause = cause.or(name.clone());
+            if let (Some(found), Some(cause)) = (&found, &cause) {
+                matcher.note_cause(found, cause);
+            }
+            if answer.is_none() || name.is_none() {
+                answer = Some((cause.map(|cause| finding(cause, lead)), name));
+            }
+            found.map(|it| it.inputs)
+        };
+        match self.find(&whole) {
+            None if is_compiled => unravel(&whole, |lead| take(self, lead, None)),
+            found => drop(take(self, &whole, found)),
+        }
+        answer.unwrap_or_default()
+    }
+
+    /// Runs each reproducer that has not been run, to see which bugs are gone.
+    pub fn recheck(&self) {
+        if let Some(compiler) = &self.compiler {
+            self.bugs
+                .par_iter()
+                .for_each(|bug| bug.recheck(compiler, &self.settings));
         }
     }
 
-    /// The list as a result folder holds it.
+    /// What accepting changes in the list: the entries that gain evidence, and the new ones.
+    pub fn accepted(&self) -> Vec<Entry> {
+        let (old, new) = self.bugs.split_at(self.listed_before);
+        let upgraded = |bug: &Listed| {
+            let compiler = self.compiler.as_ref()?;
+            let mut entry = bug.with_evidence(compiler, &self.settings)?;
+            entry.survey(compiler);
+            Some(entry)
+        };
+        let mut entries: Vec<_> = old.par_iter().filter_map(upgraded).collect();
+        entries.extend(new.iter().map(|bug| bug.entry.clone()));
+        entries
+    }
+
+    /// The bugs of which this run has seen something, as a result folder holds them.
     pub fn bugs(&self) -> Vec<KnownBug> {
-        let bugs = |(position, state): (usize, &State)| {
-            let name = self.list.name(position);
-            match state {
-                State::Rerun(status) => KnownBug::with_status(name, status),
-                State::ExactMatch => vec![KnownBug::live(name.clone(), name)],
+        let bugs = |(position, bug): (usize, &Listed)| {
+            let (name, memory) = (self.name(position), bug.memory());
+            let live = |cause: &String| KnownBug::by_evidence(name.clone(), cause.clone());
+            match &memory.seen {
+                _ if !memory.causes.is_empty() => memory.causes.iter().map(live).collect(),
+                Seen::Nothing => Vec::new(),
+                Seen::Live => vec![live(&name)],
+                Seen::Gone => vec![KnownBug::not_live(name, None)],
+                Seen::Unchecked(reason) => vec![KnownBug::not_live(name, Some(reason.clone()))],
             }
         };
-        self.states.iter().enumerate().flat_map(bugs).collect()
+        self.bugs.iter().enumerate().flat_map(bugs).collect()
     }
 
     /// The name of each bug that was added, is gone or could not be run, in the list's order.
     pub fn updates(&self) -> impl Iterator<Item = (String, Update)> {
-        let states = self.states.iter().enumerate();
-        states.filter_map(|(position, state)| {
-            let update = match state {
+        self.bugs.iter().enumerate().filter_map(|(position, bug)| {
+            let update = match &bug.memory().seen {
                 _ if position >= self.listed_before => Update::Added,
-                State::Rerun(Status::Gone) => Update::Gone,
-                State::Rerun(Status::Unchecked(reason)) => Update::NotRun(reason.clone()),
-                State::Rerun(Status::Live(_)) | State::ExactMatch => return None,
+                Seen::Gone => Update::Gone,
+                Seen::Unchecked(reason) => Update::NotRun(reason.clone()),
+                Seen::Nothing | Seen::Live => return None,
             };
-            Some((self.list.name(position), update))
+            Some((self.name(position), update))
         })
     }
 }

@@ -12,8 +12,12 @@ use crate::cause::Cause;
 pub struct KnownBug {
     /// Its name in the list.
     pub name: String,
-    /// The cause that its reproducer has now. Findings with this cause are known.
+    /// The cause that it has now. Unless it is matched by evidence, findings with this cause are
+    /// known.
     pub cause: Option<String>,
+    /// Whether the records that it explains say so themselves.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_evidence: bool,
     /// Whether its reproducer passed.
     pub gone: bool,
     /// Why its reproducer could not be run. It then matches no failure.
@@ -27,6 +31,7 @@ impl KnownBug {
         KnownBug {
             name,
             cause: Some(cause),
+            by_evidence: false,
             gone: false,
             unchecked: None,
         }
@@ -42,12 +47,29 @@ impl KnownBug {
             Status::Gone => None,
             Status::Unchecked(reason) => Some(reason.clone()),
         };
-        vec![KnownBug {
+        vec![KnownBug::not_live(name, unchecked)]
+    }
+
+    pub(super) fn not_live(name: String, unchecked: Option<String>) -> Self {
+        KnownBug {
             name,
             cause: None,
+            by_evidence: false,
             gone: unchecked.is_none(),
             unchecked,
-        }]
+        }
+    }
+
+    pub(super) fn by_evidence(name: String, cause: String) -> Self {
+        KnownBug {
+            by_evidence: true,
+            ..KnownBug::live(name, cause)
+        }
+    }
+
+    /// Whether every finding with this cause counts as this bug.
+    pub fn stands_for(&self, cause: &str) -> bool {
+        !self.by_evidence && self.cause.as_deref() == Some(cause)
     }
 
     /// Runs the reproducer of each bug in a list.

@@ -1,16 +1,17 @@
 //! The reduction loop: propose edits, compile them in a batch, and keep the smallest that fails.
 
 use negzero_ir::{Function, Type, ValueId};
+use negzero_llvm::{error_signature, is_hang};
 use negzero_prove::{Allowed, Mismatch, Replay};
 use rustc_hash::FxHashSet;
 
 use super::edit::Edit;
 use super::propose;
 use super::test_case::{TestCase, size};
+use crate::code::Code;
 use crate::failure::{Failure, Symptom, mismatch};
-use crate::message::error_signature;
 use crate::number::constant_of;
-use crate::setup::{Code, NoCode, Setup};
+use crate::setup::{NoCode, Setup};
 use crate::{classify, input};
 
 /// Up to this many instructions, each is tried on its own.
@@ -252,7 +253,7 @@ impl<'a> Reducer<'a> {
         else {
             return None;
         };
-        self.timeouts += u32::from(message.contains("ran for more than"));
+        self.timeouts += u32::from(is_hang(&message));
         matches!(&self.best.symptom, Symptom::Error(first) if error_signature(first) == error_signature(&message)).then(
             || Confirmed {
                 test_case: candidate.test_case.clone(),

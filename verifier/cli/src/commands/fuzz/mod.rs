@@ -10,19 +10,20 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use negzero_campaign::generate::Weights;
 use negzero_campaign::run::{self, Event, Options};
-use negzero_campaign::store::{Entry, KnownBug, Limit, Shard};
-use negzero_check::{Compiler, Input, Prover, Verdict};
+use negzero_campaign::store::{Entry, Limit, Shard};
+use negzero_check::{Change, Compiler, Input, Prover, Record, Verdict};
 use negzero_ir::Function;
 use negzero_triage::known::List;
 
-use crate::options::{CodeOptions, Format, OutputOptions, ProverOptions};
+use crate::known::is_free_to_recheck;
+use crate::options::{Baseline, CodeOptions, Format, OutputOptions, ProverOptions};
 use crate::{Status, text};
 use progress::Progress;
 use summary::summary;
 
 const EXAMPLES: &str = "\
 Examples:
-  negzero fuzz --out run --llc llc-22 --time 600
+  negzero fuzz --out run --llc build/bin/llc --baseline llc-22 --time 600
   negzero fuzz --out run --opt opt-22 --passes instcombine --passes sroa,gvn
   negzero fuzz --out run --inject drop-neg --mcpu gfx900 --cases 500
   negzero fuzz --out shard-0 --llc llc-22 --cases 1000000 --shard 0/4 --known known.json
@@ -38,6 +39,7 @@ const DEFAULT_TIME: u64 = 60;
 #[command(mut_arg("out", |arg| arg.required(true).help("The result folder")))]
 #[command(mut_arg("functions", |arg| arg.requires("mutate").help("Mutate only this function; may be repeated")))]
 #[command(mut_arg("asm", |arg| arg.hide(true)), mut_arg("llvm", |arg| arg.hide(true)))]
+#[command(mut_arg("github", |arg| arg.hide(true)))]
 pub struct Fuzz {
     /// Stop after this many cases, in all shards together
     #[arg(long, value_name = "N", conflicts_with = "time")]
@@ -60,6 +62,9 @@ pub struct Fuzz {
     /// Bugs that do not fail the run, such as the known.json of an earlier run
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
+    /// Run every reproducer in that list even if no case fails, and report the bugs that are gone
+    #[arg(long, requires = "known")]
+    recheck: bool,
     /// Run this opt in place of a compiler, and check that its output refines its input
     #[arg(long, value_name = "PATH", conflicts_with_all = ["llc", "asm", "inject"])]
     opt: Option<PathBuf>,
@@ -68,6 +73,8 @@ pub struct Fuzz {
     passes: Vec<String>,
     #[command(flatten)]
     code: CodeOptions,
+    #[command(flatten)]
+    baseline: Baseline,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
@@ -104,9 +111,19 @@ impl Fuzz {
         })?;
         let campaign = results.run.campaign.context("the run is not a campaign")?;
         let statistics = &campaign.statistics;
-        let is_new = |entry: &&Entry| listed(entry, &options.known).is_none();
-        let new = results.entries.iter().filter(is_new).count();
-        let summary = summary(&campaign, results.entries.len(), new, &options.known);
+        let count = |test: fn(&Record) -> bool| {
+            results.entries.iter().filter(|it| test(&it.record)).count()
+        };
+        let (findings, new) = (
+            count(|it| it.verdict.is_wrong()),
+            count(Record::is_new_failure),
+        );
+        let summary = summary(
+            &campaign,
+            findings,
+            self.known.as_ref().map(|_| new),
+            &results.run.known,
+        );
         match self.output.format {
             Format::Text => writeln!(io::stdout(), "{summary}")?,
             Format::Json => writeln!(io::stderr(), "{summary}")?,
@@ -124,7 +141,9 @@ impl Fuzz {
         );
         Ok(match new {
             1.. => Status::Wrong,
-            0 if with(Verdict::Unsupported) == cases || self.output.strict && right < cases => {
+            0 if with(Verdict::Unsupported) == cases
+                || self.output.strict && right + statistics.old < cases =>
+            {
                 Status::Undecided
             }
             0 => Status::Passed,
@@ -141,6 +160,8 @@ impl Fuzz {
             Some(opt) => self.prover.opt(opt)?,
             None => self.code.compiler(&self.prover)?,
         };
+        let compiler = self.baseline.of(compiler, &self.prover)?;
+        ensure!(!self.output.github, "--github is for check, lit and refine");
         if matches!(compiler, Compiler::Assembly { .. }) {
             bail!("fuzz needs a compiler, and cannot take --asm");
         }
@@ -172,8 +193,10 @@ impl Fuzz {
         }
         if let Some(path) = &self.known {
             let list = List::load(path).with_context(|| path.display().to_string())?;
-            options.known = KnownBug::rerun(&list, &options.compiler, &settings);
+            options.list = Some(list);
+            options.rechecks = self.recheck || is_free_to_recheck(&options.compiler);
         }
+        options.limits_nan_payloads = self.output.nan_payloads;
         options.settings = settings;
         // Proofs of right code take most of the time, and find nothing.
         if options.settings.prover == Prover::Auto && !self.output.strict {
@@ -207,7 +230,7 @@ impl Fuzz {
     }
 
     fn finding(&self, entry: &Entry, options: &Options) -> io::Result<String> {
-        let (mut entry, bug) = (entry.clone(), listed(entry, &options.known));
+        let mut entry = entry.clone();
         entry.locate(&options.out);
         entry.evidence = None;
         let Some(finding) = &entry.finding else {
@@ -217,11 +240,18 @@ impl Fuzz {
         };
         if self.output.format == Format::Json {
             let mut json = serde_json::to_value(&entry)?;
-            json["known"] = bug.map(|bug| bug.name.as_str()).into();
+            json["known"] = entry.record.known.clone().into();
             return Ok(json.to_string());
         }
-        if let Some(bug) = bug {
-            return Ok(text::printable(&format!("{:<11} {}", "known", bug.name)));
+        if let Some(name) = &entry.record.known {
+            return Ok(text::printable(&format!("{:<11} {name}", "known")));
+        }
+        if entry.record.change == Some(Change::Fixed) {
+            let heading = format!("{:<11} {}", "fixed", finding.cause);
+            return Ok(text::block(
+                &heading,
+                std::slice::from_ref(&finding.command),
+            ));
         }
         let body = finding
             .reproducer
@@ -248,10 +278,4 @@ fn weights(path: &Path) -> Result<Weights> {
         }
         None => Ok(weights),
     }
-}
-
-/// The listed bug that has a finding's cause.
-fn listed<'a>(entry: &Entry, known: &'a [KnownBug]) -> Option<&'a KnownBug> {
-    let cause = &entry.finding.as_ref()?.cause;
-    known.iter().find(|bug| bug.cause.as_ref() == Some(cause))
 }

@@ -7,7 +7,13 @@ use crate::text::{count, printable};
 /// Past this percentage of unsupported cases, the commonest reason is shown.
 const USUAL_UNSUPPORTED: u64 = 5;
 
-pub fn summary(campaign: &Campaign, findings: usize, new: usize, known: &[KnownBug]) -> String {
+/// With a list of known bugs, `new` counts the findings that it does not explain.
+pub fn summary(
+    campaign: &Campaign,
+    findings: usize,
+    new: Option<usize>,
+    known: &[KnownBug],
+) -> String {
     let statistics = &campaign.statistics;
     let mut lines = Vec::from_iter(known.iter().filter_map(news));
     let counts = statistics.verdicts.iter();
@@ -27,11 +33,14 @@ pub fn summary(campaign: &Campaign, findings: usize, new: usize, known: &[KnownB
         statistics.all_poison,
     ));
     lines.extend(gaps(campaign));
-    let listed = if known.is_empty() {
-        String::new()
-    } else {
-        format!(", {new} new")
-    };
+    if statistics.old + statistics.fixed > 0 {
+        let (old, fixed) = (statistics.old as usize, statistics.fixed);
+        lines.push(format!(
+            "{} as in the baseline; {fixed} of the baseline's are fixed",
+            count(old, "failure")
+        ));
+    }
+    let listed = new.map(|new| format!(", {new} new")).unwrap_or_default();
     lines.push(count(findings, "finding") + &listed);
     Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n")
 }

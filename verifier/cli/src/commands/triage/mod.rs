@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use negzero_campaign::store::{Run, Writer};
-use negzero_check::{Check, Compiler, Input, Settings, Verdict, Witness};
+use negzero_check::{Check, Compiler, Input, Record, Settings, Verdict, Witness};
 use negzero_prove::{Allowed, ReplayError};
 use negzero_triage::{Answer, Bug, ConfirmError, Search, Sliced, Trace, confirm, parse_arguments};
 
@@ -72,6 +72,7 @@ struct Progress {
     paragraphs: Vec<String>,
     answers: Vec<Answered>,
     has_checked: bool,
+    failures: Vec<(Check, Record)>,
     has_doubt: bool,
     /// A failure that cannot be reduced, because there is no IR for it.
     has_bare_failure: bool,
@@ -115,25 +116,34 @@ impl Triage {
         let mut known = self.known.open(Some(blamed), &settings)?;
         let mut has_new = progress.has_bare_failure;
         for (number, bug) in (1..).zip(&search.bugs) {
-            let listed = known.as_mut().and_then(|known| {
-                known
-                    .matcher
-                    .name_of(&bug.setup, &bug.reduced, &bug.diagnosis.cause)
-            });
+            let listed = known.as_mut().and_then(|known| known.matcher.name_of(bug));
             has_new |= listed.is_none();
             let report = self.report(bug, &compilers, &input, &settings)?;
             let answer = progress.answers.iter().find(|it| it.origin == bug.origin);
             self.publish(&folder, number, report, listed, answer)?;
         }
+        // One bug is reported for each cause, and a listed one may stand in front of a new one.
+        for (check, record) in std::mem::take(&mut progress.failures) {
+            if let Some(known) = known.as_mut().filter(|_| !has_new)
+                && known.matcher.examine(&check, &record).1.is_none()
+            {
+                has_new = true;
+                let place = text::origin(&check.origin);
+                self.say(
+                    &mut progress,
+                    format!("{place} also fails in a way that no listed bug explains"),
+                )?;
+            }
+        }
         if search.bugs.is_empty() {
             self.publish_nothing(&folder, &progress)?;
         }
+        known.iter().try_for_each(Known::finish)?;
         (run.known, run.finished) = (
             known.iter().flat_map(|it| it.matcher.bugs()).collect(),
             true,
         );
         folder.save(&run)?;
-        known.iter().try_for_each(Known::finish)?;
         Ok(match progress {
             _ if has_new => Status::Wrong,
             Progress {
@@ -223,6 +233,9 @@ impl Triage {
             self.say(progress, text::block(&heading, &lines))?;
         }
         progress.has_checked |= record.verdict != Verdict::Unsupported;
+        if record.verdict.is_wrong() {
+            progress.failures.push((check.clone(), record.clone()));
+        }
         progress.has_doubt |= !record.verdict.is_right() && !record.verdict.is_wrong();
         progress.has_bare_failure |= record.verdict.is_wrong() && search.function(check).is_none();
         if let Some(Sliced {

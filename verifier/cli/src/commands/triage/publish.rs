@@ -67,6 +67,7 @@ impl Triage {
         let path = |name: &str| place(number, name);
         let origin = &mut report.record.origin;
         (origin.file, origin.line) = (path("reduced.ll"), None);
+        report.record.known.clone_from(&listed);
         let reproducer = bug
             .setup
             .reproducer("reduced.ll", &report.record, &bug.reduced.function);
@@ -89,7 +90,7 @@ impl Triage {
             record: report.record.clone(),
             finding: Some(Finding {
                 cause: bug.diagnosis.cause.to_string(),
-                reproducer: bug.reduced.function.to_string(),
+                reproducer: bug.setup.compiler.print(&bug.reduced.function),
                 command: bug.setup.command(&path("reduced.ll")),
                 case: None,
             }),

@@ -82,7 +82,10 @@ impl Report<'_> {
         let mut parts = vec![
             format!("# [AMDGPU] {title}"),
             format!("For {cpu}, {compiler} {what}."),
-            fenced("llvm", bug.reduced.function.to_string().lines()),
+            fenced(
+                "llvm",
+                bug.setup.compiler.print(&bug.reduced.function).lines(),
+            ),
         ];
         let llc = ["llc".to_owned()].into_iter().chain(setup.llc_arguments());
         let llc = text::shell(llc.chain(["reduced.ll", "-o", "-"].map(str::to_owned)));

@@ -21,12 +21,15 @@ const INCIDENTAL: [&str; 17] = [
     "addrspace",
 ];
 
+/// What is said of a crash that left a backtrace and no message.
+pub(crate) const CRASHED: &str = "it crashed; ";
+
 /// The end of "Cannot select" (SelectionDAG) and "cannot select" (GlobalISel). The opcode follows.
 const NO_PATTERN: &str = "annot select";
 
 /// A compiler's message without the names, numbers and types that vary from case to case.
 /// `fmax` is rewritten to `fmin`, so that a crash on either has one signature.
-pub(crate) fn error_signature(message: &str) -> String {
+pub fn error_signature(message: &str) -> String {
     // What follows `::` in MIR describes a memory access.
     let message = message.split(" :: ").next().unwrap_or(message);
     let words = message.split(|c: char| c.is_whitespace() || "()<>,:;='\"".contains(c));
@@ -57,4 +60,19 @@ pub(crate) fn error_signature(message: &str) -> String {
     kept.join(" ")
         .replace("fmax", "fmin")
         .replace("FMAX", "FMIN")
+}
+
+/// Whether two compilers fail in one way. A build without a crash handler leaves only its signal,
+/// where another names the pass that it crashed in.
+pub fn is_same_error(first: &str, second: &str) -> bool {
+    let is_signal = |message: &str| message.contains(" failed: signal: ");
+    let is_crash = |message: &str| message.contains(CRASHED);
+    error_signature(first) == error_signature(second)
+        || is_signal(first) && is_crash(second)
+        || is_crash(first) && is_signal(second)
+}
+
+/// Whether the message is that of a tool that hung.
+pub fn is_hang(message: &str) -> bool {
+    message.contains(" timed out: ")
 }

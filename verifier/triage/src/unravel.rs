@@ -1,0 +1,145 @@
+//! Takes a failing function apart into its bugs, so that one does not hide another.
+//!
+//! A reduced failure accounts for the inputs of some class. The function is then searched again
+//! outside that class. If the class is every input, the instructions of the reduced function are
+//! cut out, and what is left is checked.
+
+use std::collections::BTreeSet;
+
+use negzero_check::Check;
+use negzero_ir::{Function, ValueAttrs};
+
+use crate::code::Code;
+use crate::failure::{Failure, Symptom};
+use crate::input_class::{InputClass, QUICK};
+use crate::operations::only_moves;
+use crate::reduce::reduce;
+use crate::setup::Setup;
+
+/// The most failures of one function that are reduced.
+const MOST_LEADS: usize = 8;
+
+/// One failure, with its code.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lead {
+    pub setup: Setup,
+    pub failure: Failure,
+    /// If not, this is a whole function, which no reduced one stands for.
+    pub is_reduced: bool,
+    /// Absent where the compiler fails.
+    pub(crate) code: Option<Code>,
+}
+
+impl Lead {
+    /// A failure of `check`, as it is.
+    pub fn whole(setup: &Setup, check: &Check, failure: Failure) -> Lead {
+        Lead {
+            setup: setup.clone(),
+            failure,
+            is_reduced: false,
+            code: Code::of(check),
+        }
+    }
+
+    /// A reduced failure, unless it does not show when its function is compiled on its own.
+    pub fn reduced(setup: &Setup, failure: Failure) -> Option<Lead> {
+        let code = match &failure.symptom {
+            Symptom::Wrong(replay) => {
+                let code = setup.compile_one(&failure.function).ok();
+                Some(code.filter(|code| code.wrong_like(&replay.witness).is_some())?)
+            }
+            Symptom::Error(_) if setup.fails_again(&failure) => None,
+            Symptom::Error(_) => return None,
+        };
+        Some(Lead {
+            setup: setup.clone(),
+            failure,
+            is_reduced: true,
+            code,
+        })
+    }
+
+    /// The inputs on which it fails.
+    pub fn inputs(&self) -> InputClass {
+        match self.code.as_ref().zip(self.failure.replay()) {
+            Some((code, replay)) => InputClass::needed_by(code, replay),
+            None => InputClass::everything(),
+        }
+    }
+
+    pub(crate) fn with_input(&self, replay: negzero_prove::Replay) -> Lead {
+        let mut lead = self.clone();
+        lead.failure.symptom = Symptom::Wrong(replay.into());
+        lead
+    }
+}
+
+/// Calls `take` with each failure of a function, reduced. It answers with the inputs that this
+/// failure accounts for, or with nothing to end the search. If reduced failures do not account for
+/// all that is wrong, its last call is with `whole`.
+pub fn unravel(whole: &Lead, mut take: impl FnMut(&Lead) -> Option<InputClass>) {
+    let (setup, mut rest, mut covered) = (&whole.setup, whole.clone(), InputClass::default());
+    let mut unexplained = whole.clone();
+    for _ in 0..MOST_LEADS {
+        let Some(lead) = Lead::reduced(setup, reduce(setup, &rest.failure)) else {
+            break;
+        };
+        let (Some(inputs), Some(code), Some(replay)) =
+            (take(&lead), &rest.code, rest.failure.replay())
+        else {
+            return;
+        };
+        // Reduction may have slipped to another bug.
+        if !inputs.holds(replay) {
+            break;
+        }
+        let next = if inputs.is_everything() {
+            let function = without(&rest.failure.function, &lead.failure.function);
+            function.and_then(|function| failing(setup, function, &covered))
+        } else {
+            covered.0.extend(inputs.0);
+            code.wrong_outside(&covered, &QUICK)
+                .map(|it| rest.with_input(it))
+        };
+        let Some(next) = next else {
+            return;
+        };
+        if next.failure.function == whole.failure.function {
+            unexplained = next.clone();
+        }
+        rest = next;
+    }
+    take(&unexplained);
+}
+
+/// `function`, with an argument for each result that `reduced` computes too, if there is any.
+/// Reduction keeps the numbers of values.
+fn without(function: &Function, reduced: &Function) -> Option<Function> {
+    let computing = reduced.instructions().filter(|it| !only_moves(it));
+    let mut culprits: BTreeSet<_> = computing.filter_map(|it| it.result).collect();
+    culprits.retain(|&id| id.index() < function.values.len() && function.definition(id).is_some());
+    let mut rest = function.clone();
+    for &id in &culprits {
+        let (ty, name) = (
+            rest.value_type(id).clone(),
+            format!("cut{}", rest.values.len()),
+        );
+        let argument = rest.add_param(ty, name, ValueAttrs::default());
+        rest.replace_uses(id, &argument.into());
+    }
+    rest.remove_dead_code();
+    (!culprits.is_empty()).then_some(rest)
+}
+
+/// The failure of a function outside `covered`, if it has one.
+fn failing(setup: &Setup, function: Function, covered: &InputClass) -> Option<Lead> {
+    let code = setup.compile_one(&function).ok()?;
+    let symptom = Symptom::Wrong(code.wrong_outside(covered, &QUICK)?.into());
+    Some(Lead {
+        setup: setup.clone(),
+        failure: Failure { function, symptom },
+        is_reduced: false,
+        code: Some(code),
+    })
+}
