@@ -25,6 +25,9 @@ pub struct Cause {
     pub operations: BTreeSet<String>,
     /// None where the compiler fails.
     pub kind: Option<Mismatch>,
+    /// Whether it takes a denormal, which tells a fault in flushing from one in the operation.
+    #[serde(default)]
+    pub needs_denormal: bool,
 }
 
 /// Passes with so many jobs that a crash in one says little without the operations.
@@ -42,6 +45,7 @@ impl Cause {
             pass: blame.key(),
             operations: &operations::essential(reduced) | &premises(setup, reduced),
             kind: Some(kind),
+            needs_denormal: false,
         }
     }
 
@@ -65,6 +69,7 @@ impl Cause {
             pass,
             operations,
             kind: None,
+            needs_denormal: false,
         }
     }
 
@@ -77,7 +82,11 @@ impl Cause {
         };
         let present =
             &operations::possible(&failure.function) | &premises(setup, &failure.function);
-        self.kind == Some(kind) && self.operations.is_subset(&present)
+        let is_alike = match self.needs_denormal {
+            true => denormal_modes(&failure.function).next().is_some(),
+            false => self.kind == Some(kind),
+        };
+        is_alike && self.operations.is_subset(&present)
     }
 }
 
@@ -114,7 +123,12 @@ impl fmt::Display for Cause {
         let kind = words_for(self.kind);
         let operations = Vec::from_iter(self.operations.iter().map(String::as_str)).join(", ");
         let from = if operations.is_empty() { "" } else { " from " };
-        write!(f, "{kind}{from}{operations} ({})", self.pass)
+        let input = if self.needs_denormal {
+            " on a denormal"
+        } else {
+            ""
+        };
+        write!(f, "{kind}{from}{operations}{input} ({})", self.pass)
     }
 }
 

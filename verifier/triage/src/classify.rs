@@ -19,6 +19,8 @@ const RUNS: u64 = 5;
 pub(crate) struct Classified {
     pub kind: Mismatch,
     pub replay: Replay,
+    /// Whether the failure needs a denormal, in a mode that may flush it.
+    pub needs_denormal: bool,
 }
 
 /// The denormal modes that a function sets.
@@ -33,15 +35,20 @@ pub(crate) fn of_input(code: &Code, replay: &Replay) -> Classified {
     let values = replay.arguments.iter().chain(&replay.source_trace);
     let scalars = || values.clone().flat_map(|it| &it.scalars);
     let may_flush = denormal_modes(&code.sides.function).next().is_some();
+    let needs_denormal = may_flush && !scalars().any(is_nan) && scalars().any(is_denormal);
     let kind = match mismatch(&replay) {
         Mismatch::Memory => Mismatch::Memory,
         _ if scalars().any(is_nan) => Mismatch::Nan,
         Mismatch::Nan => Mismatch::Value,
         // The size of a flushing error depends on the input, so it does not count as rounding.
-        _ if may_flush && scalars().any(is_denormal) => Mismatch::Value,
+        _ if needs_denormal => Mismatch::Value,
         kind => kind,
     };
-    Classified { kind, replay }
+    Classified {
+        kind,
+        replay,
+        needs_denormal,
+    }
 }
 
 /// The most common class among sampled failing inputs, if any. It depends only on the code.

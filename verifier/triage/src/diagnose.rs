@@ -31,8 +31,10 @@ pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
     let blame = blame::blame(setup, function, code.as_ref(), &replay.witness);
     let classified =
         |code| classify::by_majority(&code).unwrap_or_else(|| classify::of_input(&code, replay));
-    let kind = code.map_or(mismatch(replay), |code| classified(code).kind);
-    let cause = Cause::of_code(setup, &blame, function, kind);
+    let classified = code.map(classified);
+    let kind = classified.as_ref().map_or(mismatch(replay), |it| it.kind);
+    let mut cause = Cause::of_code(setup, &blame, function, kind);
+    cause.needs_denormal = !setup.is_opt() && classified.is_some_and(|it| it.needs_denormal);
     Diagnosis { blame, cause }
 }
 

@@ -101,12 +101,6 @@ pub(crate) fn essential(function: &Function) -> BTreeSet<String> {
     kept.into_iter().map(describe).collect()
 }
 
-/// The families of the [`essential`] operations, whatever their types and operands.
-pub(crate) fn families(function: &Function) -> BTreeSet<String> {
-    let family = |name: String| name.split(' ').next().unwrap_or_default().to_owned();
-    essential(function).into_iter().map(family).collect()
-}
-
 /// Every operation name that a reduced form of the function could have.
 pub(crate) fn possible(function: &Function) -> BTreeSet<String> {
     let constant = function

@@ -9,10 +9,10 @@ use negzero_ir::{Function, Module, salvage_module};
 
 use crate::diagnose::{Diagnosis, investigate};
 use crate::failure::Failure;
+use crate::lead::Lead;
 use crate::reduce::size;
 use crate::setup::Setup;
 use crate::slice::slices;
-use crate::unravel::Lead;
 
 /// The most failing slices of one function that are reduced.
 const MOST_SLICES: usize = 24;

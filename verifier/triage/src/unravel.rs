@@ -6,74 +6,17 @@
 
 use std::collections::BTreeSet;
 
-use negzero_check::Check;
 use negzero_ir::{Function, ValueAttrs};
 
-use crate::code::Code;
 use crate::failure::{Failure, Symptom};
 use crate::input_class::{InputClass, QUICK};
+use crate::lead::Lead;
 use crate::operations::only_moves;
 use crate::reduce::reduce;
 use crate::setup::Setup;
 
 /// The most failures of one function that are reduced.
 const MOST_LEADS: usize = 8;
-
-/// One failure, with its code.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Lead {
-    pub setup: Setup,
-    pub failure: Failure,
-    /// If not, this is a whole function, which no reduced one stands for.
-    pub is_reduced: bool,
-    /// Absent where the compiler fails.
-    pub(crate) code: Option<Code>,
-}
-
-impl Lead {
-    /// A failure of `check`, as it is.
-    pub fn whole(setup: &Setup, check: &Check, failure: Failure) -> Lead {
-        Lead {
-            setup: setup.clone(),
-            failure,
-            is_reduced: false,
-            code: Code::of(check),
-        }
-    }
-
-    /// A reduced failure, unless it does not show when its function is compiled on its own.
-    pub fn reduced(setup: &Setup, failure: Failure) -> Option<Lead> {
-        let code = match &failure.symptom {
-            Symptom::Wrong(replay) => {
-                let code = setup.compile_one(&failure.function).ok();
-                Some(code.filter(|code| code.wrong_like(&replay.witness).is_some())?)
-            }
-            Symptom::Error(_) if setup.fails_again(&failure) => None,
-            Symptom::Error(_) => return None,
-        };
-        Some(Lead {
-            setup: setup.clone(),
-            failure,
-            is_reduced: true,
-            code,
-        })
-    }
-
-    /// The inputs on which it fails.
-    pub fn inputs(&self) -> InputClass {
-        match self.code.as_ref().zip(self.failure.replay()) {
-            Some((code, replay)) => InputClass::needed_by(code, replay),
-            None => InputClass::everything(),
-        }
-    }
-
-    pub(crate) fn with_input(&self, replay: negzero_prove::Replay) -> Lead {
-        let mut lead = self.clone();
-        lead.failure.symptom = Symptom::Wrong(replay.into());
-        lead
-    }
-}
 
 /// Calls `take` with each failure of a function, reduced. It answers with the inputs that this
 /// failure accounts for, or with nothing to end the search. If reduced failures do not account for
@@ -136,10 +79,5 @@ fn without(function: &Function, reduced: &Function) -> Option<Function> {
 fn failing(setup: &Setup, function: Function, covered: &InputClass) -> Option<Lead> {
     let code = setup.compile_one(&function).ok()?;
     let symptom = Symptom::Wrong(code.wrong_outside(covered, &QUICK)?.into());
-    Some(Lead {
-        setup: setup.clone(),
-        failure: Failure { function, symptom },
-        is_reduced: false,
-        code: Some(code),
-    })
+    Some(Lead::new(setup, Failure { function, symptom }, Some(code)))
 }

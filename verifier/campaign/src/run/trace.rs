@@ -14,7 +14,9 @@ use negzero_triage::{Cause, Failure, Lead, Setup, diagnose, reduce, reproducer, 
 
 use super::Options;
 use super::backoff::Backoff;
-use crate::store::{Configuration, Entry, Evidence, Finding, Group, Limit, Standing, Statistics};
+use crate::store::{
+    Configuration, Entry, Evidence, Finding, Group, Limit, Signature, Standing, Statistics,
+};
 
 /// The most reduced functions whose causes are remembered.
 const MOST_REMEMBERED: usize = 4096;
@@ -165,13 +167,14 @@ impl<'a> Tracer<'a> {
         ordinal: usize,
         traced: &mut Traced,
     ) -> Result<(), Error> {
-        let cause = match (lead.is_reduced, found, &failed.record.reason) {
-            (true, ..) => self.diagnose(failed, lead),
-            (false, Some(found), _) => found.name.clone(),
-            (false, None, Some(reason)) => {
+        let diagnosed = lead.is_reduced.then(|| self.diagnose(failed, lead));
+        let cause = match (&diagnosed, found, &failed.record.reason) {
+            (Some(cause), ..) => cause.to_string(),
+            (None, Some(found), _) => found.name.clone(),
+            (None, None, Some(reason)) => {
                 format!("failure, not reduced ({})", error_signature(reason))
             }
-            (false, None, None) => "wrong code, not reduced".to_owned(),
+            (None, None, None) => "wrong code, not reduced".to_owned(),
         };
         if self.is_exhaustive() {
             traced.leads.push((lead.clone(), cause.clone()));
@@ -205,6 +208,12 @@ impl<'a> Tracer<'a> {
                 let (mut entry, text) =
                     finding.unwrap_or_else(|| self.as_met(failed, &cause, ordinal));
                 entry.record.known = name.cloned();
+                entry.evidence.get_or_insert_default().signature =
+                    diagnosed.map(|cause| Signature {
+                        pass: cause.pass,
+                        right_on: lead.right_on().iter().map(|&cpu| cpu.to_owned()).collect(),
+                        parting: lead.parting_opcode(),
+                    });
                 self.memory().has_failed |= entry.record.is_new_failure();
                 traced.findings.push((entry, text));
                 if !self.is_exhaustive() {
@@ -226,7 +235,7 @@ impl<'a> Tracer<'a> {
             && (traced.findings.iter()).all(|(entry, _)| entry.group().as_ref() != Some(&group))
     }
 
-    fn diagnose(&self, failed: &Failed, lead: &Lead) -> String {
+    fn diagnose(&self, failed: &Failed, lead: &Lead) -> Cause {
         let key = (
             failed.configuration.to_string(),
             lead.failure.function.to_string(),
@@ -239,7 +248,7 @@ impl<'a> Tracer<'a> {
         }
         memory.diagnoses.insert(key, cause.clone());
         memory.traced.insert(cause.clone());
-        cause.to_string()
+        cause
     }
 
     /// Reduces a failure that only the baseline has, with the two compilers in each other's roles.

@@ -39,9 +39,26 @@ pub struct Evidence {
     /// Both sides on the counterexample.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// For a finding of a campaign: what it has in common with others of the same bug.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Signature>,
     /// For an approximation: an input, the error there in ULPs, and the absolute error.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<[f64; 3]>,
+}
+
+/// What any compiler shows of a bug, whatever operations it was met in. Reports put findings side
+/// by side that agree in it. It decides nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Signature {
+    /// The blamed pass, or the compiler's message.
+    pub pass: String,
+    /// Of one processor for each set of float instructions, those on which it does not fail.
+    pub right_on: Vec<String>,
+    /// The opcode at which the sides part.
+    pub parting: Option<String>,
 }
 
 /// A scalar as the IR has it, and as the code does.

@@ -16,7 +16,7 @@ use negzero_check::{Change, Record};
 use serde::{Deserialize, Serialize};
 
 pub use campaign::{Campaign, Configuration, Limit, NotAShard, Plan, Shard};
-pub use evidence::{Contrast, Evidence};
+pub use evidence::{Contrast, Evidence, Signature};
 pub use folder::{StoreError, Writer, read};
 pub use merge::{Merged, MergedCampaign, merge};
 pub use negzero_triage::Finding;

@@ -1,8 +1,9 @@
 //! Groups failures by cause, and tells what is new.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use negzero_campaign::store::{Entry, KnownBug, Occurrences, Results};
+use negzero_campaign::store::{Entry, KnownBug, Occurrences, Results, Signature};
 use negzero_check::{Change, Origin, Record};
 use serde::Serialize;
 
@@ -146,6 +147,7 @@ impl<'a> Findings<'a> {
     }
 
     /// The findings with the listed bugs that no run met: the new first, and the common first.
+    /// Those that may be one bug stand together.
     pub fn finish(mut self) -> Vec<Finding> {
         for bug in self
             .listed
@@ -161,12 +163,37 @@ impl<'a> Findings<'a> {
             }
         }
         let mut findings: Vec<_> = self.findings.into_values().collect();
-        findings.sort_by_key(|it| (it.mark, std::cmp::Reverse(it.occurrences.cases)));
+        let mut cases: BTreeMap<_, u64> = BTreeMap::new();
+        for finding in &findings {
+            *cases.entry(finding.group()).or_default() += finding.occurrences.cases;
+        }
+        findings.sort_by_cached_key(|it| {
+            let parting = it.signature().and_then(|it| it.parting.clone());
+            (
+                it.mark,
+                Reverse(cases[&it.group()]),
+                it.group(),
+                parting,
+                Reverse(it.occurrences.cases),
+            )
+        });
         findings
     }
 }
 
 impl Finding {
+    fn signature(&self) -> Option<&Signature> {
+        self.example.as_ref()?.evidence.as_ref()?.signature.as_ref()
+    }
+
+    /// The blamed pass and the processors that are spared. Findings of one bug mostly share them.
+    fn group(&self) -> (String, Vec<String>) {
+        match self.signature() {
+            Some(signature) => (signature.pass.clone(), signature.right_on.clone()),
+            None => (self.cause.clone(), Vec::new()),
+        }
+    }
+
     fn new(cause: String, mark: Mark) -> Self {
         Finding {
             cause,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use negzero_ir::{CallingConv, Function};
+use negzero_ir::{CallingConv, Function, Instruction};
 use negzero_llvm::error_signature;
 use negzero_prove::{Bits, Mismatch, Replay};
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,8 @@ use crate::code::Code;
 use crate::explain::parting_opcode;
 use crate::failure::{Symptom, mismatch};
 use crate::input_class::{InputClass, QUICK, Special};
-use crate::operations::essential;
-use crate::unravel::Lead;
+use crate::lead::Lead;
+use crate::operations::{essential, family, only_moves};
 
 /// On how many sampled inputs, beside the witness, the code is watched going wrong.
 const SAMPLED_INPUTS: u64 = 4;
@@ -50,9 +50,14 @@ pub(super) fn parting(code: &Code, wrong: &Replay) -> String {
 }
 
 impl Evidence {
-    /// What a failure shows now.
-    pub(super) fn of(lead: &Lead) -> Evidence {
-        Evidence::within(lead, lead.inputs())
+    /// What a failure shows now. If it `stands_alone`, other processors are tried too, so that the
+    /// bug is new if it spreads to them.
+    pub(super) fn to_store(lead: &Lead, stands_alone: bool) -> Evidence {
+        let right_on = if stands_alone { lead.right_on() } else { &[] };
+        Evidence {
+            right_on: right_on.iter().map(|&cpu| cpu.to_owned()).collect(),
+            ..Evidence::within(lead, lead.inputs())
+        }
     }
 
     fn within(lead: &Lead, inputs: InputClass) -> Evidence {
@@ -81,7 +86,7 @@ impl Evidence {
     /// text does not vouch for.
     pub(super) fn inferred(lead: &Lead, note: &str) -> Evidence {
         let Some(wrong) = lead.failure.replay() else {
-            return Evidence::of(lead);
+            return Evidence::to_store(lead, false);
         };
         let (mut inputs, met) = (lead.inputs(), Special::met_in(wrong));
         inputs.0.retain(|set| set.is_subset(&met));
@@ -89,6 +94,11 @@ impl Evidence {
             .iter()
             .any(|&kind| note.starts_with(words_for(Some(kind))));
         if inputs.is_everything() && !is_ordinary {
+            // A slip in the last place, here as on the witness, is the same whatever the operands.
+            let evidence = Evidence::within(lead, inputs);
+            if evidence.kinds.iter().eq([&Mismatch::Rounding]) {
+                return evidence;
+            }
             // Zeros are the commonest filler of a witness, so only a result that is one counts.
             let result = wrong
                 .differences
@@ -141,7 +151,7 @@ impl Evidence {
 /// What a reduced function asks of the compiler: its operations, and what else it could not lose.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Shape {
-    pub operations: BTreeSet<String>,
+    operations: BTreeSet<String>,
     premises: BTreeSet<String>,
 }
 
@@ -153,6 +163,16 @@ impl Shape {
         let mut premises: BTreeSet<_> = flags.map(|flag| flag.0.to_owned()).collect();
         let attributes = function.attrs.strings.iter();
         premises.extend(attributes.map(|(key, value)| format!("{key}={value}")));
+        let has_constant = |it: &&Instruction| {
+            !only_moves(it)
+                && it
+                    .kind
+                    .operands()
+                    .iter()
+                    .any(|it| it.as_constant().is_some())
+        };
+        let with_constants = function.instructions().filter(has_constant);
+        premises.extend(with_constants.map(|it| format!("a constant in {}", family(it))));
         let is_uniform = function.calling_conv == CallingConv::Kernel
             || function.params.iter().any(|param| param.attrs.inreg);
         let has_vector = function

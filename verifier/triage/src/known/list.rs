@@ -5,7 +5,6 @@ use std::{fs, io};
 
 use negzero_check::{Compiler, Flags, Record, Verdict};
 use negzero_ir::{Function, parse_module};
-use negzero_llvm::is_hang;
 use negzero_prove::{Allowed, Settings, Witness};
 use rayon::prelude::*;
 use rustix::fs::{FlockOperation, flock};
@@ -13,12 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use crate::cause::Cause;
-use crate::code::SAMPLING;
 use crate::diagnose::diagnose;
 use crate::failure::{Failure, Finding, Symptom};
+use crate::lead::Lead;
 use crate::reduce::{reduce, size};
-use crate::setup::{REPRESENTATIVE_CPUS, Setup};
-use crate::unravel::Lead;
+use crate::setup::Setup;
 
 const FORMAT: u32 = 1;
 
@@ -246,32 +244,6 @@ impl Entry {
                 Err(record.reason.unwrap_or_default())
             }
             _ => Ok(Failure::of(&function, &record).map(lead)),
-        }
-    }
-
-    /// Notes in the evidence on which processors the reproducer does not fail, so that the bug is
-    /// new if it spreads to them.
-    pub(super) fn survey(&mut self, compiler: &Compiler) {
-        let (Ok(own), Ok(function)) = (self.setup(compiler), self.function()) else {
-            return;
-        };
-        let is_right = |cpu: &&str| {
-            let checks = own
-                .on(cpu, &Flags::default())
-                .checks(std::slice::from_ref(&function));
-            let witness = self.witness.as_ref();
-            checks.is_ok_and(|checks| {
-                checks[0].sides().is_some()
-                    && witness.is_none_or(|it| checks[0].refute(it, &SAMPLING).is_none())
-            })
-        };
-        let may_hang = |it: &Evidence| it.error.as_deref().is_some_and(is_hang);
-        if self.evidence.as_ref().is_some_and(|it| !may_hang(it)) {
-            let others = REPRESENTATIVE_CPUS
-                .into_par_iter()
-                .filter(|cpu| *cpu != self.cpu);
-            let right_on = others.filter(is_right).map(str::to_owned).collect();
-            self.evidence.get_or_insert_default().right_on = right_on;
         }
     }
 

@@ -10,12 +10,10 @@ use negzero_llvm::is_hang;
 
 use super::evidence::{Evidence, Shape, parting};
 use super::list::Entry;
-use crate::failure::{Failure, Symptom};
 use crate::input_class::InputClass;
-use crate::operations::families;
-use crate::reduce::{reduce, size};
+use crate::lead::Lead;
+use crate::reduce::size;
 use crate::setup::Setup;
-use crate::unravel::Lead;
 
 /// What this run has seen of the reproducer, on the entry's own processor.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,8 +32,8 @@ pub(super) enum Seen {
 pub(super) struct Listed {
     pub entry: Entry,
     function: Option<Function>,
-    /// For an entry without evidence: what it shows now, and the shape that it reduces to.
-    inferred: OnceLock<Option<(Evidence, Shape)>>,
+    /// For an entry without evidence: what it shows now.
+    inferred: OnceLock<Option<Evidence>>,
     memory: Mutex<Memory>,
 }
 
@@ -86,28 +84,21 @@ impl Listed {
         if self.is(&lead.setup, function) {
             return self.explains_itself(lead);
         }
-        if !lead.is_reduced && size(function) > size(own) || families(own) != families(function) {
+        if !lead.is_reduced && size(function) > size(own) || Shape::of(own) != Shape::of(function) {
             return None;
         }
         let setup = self.entry.setup(compiler?).ok()?;
         if setup.flags.selector() != lead.setup.flags.selector() {
             return None;
         }
-        let (shape, mut is_alike) = (Shape::of(function), false);
-        let evidence = match &self.entry.evidence {
-            Some(evidence) => evidence,
-            None => {
-                let (evidence, reduced) = self.inferred(&setup, settings)?;
-                is_alike = *reduced == shape;
-                evidence
-            }
-        };
+        let evidence = self.entry.evidence.as_ref();
+        let evidence = evidence.or_else(|| self.inferred(&setup, settings))?;
         let processor = |cpu: &str| Target::new(cpu).ok().map(|it| it.version());
         let was_right = evidence
             .right_on
             .iter()
             .any(|it| processor(it) == processor(&lead.setup.cpu));
-        if was_right || !is_alike && Shape::of(own) != shape {
+        if was_right {
             return None;
         }
         let there = setup.on(&lead.setup.cpu, &lead.setup.flags);
@@ -139,14 +130,12 @@ impl Listed {
         (is_inside && evidence.admits(&listed, None)).then_some(evidence.inputs)
     }
 
-    fn inferred(&self, setup: &Setup, settings: &Settings) -> Option<&(Evidence, Shape)> {
+    fn inferred(&self, setup: &Setup, settings: &Settings) -> Option<&Evidence> {
         let infer = || {
-            let lead = self.run(setup, settings)?;
-            let Failure { function, symptom } = &lead.failure;
-            let reduced =
-                matches!(symptom, Symptom::Wrong(_)).then(|| reduce(setup, &lead.failure));
-            let shape = Shape::of(reduced.as_ref().map_or(function, |it| &it.function));
-            Some((Evidence::inferred(&lead, &self.entry.note), shape))
+            Some(Evidence::inferred(
+                &self.run(setup, settings)?,
+                &self.entry.note,
+            ))
         };
         self.inferred.get_or_init(infer).as_ref()
     }
@@ -208,7 +197,7 @@ impl Listed {
             .filter(|_| self.entry.evidence.is_none())?;
         let lead = self.run(&setup, settings)?;
         let mut entry = self.entry.clone();
-        entry.evidence = Some(Evidence::of(&lead));
+        entry.evidence = Some(Evidence::to_store(&lead, true));
         Some(entry)
     }
 }

@@ -10,9 +10,10 @@ use super::outcome::KnownBug;
 use crate::diagnose::diagnose;
 use crate::failure::{Failure, Finding};
 use crate::input_class::InputClass;
+use crate::lead::Lead;
 use crate::search::Bug;
 use crate::setup::Setup;
-use crate::unravel::{Lead, unravel};
+use crate::unravel::unravel;
 
 /// A list of known bugs, and what this run has seen of each.
 #[derive(Debug)]
@@ -98,13 +99,10 @@ impl Matcher {
         }
         let (mut entry, evidence) = (
             Entry::new(&lead.setup, &lead.failure, note()),
-            Evidence::of(lead),
+            Evidence::to_store(lead, lead.is_reduced),
         );
         let inputs = evidence.inputs.clone();
         entry.evidence = Some(evidence);
-        if let Some(compiler) = self.compiler.as_ref().filter(|_| lead.is_reduced) {
-            entry.survey(compiler);
-        }
         let (position, bug) = (self.bugs.len(), Listed::new(entry));
         bug.memory().seen = Seen::Live;
         self.bugs.push(bug);
@@ -193,12 +191,7 @@ impl Matcher {
     /// What accepting changes in the list: the entries that gain evidence, and the new ones.
     pub fn accepted(&self) -> Vec<Entry> {
         let (old, new) = self.bugs.split_at(self.listed_before);
-        let upgraded = |bug: &Listed| {
-            let compiler = self.compiler.as_ref()?;
-            let mut entry = bug.with_evidence(compiler, &self.settings)?;
-            entry.survey(compiler);
-            Some(entry)
-        };
+        let upgraded = |bug: &Listed| bug.with_evidence(self.compiler.as_ref()?, &self.settings);
         let mut entries: Vec<_> = old.par_iter().filter_map(upgraded).collect();
         entries.extend(new.iter().map(|bug| bug.entry.clone()));
         entries

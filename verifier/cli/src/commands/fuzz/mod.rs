@@ -232,7 +232,7 @@ impl Fuzz {
     fn finding(&self, entry: &Entry, options: &Options) -> io::Result<String> {
         let mut entry = entry.clone();
         entry.locate(&options.out);
-        entry.evidence = None;
+        let signature = entry.evidence.take().and_then(|it| it.signature);
         let Some(finding) = &entry.finding else {
             return Err(io::Error::other(
                 "the result folder holds a record that is not a finding",
@@ -261,6 +261,15 @@ impl Fuzz {
         let mut lines: Vec<_> = body.filter(is_code).map(str::to_owned).collect();
         lines.extend(entry.record.reason.clone());
         lines.extend(entry.record.replay.iter().flat_map(text::replay));
+        if let Some(signature) = signature {
+            lines.extend(
+                signature
+                    .parting
+                    .map(|opcode| format!("the sides part at {opcode}")),
+            );
+            let spared = signature.right_on.join(", ");
+            lines.extend((!spared.is_empty()).then(|| format!("not on {spared}")));
+        }
         lines.push(finding.command.clone());
         Ok(text::block(
             &format!("{:<11} {}", entry.record.verdict, finding.cause),

@@ -70,6 +70,7 @@ function findingBody({ example, command, mark, listed, targets }) {
     ...(evidence?.differences ?? []).map(bitPicture),
     evidence?.trace && traceTable(evidence.trace),
     targets.length > 3 && block("Seen on", targets.join(", ")),
+    block("Not on", evidence?.signature?.right_on.join(", ")),
     example.assumptions.length > 0 && element("p", "muted", `Assuming: ${example.assumptions.join("; ")}.`),
   ];
 }

@@ -1,0 +1,107 @@
+//! One failure with its code, and the evidence that any compiler gives about it.
+
+use std::sync::{Arc, OnceLock};
+
+use negzero_check::{Check, Flags};
+use negzero_llvm::is_hang;
+
+use crate::code::Code;
+use crate::explain::parting_opcode;
+use crate::failure::{Failure, Symptom};
+use crate::input_class::InputClass;
+use crate::setup::{REPRESENTATIVE_CPUS, Setup};
+
+/// One failure, with its code.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lead {
+    pub setup: Setup,
+    pub failure: Failure,
+    /// If not, this is a whole function, which no reduced one stands for.
+    pub is_reduced: bool,
+    /// Absent where the compiler fails.
+    pub(crate) code: Option<Code>,
+    right_on: Arc<OnceLock<Vec<&'static str>>>,
+}
+
+impl Lead {
+    pub(crate) fn new(setup: &Setup, failure: Failure, code: Option<Code>) -> Lead {
+        Lead {
+            setup: setup.clone(),
+            failure,
+            is_reduced: false,
+            code,
+            right_on: Arc::default(),
+        }
+    }
+
+    /// A failure of `check`, as it is.
+    pub fn whole(setup: &Setup, check: &Check, failure: Failure) -> Lead {
+        Lead::new(setup, failure, Code::of(check))
+    }
+
+    /// A reduced failure, unless it does not show when its function is compiled on its own.
+    pub fn reduced(setup: &Setup, failure: Failure) -> Option<Lead> {
+        let code = match &failure.symptom {
+            Symptom::Wrong(replay) => {
+                let code = setup.compile_one(&failure.function).ok();
+                Some(code.filter(|code| code.wrong_like(&replay.witness).is_some())?)
+            }
+            Symptom::Error(_) if setup.fails_again(&failure) => None,
+            Symptom::Error(_) => return None,
+        };
+        Some(Lead {
+            is_reduced: true,
+            ..Lead::new(setup, failure, code)
+        })
+    }
+
+    /// The inputs on which it fails.
+    pub fn inputs(&self) -> InputClass {
+        match self.code.as_ref().zip(self.failure.replay()) {
+            Some((code, replay)) => InputClass::needed_by(code, replay),
+            None => InputClass::everything(),
+        }
+    }
+
+    /// The opcode at which its code parts from the IR.
+    pub fn parting_opcode(&self) -> Option<String> {
+        parting_opcode(&self.code.as_ref()?.sides, self.failure.replay()?)
+    }
+
+    /// Those of the [`REPRESENTATIVE_CPUS`] on which the function does not fail on its input. A
+    /// hang is not tried again.
+    pub fn right_on(&self) -> &[&'static str] {
+        let alone = Setup {
+            compiler: self.setup.compiler.without_baseline(),
+            ..self.setup.clone()
+        };
+        let is_right = |cpu: &&str| {
+            let code = alone
+                .on(cpu, &Flags::default())
+                .compile_one(&self.failure.function);
+            code.is_ok_and(|code| {
+                self.failure
+                    .replay()
+                    .is_none_or(|it| code.wrong_like(&it.witness).is_none())
+            })
+        };
+        self.right_on.get_or_init(|| match &self.failure.symptom {
+            Symptom::Error(message) if is_hang(message) => Vec::new(),
+            _ => (REPRESENTATIVE_CPUS
+                .into_iter()
+                .filter(|cpu| *cpu != alone.cpu))
+            .filter(is_right)
+            .collect(),
+        })
+    }
+
+    pub(crate) fn with_input(&self, replay: negzero_prove::Replay) -> Lead {
+        let (function, symptom) = (self.failure.function.clone(), Symptom::Wrong(replay.into()));
+        Lead::new(
+            &self.setup,
+            Failure { function, symptom },
+            self.code.clone(),
+        )
+    }
+}
