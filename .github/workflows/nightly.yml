@@ -8,12 +8,16 @@ on:
       seconds:
         description: How long each shard runs
         default: "1800"
+      accept:
+        description: Make this llc the baseline even if it has regressions
+        type: boolean
 
 permissions:
   contents: read
 
 env:
-  LLVM: "22"
+  LLVM_REPOSITORY: llvm/llvm-project
+  LLVM_REF: main
 
 jobs:
   build:
@@ -45,6 +49,44 @@ jobs:
           name: weights
           path: weights.json
 
+  llc:
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - name: Install the build's packages
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends build-essential ca-certificates ccache cmake git ninja-build python3
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ env.LLVM_REPOSITORY }}
+          ref: ${{ env.LLVM_REF }}
+      - uses: actions/cache@v4
+        with:
+          path: ccache
+          key: ccache-${{ github.run_id }}
+          restore-keys: ccache-
+      - name: Build llc
+        run: |
+          export CCACHE_DIR="$PWD/ccache"
+          cmake -S llvm -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DLLVM_TARGETS_TO_BUILD=AMDGPU -DLLVM_CCACHE_BUILD=ON
+          ninja -C build llc
+          mkdir tonight && cp build/bin/llc tonight
+      - name: Fetch the llc of the last green night
+        uses: actions/cache/restore@v4
+        with:
+          path: baseline
+          key: baseline-${{ github.run_id }}
+          restore-keys: baseline-
+      - name: Start from this llc if there is none
+        run: test -d baseline || cp -r tonight baseline
+      - uses: actions/upload-artifact@v4
+        with:
+          name: compilers
+          path: |
+            tonight
+            baseline
+
   lemmas:
     needs: build
     runs-on: ubuntu-latest
@@ -61,7 +103,7 @@ jobs:
         run: chmod +x negzero && ./negzero lemmas --all
 
   fuzz:
-    needs: build
+    needs: [build, llc]
     runs-on: ubuntu-latest
     container: debian:12
     strategy:
@@ -69,14 +111,13 @@ jobs:
       matrix:
         shard: [0, 1, 2, 3]
     steps:
-      - name: Install LLVM and Z3
+      - name: Install Z3
         run: |
           apt-get update
-          apt-get install -y --no-install-recommends ca-certificates git libz3-4 "llvm-$LLVM"
-      - uses: actions/checkout@v4
+          apt-get install -y --no-install-recommends ca-certificates libz3-4
       - uses: actions/download-artifact@v4
         with:
-          pattern: "{negzero,weights}"
+          pattern: "{negzero,weights,compilers}"
           merge-multiple: true
       - name: Fuzz
         env:
@@ -84,19 +125,36 @@ jobs:
           SHARDS: ${{ strategy.job-total }}
           DURATION: ${{ inputs.seconds || '1800' }}
         run: |
-          chmod +x negzero
-          ./negzero fuzz --llc "llc-$LLVM" --seed "$GITHUB_RUN_ID" --time "$DURATION" \
-            --shard "$SHARD/$SHARDS" --weights weights.json --known "reports/llc-$LLVM/known.json" \
-            --out "results/shard-$SHARD"
+          chmod +x negzero tonight/llc baseline/llc
+          ./negzero fuzz --llc tonight/llc --baseline baseline/llc --seed "$GITHUB_RUN_ID" \
+            --time "$DURATION" --shard "$SHARD/$SHARDS" --weights weights.json --out "results/shard-$SHARD"
       - uses: actions/upload-artifact@v4
         if: always()
         with:
           name: shard-${{ matrix.shard }}
           path: results/shard-${{ matrix.shard }}
 
+  # A regression keeps the job red until it is fixed or accepted.
+  advance:
+    needs: [llc, fuzz]
+    if: ${{ !cancelled() && needs.llc.result == 'success' && (needs.fuzz.result == 'success' || inputs.accept) }}
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates
+      - uses: actions/download-artifact@v4
+        with:
+          name: compilers
+      - name: Make this llc the next baseline
+        run: rm -r baseline && mv tonight baseline
+      - uses: actions/cache/save@v4
+        with:
+          path: baseline
+          key: baseline-${{ github.run_id }}
+
   report:
-    needs: [build, fuzz]
-    if: ${{ !cancelled() && needs.build.result == 'success' }}
+    needs: [build, llc, fuzz]
+    if: ${{ !cancelled() && needs.build.result == 'success' && needs.llc.result == 'success' }}
     runs-on: ubuntu-latest
     container: debian:12
     steps:

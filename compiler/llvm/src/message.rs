@@ -1,7 +1,7 @@
 //! Normalises a compiler's error message, so that crashes can be deduplicated.
 
 /// Words of a compiler's message that come from the function, and not from the failure.
-const INCIDENTAL: [&str; 17] = [
+const INCIDENTAL: [&str; 20] = [
     "sgpr",
     "vgpr",
     "nnan",
@@ -12,6 +12,9 @@ const INCIDENTAL: [&str; 17] = [
     "afn",
     "reassoc",
     "nofpexcept",
+    "nsw",
+    "nuw",
+    "disjoint",
     "half",
     "bfloat",
     "float",

@@ -5,7 +5,7 @@
 //! give what the baseline's gives.
 
 use negzero_llvm::is_same_error;
-use negzero_prove::{Allowed, Exemptions, Subject, counterexample_beyond, replay};
+use negzero_prove::{Allowed, Exemptions, Replay, Subject, counterexample_beyond, replay};
 
 use crate::check::Failure;
 use crate::{Change, Check, Lowering, Prover, Record, Settings, Sides, Verdict};
@@ -123,7 +123,12 @@ impl Check {
             ..theirs.subject()
         };
         let there = replay(&earlier, &found.witness, settings);
-        if !there.is_ok_and(|it| matches!(it.allowed, Allowed::No | Allowed::Unknown(_))) {
+        let differences = record.replay.as_ref().map(|it| &it.differences);
+        let is_wrong_too = |there: Replay| {
+            matches!(there.allowed, Allowed::No | Allowed::Unknown(_))
+                || Some(&there.differences) == differences
+        };
+        if !there.is_ok_and(is_wrong_too) {
             return marked(record, false);
         }
         let mut exemptions = Exemptions::default();

@@ -10,7 +10,8 @@ use negzero_prove::{Mismatch, Replay};
 
 use crate::code::Code;
 use crate::failure::mismatch;
-use crate::input::{is_denormal, is_nan, without_special_values};
+use crate::input::without_special_values;
+use crate::input_class::{is_denormal, is_nan};
 
 /// How many runs of sampled inputs have a vote.
 const RUNS: u64 = 5;

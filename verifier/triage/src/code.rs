@@ -1,5 +1,6 @@
 //! A function's code, and the inputs on which it is wrong.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use negzero_check::{Check, Flags, Lowering, Sides};
@@ -9,12 +10,19 @@ use negzero_prove::{
     counterexample_beyond, replay_beyond,
 };
 
-use crate::input_class::InputClass;
+use crate::input_class::{InputClass, Special};
 
 /// Reduction and blame judge many small functions, and must not wait for a solver.
 pub(crate) static SAMPLING: LazyLock<Settings> = LazyLock::new(|| {
     let mut settings = Settings::default();
     settings.prover = Prover::Sample;
+    settings
+});
+
+/// Samples miss the rare ordinary input, such as one that rounds twice, so a SAT solver looks too.
+pub(crate) static QUICK: LazyLock<Settings> = LazyLock::new(|| {
+    let mut settings = Settings::default();
+    settings.prover = Prover::Quick;
     settings
 });
 
@@ -101,6 +109,34 @@ impl Code {
             .as_ref()
             .and_then(|_| self.wrong_at(&found.witness));
         whole.or(Some(found))
+    }
+
+    /// The narrowest class that holds `wrong`, and every other failing input that is found.
+    pub fn class_of(&self, wrong: &Replay) -> InputClass {
+        let (mut class, mut next) = (InputClass::default(), Some(wrong.clone()));
+        // Each round adds a set that holds none of the others, and there are only so many.
+        while let Some(wrong) = next.filter(|it| !class.holds(it)) {
+            let mut needed = Special::met_in(&wrong);
+            for special in Special::ALL {
+                if !needed.contains(&special) {
+                    continue;
+                }
+                let unwanted = Special::ALL
+                    .into_iter()
+                    .filter(|it| *it == special || !needed.contains(it));
+                let mut outside = class.clone();
+                outside.0.extend(unwanted.map(|it| BTreeSet::from([it])));
+                if let Some(plainer) = self.wrong_outside(&outside, &QUICK) {
+                    needed = &needed & &Special::met_in(&plainer);
+                }
+            }
+            class.0.retain(|set| !needed.is_subset(set));
+            class.0.insert(needed);
+            next = (!class.is_everything())
+                .then(|| self.wrong_outside(&class, &QUICK))
+                .flatten();
+        }
+        class
     }
 
     /// The same code, to be checked against another source function of the same signature.

@@ -136,12 +136,13 @@ pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
     Explanation { links, parting }
 }
 
-/// The opcode of the instruction at which the sides part on `wrong`, if there is one.
+/// The opcode of the instruction at which the sides part on `wrong`, or else of the last one.
 pub(crate) fn parting_opcode(sides: &Sides, wrong: &Replay) -> Option<String> {
     let Lowering::Code { program, .. } = &sides.lowering else {
         return None;
     };
-    let line = wrong.target_trace[explain(sides, wrong).parting?].line;
+    let last = wrong.target_trace.len().checked_sub(1);
+    let line = wrong.target_trace[explain(sides, wrong).parting.or(last)?].line;
     let item = program.items.iter().rfind(|item| item.line == line)?;
     Some(item.kind.instructions().first()?.mnemonic.clone())
 }

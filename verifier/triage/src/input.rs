@@ -1,23 +1,13 @@
 //! Simplifies the values of a failing input.
 
 use negzero_prove::{Bits, Replay, Scalar};
-use negzero_term::Format;
 
 use crate::code::Code;
 use crate::failure::mismatch;
+use crate::input_class::{is_denormal, is_nan};
 
 /// Scalars after this many are left as they are.
 const MOST_SCALARS: usize = 32;
-
-pub(crate) fn is_denormal(scalar: &Scalar) -> bool {
-    let is_it =
-        |format: Format| (1..format.smallest_normal()).contains(&format.magnitude(scalar.bits));
-    !scalar.poison && scalar.format.is_some_and(is_it)
-}
-
-pub(crate) fn is_nan(scalar: &Scalar) -> bool {
-    !scalar.poison && scalar.format.is_some_and(|it| it.is_nan(scalar.bits))
-}
 
 /// Values that are easier to read than `scalar`, easiest first.
 fn plainer(scalar: Scalar) -> Vec<u64> {

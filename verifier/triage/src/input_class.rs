@@ -1,21 +1,20 @@
 //! The class of input that a bug needs: the special floats without which the code is right.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use negzero_prove::{Prover, Replay, Scalar, Settings};
-use negzero_term::Class;
+use negzero_prove::{Replay, Scalar};
+use negzero_term::{Class, Format};
 use serde::{Deserialize, Serialize};
 
-use crate::code::Code;
-use crate::input::{is_denormal, is_nan};
+pub(crate) fn is_denormal(scalar: &Scalar) -> bool {
+    let is_it =
+        |format: Format| (1..format.smallest_normal()).contains(&format.magnitude(scalar.bits));
+    !scalar.poison && scalar.format.is_some_and(is_it)
+}
 
-/// Samples miss the rare ordinary input, such as one that rounds twice, so a SAT solver looks too.
-pub(crate) static QUICK: LazyLock<Settings> = LazyLock::new(|| {
-    let mut settings = Settings::default();
-    settings.prover = Prover::Quick;
-    settings
-});
+pub(crate) fn is_nan(scalar: &Scalar) -> bool {
+    !scalar.poison && scalar.format.is_some_and(|it| it.is_nan(scalar.bits))
+}
 
 /// A float that compilers treat apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,7 +27,7 @@ pub(crate) enum Special {
 }
 
 impl Special {
-    const ALL: [Special; 4] = [Self::Nan, Self::Denormal, Self::Infinity, Self::Zero];
+    pub const ALL: [Special; 4] = [Self::Nan, Self::Denormal, Self::Infinity, Self::Zero];
 
     pub fn of(scalar: &Scalar) -> Option<Special> {
         let format = scalar.format.filter(|_| !scalar.poison)?;
@@ -65,34 +64,6 @@ impl Special {
 pub struct InputClass(pub(crate) BTreeSet<BTreeSet<Special>>);
 
 impl InputClass {
-    /// The narrowest class that holds `wrong`, and every other failing input that is found.
-    pub(crate) fn needed_by(code: &Code, wrong: &Replay) -> InputClass {
-        let (mut class, mut next) = (InputClass::default(), Some(wrong.clone()));
-        // Each round adds a set that holds none of the others, and there are only so many.
-        while let Some(wrong) = next.filter(|it| !class.holds(it)) {
-            let mut needed = Special::met_in(&wrong);
-            for special in Special::ALL {
-                if !needed.contains(&special) {
-                    continue;
-                }
-                let unwanted = Special::ALL
-                    .into_iter()
-                    .filter(|it| *it == special || !needed.contains(it));
-                let mut outside = class.clone();
-                outside.0.extend(unwanted.map(|it| BTreeSet::from([it])));
-                if let Some(plainer) = code.wrong_outside(&outside, &QUICK) {
-                    needed = &needed & &Special::met_in(&plainer);
-                }
-            }
-            class.0.retain(|set| !needed.is_subset(set));
-            class.0.insert(needed);
-            next = (!class.is_everything())
-                .then(|| code.wrong_outside(&class, &QUICK))
-                .flatten();
-        }
-        class
-    }
-
     pub(crate) fn everything() -> InputClass {
         InputClass(BTreeSet::from([BTreeSet::new()]))
     }

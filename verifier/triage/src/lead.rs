@@ -59,7 +59,7 @@ impl Lead {
     /// The inputs on which it fails.
     pub fn inputs(&self) -> InputClass {
         match self.code.as_ref().zip(self.failure.replay()) {
-            Some((code, replay)) => InputClass::needed_by(code, replay),
+            Some((code, replay)) => code.class_of(replay),
             None => InputClass::everything(),
         }
     }

@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 
 use negzero_ir::{Function, ValueAttrs};
 
+use crate::code::QUICK;
 use crate::failure::{Failure, Symptom};
-use crate::input_class::{InputClass, QUICK};
+use crate::input_class::InputClass;
 use crate::lead::Lead;
 use crate::operations::only_moves;
 use crate::reduce::reduce;

@@ -115,7 +115,7 @@ fn a_review_fails_only_on_what_the_patch_broke() {
     assert_eq!(review(WRONG, RIGHT), (0, "fixed".into()));
     assert_eq!(
         review(WRONG, "v_mov_b32_e32 v0, v0"),
-        (0, "still-wrong".into())
+        (1, "newly-wrong".into())
     );
     assert_eq!(review(WRONG, WRONG), (0, String::new()));
     assert_eq!(folder.negzero("lit t.ll --base nowhere").status, 2);

@@ -91,6 +91,11 @@ impl Folder {
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    /// Writes an `llc` that is llc 22, with its output edited by these commands of `sed -E`.
+    pub fn planted_llc(&self, name: &str, edits: &str) {
+        self.script(name, &format!("llc-22 \"$@\" | sed -E '{edits}'"));
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

@@ -1,13 +1,18 @@
 //! The commands, as a user runs them.
 
+mod baseline;
 mod check;
+mod dialect;
 mod faults;
 mod folder;
 mod format_1;
 mod inputs;
 mod limits;
+mod nan_payloads;
 mod report;
+mod review;
 mod triage;
+mod unfinished;
 mod workers;
 
 use folder::Folder;

@@ -8,17 +8,17 @@ use negzero_prove::{Bits, Mismatch, Replay};
 use serde::{Deserialize, Serialize};
 
 use crate::cause::words_for;
-use crate::code::Code;
+use crate::code::{Code, QUICK};
 use crate::explain::parting_opcode;
 use crate::failure::{Symptom, mismatch};
-use crate::input_class::{InputClass, QUICK, Special};
+use crate::input_class::{InputClass, Special};
 use crate::lead::Lead;
 use crate::operations::{essential, family, only_moves};
 
 /// On how many sampled inputs, beside the witness, the code is watched going wrong.
 const SAMPLED_INPUTS: u64 = 4;
 
-/// What stands for the opcode where no instruction is wrong, but one is missing.
+/// What stands for the opcode where the code computes nothing.
 const NO_OPCODE: &str = "none";
 
 /// The `evidence` of an entry.
@@ -122,7 +122,7 @@ impl Evidence {
         let first = wrong.differences.first();
         let is_nan = first.is_some_and(|it| Special::of(&it.actual) == Some(Special::Nan));
         let may_vary = is_nan || !wrong.witness.registers.is_empty();
-        self.actual.as_ref() == Some(&wrong.actual)
+        self.actual.as_ref().map(Bits::to_string) == Some(wrong.actual.to_string())
             || may_vary && self.kinds.contains(&mismatch(wrong))
     }
 

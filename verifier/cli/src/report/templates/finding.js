@@ -3,7 +3,7 @@
 /**
  * @typedef {{description: string, fields: number[], expected: string, actual: string}} Contrast
  * @typedef {{rows: [string[], string[], boolean][], verdict: string}} Trace
- * @typedef {{arguments?: string[], differences?: Contrast[], trace?: Trace}} Evidence
+ * @typedef {{arguments?: string[], differences?: Contrast[], trace?: Trace, signature?: {right_on: string[]}}} Evidence
  * @typedef {{args: string[], expected: string, actual: string, memory?: object, registers?: object, workitem?: object}} Counterexample
  * @typedef {{file: string, function: string, cpu: string, compiler: string, flags: string[], verdict: string,
  *   reason: ?string, assumptions: string[], counterexample: ?Counterexample, reproducer?: string, evidence?: Evidence}} Entry

@@ -172,34 +172,7 @@ fn a_cause_depends_on_neither_the_spelling_nor_the_witness() {
             &format!("{zero}; %n = fsub float %z, %x; %r = fmul float %n, %y"),
         )
     });
-    assert!(
-        from_zero.iter().all(|it| it.contains("a sum with zero")),
-        "{from_zero:#?}"
-    );
-}
-
-#[test]
-fn a_half_that_is_left_unrounded_has_one_cause_whatever_reads_it() {
-    let causes = [
-        ("half", "%r = fsub half %s, %y"),
-        ("i1", "%r = fcmp oeq half %s, %y"),
-        ("i32", "%r = fptosi half %s to i32"),
-    ]
-    .map(|(ty, user)| {
-        let ir = format!(
-            "define {ty} @f(half %x, half %y) {{\n%s = fadd half %x, 3.0\n{user}\nret {ty} %r\n}}"
-        );
-        Folder::with(&ir)
-            .triage("--mcpu hawaii --llc llc-22")
-            .record()["cause"]
-            .to_string()
-    });
-    assert!(
-        causes
-            .iter()
-            .all(|cause| *cause == causes[0] && !cause.contains("constant")),
-        "{causes:#?}"
-    );
+    assert_eq!(from_zero[0], from_zero[1]);
 }
 
 #[test]

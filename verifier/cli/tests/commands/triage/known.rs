@@ -121,3 +121,119 @@ fn a_list_of_format_1_stays_readable_and_a_harmful_one_is_refused() {
         assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
     }
 }
+
+/// A folder whose list has the bug that llc 22 has in `ir`.
+fn listing(ir: &str, options: &str) -> Folder {
+    let folder = Folder::with(ir);
+    let accept = format!("check a.ll --llc llc-22 --known known.json --accept {options}");
+    folder.negzero(&accept).ends_with(0).says("added to");
+    folder
+}
+
+const PLANTED: &str = "check a.ll --mcpu gfx900 --llc ./llc --known known.json";
+
+#[test]
+fn a_new_bug_that_also_breaks_a_listed_reproducer_is_new() {
+    let folder = listing(SUBTRACT, "--mcpu gfx900");
+    folder.planted_llc("llc", "");
+    folder.negzero(PLANTED).ends_with(0);
+    let on_nan = r"s/v_mul_f32_e64 .*/&\nv_min_f32_e32 v0, 0x7f800000, v0/";
+    let stored = folder.read("known.json");
+    let mut legacy: serde_json::Value = serde_json::from_str(&stored).unwrap();
+    legacy["bugs"][0]
+        .as_object_mut()
+        .unwrap()
+        .remove("evidence")
+        .unwrap();
+    for list in [stored, legacy.to_string()] {
+        folder.write("known.json", list);
+        for edits in [
+            "s/v_mul_f32_e64 v0, -/v_mul_f32_e64 v0, /; s/, -v0/, v0/",
+            on_nan,
+        ] {
+            folder.planted_llc("llc", edits);
+            folder.negzero(PLANTED).ends_with(1);
+        }
+    }
+}
+
+#[test]
+fn a_known_bug_does_not_hide_a_new_one_in_the_same_function() {
+    let on_zero = "%n = fsub float 0.0, %x\n%a = fmul float %n, %y";
+    let always = "%c = fptoui float %x to i1\n%a = select i1 %c, float %y, float 2.0";
+    for old in [on_zero, always] {
+        let folder = listing(
+            &format!(
+                "define <2 x float> @f(float %x, float %y, float %z) {{\n{old}
+                %b = call float @llvm.floor.f32(float %z)
+                %v = insertelement <2 x float> poison, float %a, i32 0
+                %r = insertelement <2 x float> %v, float %b, i32 1
+                ret <2 x float> %r\n}}"
+            ),
+            "--mcpu gfx900",
+        );
+        folder.planted_llc("llc", "");
+        folder.negzero(PLANTED).ends_with(0);
+        folder.planted_llc("llc", "s/v_floor_f32/v_trunc_f32/");
+        folder.negzero(PLANTED).ends_with(1);
+    }
+}
+
+#[test]
+fn a_bug_that_spreads_to_another_processor_is_new() {
+    let ceil = "define double @f(double %x) {\n%r = call double @llvm.ceil.f64(double %x)\nret double %r\n}";
+    let folder = listing(ceil, "--mcpu tahiti");
+    folder.script("llc", r#"exec llc-22 $(echo "$@" | sed s/hawaii/tahiti/)"#);
+    let check = "check a.ll --mcpu hawaii --llc ./llc --known known.json";
+    folder.negzero(check).ends_with(1);
+    folder.write(
+        "known.json",
+        folder.read("known.json").replace("\"hawaii\",", ""),
+    );
+    folder.negzero(check).ends_with(0).says("1 known");
+}
+
+#[test]
+fn a_list_is_not_compiled_until_something_fails() {
+    let folder = Folder::with("");
+    folder.write(
+        "known.json",
+        include_str!("../../../../../reports/llc-22/known.json"),
+    );
+    folder.script("llc", r#"echo >> "$(dirname "$0")/runs"; exec llc-22 "$@""#);
+    folder.write("a.ll", "define float @f(float %x) {\nret float %x\n}");
+    folder.negzero(PLANTED).ends_with(0);
+    // Its version, and the file.
+    assert_eq!(folder.read("runs"), "\n\n");
+}
+
+#[test]
+fn runs_that_accept_at_once_lose_no_entry() {
+    let folder = Folder::with(SUBTRACT);
+    let cpus = ["tahiti", "fiji", "gfx900", "gfx906", "gfx1030", "gfx1100"];
+    folder.write("a.s", "f:\nv_mov_b32_e32 v0, 0\ns_setpc_b64 s[30:31]\n");
+    std::thread::scope(|scope| {
+        for cpu in cpus {
+            let accept = format!("check a.ll --mcpu {cpu} --asm a.s --known known.json --accept");
+            let folder = &folder;
+            scope.spawn(move || folder.negzero(&accept).ends_with(0));
+        }
+    });
+    let list: serde_json::Value = serde_json::from_str(&folder.read("known.json")).unwrap();
+    assert_eq!(list["bugs"].as_array().unwrap().len(), cpus.len());
+}
+
+#[test]
+fn accepting_stores_the_evidence_that_an_entry_lacks() {
+    let folder = Folder::with(SUBTRACT);
+    folder.write(
+        "known.json",
+        include_str!("../../../../../corpus/triage/known-1.json"),
+    );
+    folder.negzero(&format!("{CHECK} --accept")).ends_with(0);
+    let list: serde_json::Value = serde_json::from_str(&folder.read("known.json")).unwrap();
+    assert_eq!(
+        list["bugs"][0]["evidence"]["inputs"],
+        serde_json::json!([["zero"]])
+    );
+}
