@@ -175,6 +175,11 @@ impl Toolchain {
         self.with_baseline(baseline)
     }
 
+    /// Whether half of the one timeout past the time limit is gone.
+    pub fn is_half_overdue(&self) -> bool {
+        (self.time_limit).is_some_and(|limit| limit.elapsed() > self.timeout / 2)
+    }
+
     /// Whether the time limit has passed.
     pub(crate) fn is_late(&self) -> bool {
         self.time_limit.is_some_and(|limit| Instant::now() >= limit)

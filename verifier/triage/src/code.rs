@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use negzero_check::{Check, Flags, Lowering, Sides};
 use negzero_ir::Function;
@@ -19,10 +20,14 @@ pub(crate) static SAMPLING: LazyLock<Settings> = LazyLock::new(|| {
     settings
 });
 
+/// How long gathering one piece of evidence goes on. Only code with long loops takes that long, and
+/// a campaign has to end on time. Less evidence only makes a listed bug explain less.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
+
 /// Samples miss the rare ordinary input, such as one that rounds twice, so a SAT solver looks too.
 pub(crate) static QUICK: LazyLock<Settings> = LazyLock::new(|| {
     let mut settings = Settings::default();
-    settings.prover = Prover::Quick;
+    (settings.prover, settings.timeout) = (Prover::Quick, PATIENCE);
     settings
 });
 
@@ -114,11 +119,12 @@ impl Code {
     /// The narrowest class that holds `wrong`, and every other failing input that is found.
     pub fn class_of(&self, wrong: &Replay) -> InputClass {
         let (mut class, mut next) = (InputClass::default(), Some(wrong.clone()));
+        let start = Instant::now();
         // Each round adds a set that holds none of the others, and there are only so many.
         while let Some(wrong) = next.filter(|it| !class.holds(it)) {
             let mut needed = Special::met_in(&wrong);
             for special in Special::ALL {
-                if !needed.contains(&special) {
+                if !needed.contains(&special) || start.elapsed() > PATIENCE {
                     continue;
                 }
                 let unwanted = Special::ALL
@@ -132,7 +138,7 @@ impl Code {
             }
             class.0.retain(|set| !needed.is_subset(set));
             class.0.insert(needed);
-            next = (!class.is_everything())
+            next = (!class.is_everything() && start.elapsed() <= PATIENCE)
                 .then(|| self.wrong_outside(&class, &QUICK))
                 .flatten();
         }

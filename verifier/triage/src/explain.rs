@@ -6,6 +6,7 @@
 //! diverge. This guides a reader; no verdict rests on it.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use negzero_check::{Lowering, Sides};
 use negzero_ir::{Constant, Operand, Type};
@@ -15,7 +16,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::code::Code;
+use crate::code::{Code, PATIENCE};
 
 /// How many other inputs are run, and how many of them must be right for a mapping to count.
 const CONTROLS: usize = 48;
@@ -241,7 +242,9 @@ fn controls(sides: &Sides, wrong: &Replay) -> Vec<Replay> {
             .map(|step| (step.line, step.value, step.scalars.len()))
             .collect::<Vec<_>>()
     };
-    let runs = (0..CONTROLS).filter_map(|_| {
+    let start = Instant::now();
+    let runs = (0..CONTROLS).take_while(|_| start.elapsed() <= PATIENCE);
+    let runs = runs.filter_map(|_| {
         let mut witness = wrong.witness.clone();
         for ((bits, argument), param) in witness
             .args

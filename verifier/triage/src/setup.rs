@@ -111,6 +111,11 @@ impl Setup {
         words
     }
 
+    /// Whether the compiler's time limit has passed by so much that work on a failure has to stop.
+    pub(crate) fn is_late(&self) -> bool {
+        matches!(&self.compiler, Compiler::Llc(it) | Compiler::Opt(it) if it.is_half_overdue())
+    }
+
     /// Whether the compiler is `opt`, whose output is IR.
     pub(crate) fn is_opt(&self) -> bool {
         matches!(self.compiler, Compiler::Opt(_))

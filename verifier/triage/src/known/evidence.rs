@@ -1,6 +1,7 @@
 //! What a listed bug looked like when it was listed. A failure has to show the same to be known.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use negzero_ir::{CallingConv, Function, Instruction};
 use negzero_llvm::error_signature;
@@ -8,7 +9,7 @@ use negzero_prove::{Bits, Mismatch, Replay};
 use serde::{Deserialize, Serialize};
 
 use crate::cause::words_for;
-use crate::code::{Code, QUICK};
+use crate::code::{Code, PATIENCE, QUICK};
 use crate::explain::parting_opcode;
 use crate::failure::{Symptom, mismatch};
 use crate::input_class::{InputClass, Special};
@@ -68,11 +69,13 @@ impl Evidence {
         match (&lead.failure.symptom, &lead.code) {
             (Symptom::Wrong(wrong), Some(code)) => {
                 evidence.actual = Some(wrong.actual.clone());
-                let sampled = (0..SAMPLED_INPUTS).map_while(|run| code.search(run));
-                let sampled = Vec::from_iter(sampled.filter(|it| evidence.inputs.holds(it)));
-                for replay in sampled.iter().chain([&**wrong]) {
-                    evidence.parting.insert(parting(code, replay));
-                    evidence.kinds.insert(mismatch(replay));
+                let start = Instant::now();
+                let runs = (0..SAMPLED_INPUTS).take_while(|_| start.elapsed() <= PATIENCE);
+                let sampled = runs.map_while(|run| code.search(run));
+                let sampled = sampled.filter(|it| evidence.inputs.holds(it));
+                for replay in [Replay::clone(wrong)].into_iter().chain(sampled) {
+                    evidence.parting.insert(parting(code, &replay));
+                    evidence.kinds.insert(mismatch(&replay));
                 }
             }
             (Symptom::Error(message), _) => evidence.error = Some(message.clone()),

@@ -230,6 +230,11 @@ impl<'a> Reducer<'a> {
             .map(|_| self.setup.compile(functions.collect()));
         let mut batch = batch.into_iter().flatten();
         for candidate in candidates {
+            // Judging code with long loops can take longer than compiling it.
+            if self.setup.is_late() {
+                self.timeouts = MOST_TIMEOUTS;
+                break;
+            }
             let confirmed = match batch.next() {
                 Some(code) => code
                     .ok()
