@@ -41,11 +41,13 @@ impl Lead {
     }
 
     /// A reduced failure, unless it does not show when its function is compiled on its own.
-    pub fn reduced(setup: &Setup, failure: Failure) -> Option<Lead> {
+    pub fn reduced(setup: &Setup, mut failure: Failure) -> Option<Lead> {
         let code = match &failure.symptom {
             Symptom::Wrong(replay) => {
-                let code = setup.compile_one(&failure.function).ok();
-                Some(code.filter(|code| code.wrong_like(&replay.witness).is_some())?)
+                // A replay names the lines of its own code, and the reducer's lay in a batch.
+                let code = setup.compile_one(&failure.function).ok()?;
+                failure.symptom = Symptom::Wrong(code.wrong_like(&replay.witness)?.into());
+                Some(code)
             }
             Symptom::Error(_) if setup.fails_again(&failure) => None,
             Symptom::Error(_) => return None,

@@ -237,3 +237,11 @@ fn accepting_stores_the_evidence_that_an_entry_lacks() {
         serde_json::json!([["zero"]])
     );
 }
+
+#[test]
+fn an_entry_names_the_opcode_of_its_own_reduced_code() {
+    let folder = listing(&SUBTRACT.replace("float", "half"), "--mcpu fiji");
+    let list: serde_json::Value = serde_json::from_str(&folder.read("known.json")).unwrap();
+    let parting = &list["bugs"][0]["evidence"]["parting"];
+    assert_eq!(parting, &serde_json::json!(["v_mul_f32"]));
+}
