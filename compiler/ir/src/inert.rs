@@ -27,7 +27,7 @@ const FUNCTION_ATTRIBUTES: Names = &[
     "nounwind uwtable norecurse nocallback nofree nosync returns_twice amdgpu-unsafe-fp-atomics",
     // A proof needs every loop to end, and a counterexample is a run that does.
     "willreturn mustprogress",
-    // These restrict how control flow may change among lanes, and one lane cannot tell.
+    // These restrict what a pass may do to a call. Lanes meet as under maximal convergence anyway.
     "convergent nodivergencesource",
     // LLVM reads this from intrinsics alone, whose poison is modelled.
     "nocreateundeforpoison",

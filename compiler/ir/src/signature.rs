@@ -29,8 +29,16 @@ impl Intrinsic {
     pub fn mangled_name(self, result: &Type, args: &[Type]) -> Option<String> {
         let mut name = self.name().to_owned();
         for (_, ty) in self.bind(result, args)? {
-            // Before LLVM 19 it took only i32 and had no suffix. Later versions add it.
-            if (self, ty) != (Self::ReadFirstLane, &Type::I32) {
+            // Before LLVM 19 these took only i32 and had no suffix. Later versions add it.
+            let was_plain = [
+                Self::ReadFirstLane,
+                Self::ReadLane,
+                Self::WriteLane,
+                Self::Permlane16,
+                Self::PermlaneX16,
+                Self::Permlane64,
+            ];
+            if *ty != Type::I32 || !was_plain.contains(&self) {
                 name = format!("{name}.{}", mangle(ty));
             }
         }

@@ -162,9 +162,18 @@ fn llvm_knows_every_intrinsic_by_our_name_and_signature() {
     assert_eq!(unknown.collect::<Vec<_>>(), [""; 0]);
     for line in printed.lines().filter(|line| line.starts_with("declare")) {
         let name = &line[line.find('@').unwrap()..=line.rfind('(').unwrap()];
-        let upgraded = ["readfirstlane", "amdgcn.ldexp", "fp16"]
-            .iter()
-            .any(|n| name.contains(n));
+        let upgraded = [
+            "readfirstlane",
+            "readlane",
+            "writelane",
+            "permlane16(",
+            "permlanex16(",
+            "permlane64(",
+            "amdgcn.ldexp",
+            "fp16",
+        ]
+        .iter()
+        .any(|n| name.contains(n));
         assert!(upgraded || checked.contains(name), "{name}");
     }
 }

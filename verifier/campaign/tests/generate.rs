@@ -108,7 +108,8 @@ fn every_intrinsic_is_generated_but_those_that_the_manual_names() {
     for case in cases(&everything(), 40_000) {
         statistics.record(&case, false);
     }
-    let names = Intrinsic::ALL.iter().map(|it| it.name());
+    let in_one_lane = Intrinsic::ALL.iter().filter(|it| !it.involves_lanes());
+    let names = in_one_lane.map(|it| it.name());
     let absent: Vec<_> = names
         .filter(|name| !statistics.operations.contains_key(*name))
         .collect();

@@ -4,6 +4,7 @@
 //! processor's instruction does. This is all that the IR side knows of either.
 
 use negzero_ir::FastMath;
+use negzero_isa::Generation;
 
 /// What the meaning of a function depends on, besides its text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,4 +24,6 @@ pub(crate) struct Dialect {
     /// Function-wide switches that give this function no freedom. A target of `refine` that
     /// inherits one from its source has not made its own results any less defined by it.
     pub inherited_switches: FastMath,
+    /// What the cross-lane intrinsics do depends on it.
+    pub generation: Option<Generation>,
 }

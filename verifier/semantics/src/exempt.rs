@@ -5,7 +5,7 @@
 
 use negzero_term::{Class, Graph, Kind, Op, Term};
 
-use crate::{Lowered, Observation, Refinement, Subject, Unsupported, implied};
+use crate::{Lanes, Lowered, Observation, Refinement, Subject, Unsupported, implied};
 
 /// What is already accounted for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,17 +18,18 @@ pub struct Exemptions<'a> {
 }
 
 impl Subject<'_> {
-    /// Like [`refinement`](Self::refinement), with the exempt results allowed. A baseline that
+    /// Like [`refinement`](Self::refinement), for these `lanes` and with the exempt results allowed. A baseline that
     /// is not modelled exempts nothing.
     pub fn refinement_beyond(
         &self,
         exemptions: &Exemptions,
+        lanes: Lanes,
         pinned: Option<&[Vec<u64>]>,
     ) -> Result<Refinement, Unsupported> {
-        let mut problem = self.refinement(pinned)?;
+        let mut problem = self.refinement_in(Graph::new(), lanes, pinned)?;
         // Inputs have fixed names, so both see the same ones in a copy of the graph.
         let baseline = exemptions.baseline.map(|lowered| {
-            Subject { lowered, ..*self }.refinement_in(problem.graph.clone(), pinned)
+            Subject { lowered, ..*self }.refinement_in(problem.graph.clone(), lanes, pinned)
         });
         if let Some(Ok(baseline)) = baseline {
             let (g, ends) = (&baseline.graph, baseline.graph.not(baseline.unroll_limit()));
@@ -42,6 +43,7 @@ impl Subject<'_> {
                     ours.poison = g.or(ours.poison, g.and(ends, same));
                 }
             }
+            problem.involves_others |= baseline.involves_others;
             problem.graph = baseline.graph;
         }
         let g = &problem.graph;

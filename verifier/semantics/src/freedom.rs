@@ -12,6 +12,7 @@ use std::collections::HashMap;
 use negzero_term::{Format, Graph, Kind, Term};
 
 use crate::envelope::{Envelope, Radius};
+use crate::role;
 
 /// The rule of the IR that gives a freedom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -198,7 +199,10 @@ impl Freedoms {
         } else {
             "choice"
         };
-        g.fresh(&format!("{whose} at %{}", self.site.0), kind, width)
+        role::chosen(
+            g,
+            g.fresh(&format!("{whose} at %{}", self.site.0), kind, width),
+        )
     }
 
     fn record(

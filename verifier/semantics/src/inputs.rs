@@ -4,10 +4,10 @@
 //! graph gives the same term for the same name, so the IR and the code see the same value. Stored
 //! witnesses use these names too.
 
-use negzero_ir::{Function, FunctionAttrs, Type};
+use negzero_ir::{CallingConv, Function, FunctionAttrs, Type};
 use negzero_term::{Format, Graph, Kind, Term};
 
-use crate::role::Role;
+use crate::role::{self, Role};
 use crate::types::leaf_widths;
 use crate::{Argument, Unsupported};
 
@@ -46,6 +46,7 @@ pub(crate) fn arguments(
         if param.attrs.byval.is_some() {
             return Err(Unsupported::new("a `byval` parameter", function.line));
         }
+        let is_uniform = param.attrs.inreg || function.calling_conv == CallingConv::Kernel;
         let leaves = value
             .ty
             .leaves()
@@ -59,7 +60,13 @@ pub(crate) fn arguments(
                 } else {
                     width
                 };
-                Role::Argument.variable(g, &format!("argument {position}.{at}"), width)
+                let unknown =
+                    Role::Argument.variable(g, &format!("argument {position}.{at}"), width);
+                if is_uniform {
+                    unknown
+                } else {
+                    role::per_lane(g, unknown)
+                }
             }
         });
         Ok(Argument {

@@ -6,7 +6,7 @@
 //!
 //! There are three layers, and each imports only from those below it. On top, `subject`, `boundary`
 //! and `observe` join the two sides. In the middle, `ir` interprets LLVM IR and `amdgpu` emulates
-//! machine code, and neither imports the other. Below lies what they share: memory, caveats, the
+//! machine code, and neither imports the other. Below lies what they share: the `wave`, memory, caveats, the
 //! IR's nondeterminism, the `hardware` functions that intrinsics and instructions both compute, and
 //! the `formulas` by which AMD's hardware may approximate an IR operation.
 
@@ -30,10 +30,12 @@ mod memory;
 mod observe;
 mod refinement;
 mod role;
+mod settle;
 mod subject;
 mod trace;
 mod types;
 mod unsupported;
+mod wave;
 
 pub use address::AddressSpace;
 pub use amdgpu::{Accuracy, Modelled, listing};
@@ -50,3 +52,4 @@ pub use trace::TraceEntry as Step;
 pub use trace::{TraceEntry, Traced};
 pub use types::format_of;
 pub use unsupported::Unsupported;
+pub use wave::{LANE, Lanes};

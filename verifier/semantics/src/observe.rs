@@ -13,6 +13,7 @@ use crate::caveat::Caveat;
 use crate::ir::{Additions, Effect, Lane, Meaning};
 use crate::memory::{Memory, STACK_POINTER};
 use crate::types::format_of;
+use crate::wave::Wave;
 use crate::{Observation, Place, TraceEntry, Unsupported};
 
 /// The other side's part of a [`Refinement`](crate::Refinement).
@@ -39,6 +40,16 @@ pub(crate) fn observation(
         actual: actual.bits,
         invalid: actual.poison,
     }
+}
+
+/// Narrows an observation of an SGPR to the first active lane, whose value a compiler puts there.
+/// Tells whether the lanes may have different values.
+pub(crate) fn in_first_lane(g: &Graph, wave: &Wave, seen: &mut Observation) -> bool {
+    let terms = [seen.expected, seen.poison, seen.actual].map(|it| wave.own(it));
+    if let Some((own, is_other)) = wave.as_first(&terms) {
+        (seen.expected, seen.poison, seen.actual) = (own[0], g.or(own[1], is_other), own[2]);
+    }
+    !wave.is_uniform(terms[0])
 }
 
 /// The final bytes wherever either side stores: whole scalars where the IR does. `is_own` tells

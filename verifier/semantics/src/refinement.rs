@@ -12,6 +12,7 @@ use crate::envelope::Envelope;
 use crate::freedom::{Bound, Choice};
 use crate::role::Role;
 use crate::trace::TraceEntry;
+use crate::wave::Lanes;
 
 /// Both sides of a check in one graph.
 ///
@@ -41,6 +42,15 @@ pub struct Refinement {
     pub source_trace: Vec<TraceEntry>,
     /// The same for the other side.
     pub target_trace: Vec<TraceEntry>,
+    /// The waves that it is about.
+    pub lanes: Lanes,
+    /// The number of lanes in a wave.
+    pub wave_size: u32,
+    /// Whether an observation depends on the lane's number or on other lanes. Under [`Lanes::Any`],
+    /// an input on which the sides differ may then be one that no wave has.
+    pub involves_others: bool,
+    /// Each input of another lane, with this lane's own.
+    pub other_inputs: Vec<(Term, Term)>,
 }
 
 impl Refinement {

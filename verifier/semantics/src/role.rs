@@ -24,10 +24,41 @@ pub enum Role {
     Source,
     /// What a register holds on entry, where the calling convention does not say.
     Register,
+    /// The lane's number within its wave.
+    Lane,
+}
+
+/// The bits of a tag, above the role, for an input that each lane has for itself and for a choice.
+const PER_LANE: u8 = 0x80;
+const CHOSEN: u8 = 0x40;
+
+fn marked(g: &Graph, term: Term, mark: u8) -> Term {
+    if let Op::Unknown(id) = g.node(term).op {
+        g.set_tag(id, g.tag(id) | mark);
+    }
+    term
+}
+
+/// Marks an unknown as one that each lane has for itself. Any other input is the same in all lanes.
+pub(crate) fn per_lane(g: &Graph, unknown: Term) -> Term {
+    marked(g, unknown, PER_LANE)
+}
+
+/// Marks an unknown as a choice of either side, which each lane makes for itself.
+pub(crate) fn chosen(g: &Graph, unknown: Term) -> Term {
+    marked(g, unknown, CHOSEN)
+}
+
+pub(crate) fn is_per_lane(g: &Graph, id: UnknownId) -> bool {
+    g.tag(id) & PER_LANE != 0
+}
+
+pub(crate) fn is_chosen(g: &Graph, id: UnknownId) -> bool {
+    g.tag(id) & CHOSEN != 0
 }
 
 /// Each role stands at its tag. An unknown that was given none has tag zero.
-const BY_TAG: [Role; 8] = [
+const BY_TAG: [Role; 9] = [
     Role::Other,
     Role::Argument,
     Role::WorkItemId,
@@ -36,17 +67,18 @@ const BY_TAG: [Role; 8] = [
     Role::Memory(AddressSpace::Private),
     Role::Source,
     Role::Register,
+    Role::Lane,
 ];
 
 impl Role {
     pub fn of(g: &Graph, id: UnknownId) -> Role {
-        let role = BY_TAG.get(usize::from(g.tag(id)));
+        let role = BY_TAG.get(usize::from(g.tag(id) & !(PER_LANE | CHOSEN)));
         role.copied().unwrap_or(Role::Other)
     }
 
-    /// Whether it is a work-item or work-group id.
+    /// Whether it is a work-item or work-group id, or the number of the lane.
     pub fn is_id(self) -> bool {
-        matches!(self, Role::WorkItemId | Role::WorkGroupId)
+        matches!(self, Role::WorkItemId | Role::WorkGroupId | Role::Lane)
     }
 
     /// The unknown input of this name, with this role: the same term each time.
@@ -56,11 +88,13 @@ impl Role {
 
     pub(crate) fn function(self, g: &Graph, name: &str, width: u32, arguments: &[Term]) -> Term {
         let term = g.function(name, Kind::Input, width, arguments);
-        if let Op::Unknown(id) = g.node(term).op {
-            let tag = BY_TAG.iter().position(|&role| role == self);
-            g.set_tag(id, tag.expect("every role is listed") as u8);
-        }
-        term
+        let tag = BY_TAG.iter().position(|&role| role == self);
+        let varies = matches!(self, Role::WorkItemId | Role::Memory(AddressSpace::Private));
+        marked(
+            g,
+            term,
+            tag.expect("every role is listed") as u8 | if varies { PER_LANE } else { 0 },
+        )
     }
 }
 

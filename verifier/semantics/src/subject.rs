@@ -9,6 +9,7 @@ use negzero_isa::convention::{Abi, Layout, NarrowFloats};
 use negzero_isa::{Feature, Generation, Program, Target};
 use negzero_term::{Graph, Term};
 
+use crate::address::AddressSpace;
 use crate::boundary::Boundary;
 use crate::caveat::{self, Caveat, CaveatKind};
 use crate::dialect::Dialect;
@@ -16,6 +17,7 @@ use crate::freedom::Freedoms;
 use crate::ir::{self, Meaning, interpret};
 use crate::kernel::KernelInputs;
 use crate::observe::{self, Comparison};
+use crate::wave::{Lanes, Wave};
 use crate::{Argument, Refinement, Rule, Unsupported, implied, inputs};
 
 /// A function, and what claims to compute it.
@@ -45,18 +47,20 @@ pub enum Lowered<'a> {
 }
 
 impl Subject<'_> {
-    /// Both sides as terms. With `pinned` values for each scalar of each argument, loops run to
+    /// Both sides as terms, for lane 0 alone. With `pinned` values for each scalar of each argument, loops run to
     /// their end.
     pub fn refinement(&self, pinned: Option<&[Vec<u64>]>) -> Result<Refinement, Unsupported> {
-        self.refinement_in(Graph::new(), pinned)
+        self.refinement_in(Graph::new(), Lanes::Lone, pinned)
     }
 
     pub(crate) fn refinement_in(
         &self,
         graph: Graph,
+        lanes: Lanes,
         pinned: Option<&[Vec<u64>]>,
     ) -> Result<Refinement, Unsupported> {
         let g = &graph;
+        let wave = &Wave::new(g, self.target().map_or(64, Target::wave_size));
         let arguments = inputs::arguments(g, self.function, pinned)?;
         let (source, other) = match self.lowered {
             Lowered::Code {
@@ -65,9 +69,11 @@ impl Subject<'_> {
                 layout,
                 ..
             } => {
-                let mut boundary = Boundary::new(g, self.function, target, layout, &arguments)?;
+                let mut boundary =
+                    Boundary::new(g, wave, self.function, target, layout, &arguments)?;
                 let source = interpret(
                     g,
+                    wave,
                     self.function,
                     self.dialect(),
                     boundary.arguments(),
@@ -77,7 +83,7 @@ impl Subject<'_> {
                 let other = boundary.compare(program, &source)?;
                 (source, other)
             }
-            Lowered::Ir { function, .. } => self.against_ir(g, &arguments, function)?,
+            Lowered::Ir { function, .. } => self.against_ir(g, wave, &arguments, function)?,
         };
         let impossible = g.or(inputs::impossible_ids(g, self.function), other.impossible);
         let implied = implied::caveats(g, self.function, self.dialect(), &arguments, &source);
@@ -102,7 +108,15 @@ impl Subject<'_> {
         caveats.extend(implied);
         caveats.extend(implied::unmodelled(g, self.function));
         caveats.push(Caveat::unroll_limit(g.or(limits[0], limits[1])));
-        Ok(Refinement {
+        let is_shared = |it: &ir::Effect| {
+            it.address
+                .is_some_and(|it| it.space != AddressSpace::Private)
+        };
+        if matches!(self.lowered, Lowered::Code { .. }) && source.effects.iter().any(is_shared) {
+            assumptions
+                .push("no other thread writes the memory that a lane reads or writes".to_owned());
+        }
+        let mut refinement = Refinement {
             arguments,
             formats: source.formats,
             undefined,
@@ -114,13 +128,23 @@ impl Subject<'_> {
             assumptions,
             source_trace: source.trace,
             target_trace: other.trace,
+            lanes,
+            wave_size: wave.size,
+            involves_others: false,
+            other_inputs: Vec::new(),
+            graph: Graph::default(),
+        };
+        refinement.settle(g, wave, lanes, &source.effects, self.function.line)?;
+        Ok(Refinement {
             graph,
+            ..refinement
         })
     }
 
     fn against_ir(
         &self,
         g: &Graph,
+        wave: &Wave,
         arguments: &[Argument],
         target: &Function,
     ) -> Result<(Meaning, Comparison), Unsupported> {
@@ -147,6 +171,7 @@ impl Subject<'_> {
         };
         let mut other = interpret(
             g,
+            wave,
             target,
             inheriting,
             &scalars,
@@ -155,7 +180,7 @@ impl Subject<'_> {
         )?;
         let theirs = std::mem::replace(&mut other.freedoms, Freedoms::of_target());
         let freedoms = Freedoms::mirroring(theirs);
-        let mut source = interpret(g, self.function, dialect, &scalars, kernel, freedoms)?;
+        let mut source = interpret(g, wave, self.function, dialect, &scalars, kernel, freedoms)?;
         let mut added = ir::additions(g, (self.function, &source), (target, &other), kernel);
         let functions = [self.function, target];
         (added.caveats).extend(implied::added_by_target(
@@ -164,6 +189,13 @@ impl Subject<'_> {
         added.caveats.extend(implied::unmodelled(g, target));
         let comparison = observe::between_functions(g, target, &mut source, other, added)?;
         Ok((source, comparison))
+    }
+
+    fn target(&self) -> Option<&Target> {
+        match self.lowered {
+            Lowered::Code { target, .. } => Some(target),
+            Lowered::Ir { target, .. } => target,
+        }
     }
 
     fn dialect(&self) -> Dialect {
@@ -180,6 +212,7 @@ impl Subject<'_> {
             faulty_fract: target.is_some_and(|target| target.has(Feature::FractBug)),
             unconfirmed_median: before(Generation::Gfx10),
             has_ieee_bit: target.is_none() || before(Generation::Gfx12),
+            generation: target.map(Target::generation),
             inherited_switches: FastMath::empty(),
         }
     }

@@ -78,6 +78,11 @@ impl Graph {
         self.store.borrow().nodes.len()
     }
 
+    /// Every term from the one with this index on, operands first.
+    pub fn terms_from(&self, index: usize) -> impl Iterator<Item = Term> + use<> {
+        (index as u32..self.size() as u32).map(Term)
+    }
+
     #[inline]
     pub fn node(&self, term: Term) -> Node {
         self.store.borrow().nodes[term.index()]

@@ -71,14 +71,10 @@ fn is_arithmetic(function: &Function, instruction: &Instruction) -> bool {
             ..
         } => {
             args.is_empty()
+                || intrinsic.involves_lanes()
                 || matches!(
                     intrinsic,
-                    ReadFirstLane
-                        | AmdInterpP1
-                        | AmdInterpP2
-                        | AmdInterpP1F16
-                        | AmdInterpP2F16
-                        | AmdInterpMov
+                    AmdInterpP1 | AmdInterpP2 | AmdInterpP1F16 | AmdInterpP2F16 | AmdInterpMov
                 )
         }
         _ => false,

@@ -123,7 +123,7 @@ impl Translator<'_> {
             return false;
         };
         let mode = self.builder.function.attrs.denormal_mode(*kind);
-        mode == crate::DenormalMode::IEEE && self.has_bank(register)
+        mode == crate::DenormalMode::IEEE && self.bank(register).is_some()
     }
 
     fn floats<const N: usize>(&mut self, operands: &[MirOperand]) -> OrUnsupported<[Operand; N]> {

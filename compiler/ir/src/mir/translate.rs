@@ -45,6 +45,8 @@ pub struct Translation {
     pub inputs: Vec<Unit>,
     /// The place of each field, sorted.
     pub outputs: Vec<Output>,
+    /// The outputs on the `vcc` bank, whose register has a bit for each lane.
+    pub lane_masks: Vec<Output>,
 }
 
 /// A value, or the construct that is not modelled.
@@ -57,6 +59,7 @@ pub(super) struct Translator<'f> {
     virtuals: FxHashMap<&'f str, Operand>,
     inputs: BTreeMap<Unit, Operand>,
     outputs: BTreeMap<Output, Operand>,
+    lane_masks: Vec<Output>,
     implicit_count: usize,
     store_count: usize,
 }
@@ -97,6 +100,7 @@ pub fn to_ir(
         virtuals,
         inputs,
         outputs,
+        lane_masks: Vec::new(),
         implicit_count: 0,
         store_count: 0,
     };
@@ -116,6 +120,7 @@ pub fn to_ir(
     let Translator {
         mut builder,
         outputs,
+        lane_masks,
         ..
     } = translator;
     if outputs.is_empty() {
@@ -133,6 +138,7 @@ pub fn to_ir(
         function,
         inputs: units,
         outputs,
+        lane_masks,
     })
 }
 
@@ -170,8 +176,11 @@ impl<'f> Translator<'f> {
                 .filter(|r| !r.is_physical)
             {
                 let value = self.read(register)?;
-                self.outputs
-                    .insert(Output::Implicit(self.implicit_count), value);
+                let output = Output::Implicit(self.implicit_count);
+                self.outputs.insert(output, value);
+                if self.bank(register) == Some("vcc") {
+                    self.lane_masks.push(output);
+                }
                 self.implicit_count += 1;
             }
             return Ok(());
@@ -236,10 +245,9 @@ impl<'f> Translator<'f> {
             .ok_or_else(|| format!(" of {register}, which has no type"))
     }
 
-    /// Whether a virtual register has been given a bank or a class.
-    pub fn has_bank(&self, register: &Register) -> bool {
-        let known = self.body.registers.get(&register.name);
-        known.is_some_and(|known| known.class.is_some())
+    /// The bank or the class of a virtual register, if it has been given one.
+    pub fn bank(&self, register: &Register) -> Option<&str> {
+        self.body.registers.get(&register.name)?.class.as_deref()
     }
 
     pub fn read(&mut self, register: &Register) -> OrUnsupported<Operand> {

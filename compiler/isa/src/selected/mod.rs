@@ -37,7 +37,12 @@ pub fn against(
         line: function.line,
         reason,
     };
-    let lowering = Lowering::run(function, target, false)?;
+    let mut lowering = Lowering::run(function, target, false)?;
+    for mask in &source.lane_masks {
+        if let &Output::Implicit(index) = mask {
+            lowering.observe_own_bit(index).map_err(refusal)?;
+        }
+    }
     let other_stores =
         || refusal("selected code whose stores differ from the source's in number or size".into());
     let store = |index: &usize| lowering.stores.get(*index).ok_or_else(other_stores);
@@ -219,6 +224,24 @@ impl<'a> Lowering<'a> {
         }
         lowering.push(ItemKind::ReturnToEpilog);
         Ok(lowering)
+    }
+
+    /// Puts each lane's bit of an observed mask in the mask's place, just before the code ends.
+    fn observe_own_bit(&mut self, index: usize) -> OrUnsupported<()> {
+        let Some(&mask) = self.observed.get(index) else {
+            return Ok(());
+        };
+        let (bit, end) = (
+            self.allocate(RegisterFile::Vector, 1)?,
+            self.program.items.pop(),
+        );
+        self.emit(
+            "v_cndmask_b32_e64",
+            [bit.into(), 0.into(), 1.into(), mask.into()],
+        );
+        self.program.items.extend(end);
+        self.observed[index] = bit;
+        Ok(())
     }
 
     fn push(&mut self, kind: ItemKind) {

@@ -191,3 +191,25 @@ fn a_half_multiply_add_through_f32_is_neither_fused_nor_unfused() {
     );
     assert_eq!(record.method, Some(negzero_prove::Method::Sample));
 }
+
+#[test]
+fn a_multiply_add_of_nothing_distributes_as_a_product_does() {
+    for name in ["fma", "fmuladd"] {
+        let verdict = |flags| {
+            let ir = format!(
+                "%s = fadd contract float %a, 1.0;; \
+                 %r = call {flags} float @llvm.{name}.f32(float %s, float %b, float 0.0);; ret float %r"
+            );
+            decide(
+                FLOATS,
+                &ir,
+                "gfx900",
+                "v_fma_f32 v0, v0, v1, v1",
+                Prover::Auto,
+            )
+            .verdict
+        };
+        assert_ne!(verdict("contract ninf nsz"), Miscompile, "{name}");
+        assert_eq!(verdict("ninf nsz"), Miscompile, "{name}");
+    }
+}

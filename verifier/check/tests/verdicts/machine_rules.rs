@@ -262,12 +262,13 @@ fn errata_block_a_proof_on_their_own_chips() {
     let flat = "flat_load_ubyte v0, v[0:1] offset:3";
     cases(&load("ptr", 3), &code, &[("gfx1030", flat, ""), ("gfx1012", flat, "ignores its offset")]);
     let by_vector = "scratch_load_ubyte v0, v0, off offset:-3";
-    let by_scalar = "v_readfirstlane_b32 s4, v0 | scratch_load_ubyte v0, off, s4 offset:-3";
+    let by_scalar = "scratch_load_ubyte v0, off, s0 offset:-3";
+    let uniform = load("ptr addrspace(5)", -3).replacen("%p", "inreg %p", 1);
+    cases(&uniform, &code, &[("gfx942", by_scalar, "negative offset")]);
     let by_both = "s_mov_b32 s4, 0 | scratch_load_u8 v0, v0, s4 offset:-3";
     cases(&load("ptr addrspace(5)", -3), &code, &[
         ("gfx1030", by_vector, ""),
         ("gfx1010", by_vector, "unaligned offset"),
-        ("gfx942", by_scalar, "negative offset"),
         ("gfx1200", by_both, ""),
         ("gfx1100", by_both, "carries"),
     ]);

@@ -7,6 +7,7 @@ mod machine_rules;
 mod memory;
 mod unbounded;
 mod undefined;
+mod waves;
 
 use negzero_check::{Compiler, Flags, Input, Prover, Record, Settings, Verdict, refinements};
 

@@ -11,9 +11,11 @@ mod propagate;
 mod random;
 mod readings;
 mod sample;
+mod small;
 
 pub(crate) use ordinary::suspects;
 pub(crate) use propagate::{guess, guessing_off};
 pub(crate) use readings::Readings;
 pub use sample::FIRST_ORDINARY_SAMPLE;
 pub(crate) use sample::Sampler;
+pub(crate) use small::small_inputs;

@@ -124,6 +124,18 @@ impl<'g> Sampler<'g> {
             };
             distributions.extend(unknown_of(g, leaf).map(|id| (id, distribution)));
         }
+        for (&(theirs, own), count) in problem.other_inputs.iter().zip(1..) {
+            let distribution = match unknown_of(g, own).and_then(|id| distributions.get(&id)) {
+                // Each lane gets a buffer of its own, so that no two race. A private pointer keeps
+                // only the low bits of the position.
+                Some(Distribution::Pointer(position)) => {
+                    Distribution::Pointer(position + (count << 8) + count % 31 + 1)
+                }
+                Some(&other) => other,
+                None => continue,
+            };
+            distributions.extend(unknown_of(g, theirs).map(|id| (id, distribution)));
+        }
         let mut formats = problem.formats.clone();
         formats.sort_unstable();
         formats.dedup();
@@ -170,7 +182,7 @@ impl<'g> Sampler<'g> {
                     Role::Memory(_) => Distribution::Memory,
                     Role::Source => Distribution::Integer,
                     Role::WorkItemId | Role::WorkGroupId => Distribution::Id,
-                    Role::Register => Distribution::Garbage,
+                    Role::Register | Role::Lane => Distribution::Garbage,
                     _ => Distribution::Environment,
                 });
         let key = |at: usize| match distribution {

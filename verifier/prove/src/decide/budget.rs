@@ -11,6 +11,9 @@ use super::settings::{Prover, Settings};
 const FIRST_SAMPLES: u64 = LANES as u64;
 pub(super) const MORE_SAMPLES: u64 = 4 * LANES as u64;
 const DEEP_SAMPLES: u64 = 128 * LANES as u64;
+/// Lanes times terms, for the sampling that follows a failed proof. It gives a few operations the
+/// hundreds of thousands of inputs that a double rounding may take to show.
+const LAST_SAMPLING_WORK: u64 = 1 << 26;
 /// How many inputs of one obligation may call for a new reading, or be left open.
 pub(super) const MOST_ROUNDS: u32 = 40;
 /// A sweep of so few bits comes before any circuit, whatever one lane costs.
@@ -46,6 +49,8 @@ pub(super) enum Effort {
 pub(super) enum Stage {
     /// Samples until so many lanes have been tried.
     Sample(u64),
+    /// Samples until the lanes that were tried, times the terms of the check, come to so much.
+    SampleWithin(u64),
     /// Tries ordinary inputs, unless a difference has called for that already.
     Ordinary,
     Prove(Effort),
@@ -68,13 +73,29 @@ pub(super) struct Budget {
     pub reading_rounds: u32,
     /// The further rounds if no nearby reading does, since it then costs calls of a solver.
     pub judging_rounds: u32,
+    /// On how many small inputs loops are run to their ends, where they outrun the proof.
+    pub concrete_runs: u64,
 }
 
 impl Budget {
+    /// The settings for a wave that is only searched for a counterexample, as one of many.
+    pub fn for_further_waves(settings: &Settings) -> Settings {
+        let prover = match settings.prover {
+            Prover::Screen => Prover::Screen,
+            _ => Prover::Sample,
+        };
+        let samples = settings.samples.start..settings.samples.start + FIRST_SAMPLES;
+        Settings {
+            prover,
+            samples,
+            ..settings.clone()
+        }
+    }
+
     /// The table of budgets. No other code asks which prover was chosen.
     pub fn of(settings: &Settings) -> Budget {
         use Effort::{Full, Minimal, Quick};
-        use Stage::{Ordinary, Prove, Sample};
+        use Stage::{Ordinary, Prove, Sample, SampleWithin};
 
         let auto = Budget {
             stages: vec![
@@ -83,6 +104,7 @@ impl Budget {
                 Ordinary,
                 Sample(DEEP_SAMPLES),
                 Prove(Full),
+                SampleWithin(LAST_SAMPLING_WORK),
             ],
             first_sample: 0,
             most_effort: Full,
@@ -91,6 +113,7 @@ impl Budget {
             enclosures: 12,
             reading_rounds: 1,
             judging_rounds: 2,
+            concrete_runs: 12,
         };
         let samples = &settings.samples;
         let sample = Budget {
@@ -124,6 +147,7 @@ impl Budget {
                 enclosures: 2,
                 reading_rounds: MOST_ROUNDS / 8,
                 judging_rounds: MOST_ROUNDS / 2,
+                concrete_runs: 3,
                 ..sample
             },
         }

@@ -8,7 +8,7 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
-use negzero_semantics::{CaveatKind, Exemptions, Refinement, Rule, Subject, Unsupported};
+use negzero_semantics::{CaveatKind, Refinement, Rule};
 use negzero_term::{Kind, Term, UnknownId};
 
 use super::budget::{Effort, MORE_SAMPLES, MOST_ROUNDS, Stage};
@@ -25,35 +25,11 @@ use crate::witness::{Judgement, Replay};
 
 const UNBOUNDED: &str = "the results differ where the IR's flags leave them without a bound";
 
-/// Decides whether the IR allows all that the other side of `subject` computes.
-pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
-    decide_refinement(subject.refinement(None), settings)
-}
-
-/// An input on which `subject` is wrong although the `exemptions` do not cover it, if one is found.
-/// The replay shows the exempt scalars as poison.
-pub fn counterexample_beyond(
-    subject: &Subject,
-    exemptions: &Exemptions,
-    settings: &Settings,
-) -> Option<Replay> {
-    decide_refinement(subject.refinement_beyond(exemptions, None), settings).counterexample
-}
-
-fn decide_refinement(problem: Result<Refinement, Unsupported>, settings: &Settings) -> Decision {
-    let problem = match problem {
-        Ok(problem) => problem,
-        Err(unsupported) => {
-            return Decision {
-                reason: Some(unsupported.to_string()),
-                method: None,
-                ..decision(Verdict::Unsupported, Method::Lift)
-            };
-        }
-    };
+/// Decides one refinement, for the waves that it is about.
+pub(super) fn climb(problem: &Refinement, settings: &Settings) -> Decision {
     let ladder = Ladder {
-        problem: &problem,
-        search: Search::new(&problem, settings),
+        problem,
+        search: Search::new(problem, settings),
         has_tried_ordinary: Cell::new(false),
         unjudged: OnceCell::new(),
     };
@@ -65,7 +41,7 @@ fn decide_refinement(problem: Result<Refinement, Unsupported>, settings: &Settin
             assumes_bound: refuted.assumes_bound,
         };
         Decision {
-            counterexample: Some(Replay::new(&problem, &refuted.inputs, judgement)),
+            counterexample: Some(Replay::new(problem, &refuted.inputs, judgement)),
             ..decision(Verdict::Miscompile, refuted.method)
         }
     });
@@ -75,7 +51,7 @@ fn decide_refinement(problem: Result<Refinement, Unsupported>, settings: &Settin
     }
 }
 
-fn decision(verdict: Verdict, method: Method) -> Decision {
+pub(super) fn decision(verdict: Verdict, method: Method) -> Decision {
     Decision {
         verdict,
         method: Some(method),
@@ -118,6 +94,10 @@ impl Ladder<'_> {
             for obligation in all.iter_mut().filter(|each| each.discharged.is_err()) {
                 match stage {
                     Stage::Sample(lanes) => self.sample(obligation, lanes)?,
+                    Stage::SampleWithin(work) => {
+                        let terms = g.cone(&wrong).len().next_power_of_two() as u64;
+                        self.sample(obligation, work / terms)?;
+                    }
                     Stage::Ordinary => self.try_ordinary_inputs()?,
                     Stage::Prove(effort) => self.prove(obligation, effort)?,
                 }

@@ -1,6 +1,6 @@
 //! The trusted half of the prover: every `proved` and every `miscompile` is concluded here.
 //!
-//! Read `ladder` first. It turns a check into obligations, and hands each goal to `search`, which
+//! `waves` decides which lanes a check is about. Read `ladder` first. It turns a check into obligations, and hands each goal to `search`, which
 //! tries rewriting, SAT, sweeps and Z3 in that order. `judge` decides whether one input is a
 //! counterexample.
 
@@ -23,8 +23,9 @@ pub mod sat;
 mod search;
 mod settings;
 pub mod solver;
+mod waves;
 
 pub use decision::{Decision, Method, Verdict};
-pub use ladder::{counterexample_beyond, decide};
 pub use replay::{replay, replay_beyond};
 pub use settings::{Prover, Settings};
+pub use waves::{counterexample_beyond, decide};

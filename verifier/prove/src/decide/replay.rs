@@ -28,10 +28,10 @@ pub fn replay_beyond(
 ) -> Result<Replay, ReplayError> {
     let arguments = witness.arguments(subject.function)?;
     let on = |problem: &Refinement| legal_inputs(problem, witness, &arguments, settings);
-    let mut problem = subject.refinement_beyond(exemptions, None)?;
+    let mut problem = subject.refinement_beyond(exemptions, witness.lanes(), None)?;
     let mut inputs = on(&problem)?;
     if inputs.satisfies(&problem.graph, problem.unroll_limit()) {
-        problem = subject.refinement_beyond(exemptions, Some(&arguments))?;
+        problem = subject.refinement_beyond(exemptions, witness.lanes(), Some(&arguments))?;
         inputs = on(&problem)?;
     }
     let everything: Vec<usize> = (0..problem.observations.len()).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use negzero_ir::Function;
-use negzero_semantics::{AddressSpace, Refinement, Role, Unsupported};
+use negzero_semantics::{AddressSpace, LANE, Lanes, Refinement, Role, Unsupported};
 use negzero_term::{Kind, Term};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
@@ -33,7 +33,8 @@ pub struct Witness {
     /// Registers and other state that the calling convention leaves undefined, and sources.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub registers: BTreeMap<String, Bits>,
-    /// Work-item and work-group ids, such as `workitem.x`.
+    /// Work-item and work-group ids, such as `workitem.x`. Where other lanes matter, also the
+    /// failing `lane` and the `exec` of its wave on entry; those lanes' inputs are in `registers`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub workitem: BTreeMap<String, Bits>,
 }
@@ -50,7 +51,38 @@ fn application(name: &str, arguments: &[u64]) -> String {
     }
 }
 
+/// The key of EXEC on entry.
+const EXEC: &str = "exec";
+
 impl Witness {
+    /// The wave that it is an input of. Without `lane` and `exec`, that is lane 0 alone.
+    pub fn lanes(&self) -> Lanes {
+        let number = |key| Some(self.workitem.get(key)?.split([64])?[0]);
+        let (lane, exec) = (number(LANE), number(EXEC));
+        if lane.or(exec).is_none() {
+            return Lanes::Lone;
+        }
+        let lane = (lane.unwrap_or(0) % 64) as u32;
+        Lanes::Given {
+            lane,
+            exec: exec.unwrap_or(0) | 1 << lane,
+        }
+    }
+
+    pub(crate) fn set_lanes(&mut self, lanes: Lanes) {
+        self.workitem.retain(|key, _| key != LANE && key != EXEC);
+        if let Lanes::Given {
+            lane,
+            exec: exec @ 2..,
+        } = lanes
+        {
+            self.workitem
+                .insert(LANE.to_owned(), Bits::join([(8, lane.into())]));
+            self.workitem
+                .insert(EXEC.to_owned(), Bits::join([(64, exec)]));
+        }
+    }
+
     /// The inputs of an assignment.
     pub(crate) fn of(problem: &Refinement, inputs: &Assignment) -> Witness {
         let g = &problem.graph;
@@ -91,6 +123,17 @@ impl Witness {
                 application(&unknown.name, &arguments),
                 Bits::join([(unknown.width, value)]),
             );
+        }
+        if let Lanes::Given { lane, .. } = problem.lanes {
+            witness.set_lanes(problem.lanes);
+            // The low bits of the id were never read, since the lane's number stands for them.
+            if let Some(id) = witness.workitem.get_mut("workitem.x") {
+                let wave = id.split([64]).map_or(0, |it| it[0]) & !u64::from(problem.wave_size - 1);
+                *id = Bits::join([(
+                    id.width() as u32,
+                    wave | u64::from(lane % problem.wave_size),
+                )]);
+            }
         }
         for (space, start, bytes) in runs {
             let key = if space == AddressSpace::Global {

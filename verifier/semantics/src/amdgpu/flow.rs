@@ -17,6 +17,7 @@ use super::state::{Mode, State};
 use super::step::Next;
 use crate::Unsupported;
 use crate::caveat::Caveat;
+use crate::wave::Wave;
 
 /// How often a backward branch is taken under a new condition.
 const MOST_SYMBOLIC_TRIPS: u32 = 100;
@@ -67,21 +68,24 @@ impl<'p> Paths<'p> {
     }
 }
 
-/// Runs `program` from its first item, with lane 0 alone active.
+/// Runs `program` from its first item, with any lanes active.
 ///
 /// `mode` is the 32-bit MODE register on entry. Its denormal bits may be symbolic.
-pub fn emulate(
-    g: &Graph,
+pub(crate) fn emulate<'a>(
+    g: &'a Graph,
+    wave: &'a Wave<'a>,
     program: &Program,
-    target: &Target,
+    target: &'a Target,
     mode: Term,
-    environment: &mut dyn Environment,
+    environment: &'a mut dyn Environment,
 ) -> Result<Exit, Unsupported> {
     let machine = Machine {
         g,
+        wave,
+        fetch: None,
         target,
         environment,
-        state: State::new(g, mode),
+        state: State::new(g, wave, mode),
         mode: Mode::decode(g, target, mode),
         line: 0,
         notes: Notes::default(),
@@ -101,7 +105,7 @@ impl Machine<'_> {
                 // The latest arrivals parted last, so joining them first cancels conditions.
                 self.state = states.pop().expect("only a state makes an entry");
                 for state in states.into_iter().rev() {
-                    self.state.join(self.g, state, self.environment);
+                    self.state.join(self.g, self.wave, state, self.environment);
                 }
                 if paths.waiting.is_empty() && paths.ended.is_empty() {
                     self.state.make_unconditional(self.g);
@@ -125,6 +129,9 @@ impl Machine<'_> {
                 break Ending::FallThrough;
             };
             self.line = item.line;
+            if self.wave.is_exhausted() {
+                return self.refuse("this much work on lane masks");
+            }
             paths.steps += 1;
             for instruction in item.kind.instructions() {
                 self.check_errata(instruction, program);
@@ -158,18 +165,19 @@ impl Machine<'_> {
                 "a branch to `{label}`, which is not one label here"
             ));
         };
-        let (is_zero, wanted) = match condition {
-            Condition::Always => (g.bool(true), true),
-            Condition::Scc { zero } => (g.not(self.scc()), zero),
+        let (mask, wanted) = match condition {
+            Condition::Always => (g.bool(false), true),
+            Condition::Scc { zero } => (self.scc(), zero),
             Condition::Vcc { zero } => {
                 self.check_vccz();
-                (g.equals(self.vcc(), 0), zero)
+                (self.vcc(), zero)
             }
-            Condition::Exec { zero } => (g.equals(self.exec(), 0), zero),
+            Condition::Exec { zero } => (self.exec(), zero),
         };
+        let wave = self.wave;
+        let own_bit = (g.width(mask) > 1).then(|| wave.bit_of_whole(mask));
+        let is_zero = wave.assuming(self.state.guard, wave.tidy(g.equals(mask, 0)));
         let is_zero = self.state.decide(g, is_zero);
-        let tests_lane = matches!(condition, Condition::Exec { .. })
-            && g.value(self.other_lanes_active()) == Some(0);
         for (next, zero) in [(destination, wanted), (position + 1, !wanted)] {
             let holds = if zero { is_zero } else { g.not(is_zero) };
             let mut state = match g.value(holds) {
@@ -178,13 +186,16 @@ impl Machine<'_> {
             };
             if g.value(holds).is_none() {
                 state.require(g, holds);
-            }
-            // Each arm knows EXEC now, which spares its vector writes a selection.
-            if tests_lane {
-                (state.registers).insert(Location::ExecLo, g.constant(32, (!zero).into()));
+                if let Some(bit) = own_bit.filter(|_| zero) {
+                    state.known = wave.canonical(g.and(state.known, g.not(bit)));
+                }
             }
             if next <= position && !paths.may_loop(position, state.guard) {
-                paths.unroll_limit = g.or(paths.unroll_limit, state.guard);
+                let guard = match own_bit.filter(|_| !zero) {
+                    Some(bit) => g.and(self.state.guard, wave.any_to_rule_out(bit)),
+                    None => state.guard,
+                };
+                paths.unroll_limit = g.or(paths.unroll_limit, guard);
             } else {
                 paths.park(next, state);
             }
@@ -211,19 +222,20 @@ impl Machine<'_> {
                 ));
                 continue;
             }
-            let on_other = state.join(g, other, &mut *self.environment);
+            let on_other = state.join(g, self.wave, other, &mut *self.environment);
             if let (Ending::Return(ours), Ending::Return(theirs)) = (ending, other_ending) {
                 ending = Ending::Return(g.ite(on_other, theirs, ours));
             }
         }
         let exec = [Location::ExecLo, Location::ExecHi].map(|half| state.registers[&half]);
+        let active = self.wave.bit_of(&exec[..self.wave.size as usize / 32]);
         (state.registers).retain(|at, _| !matches!(at, Location::ExecLo | Location::ExecHi));
         let assumptions = self.notes.assumptions.into_inner();
         caveats.push(Caveat::unroll_limit(paths.unroll_limit));
         Exit {
             registers: state.registers,
             ending,
-            exec: g.join(&exec),
+            active,
             mode: state.mode,
             caveats,
             assumptions: assumptions.into_iter().map(str::to_owned).collect(),

@@ -14,7 +14,7 @@ use crate::Unsupported;
 use crate::address::{Address, AddressSpace};
 use crate::caveat::Caveat;
 
-/// Thirty-two bits of the machine's state, as the one active lane sees it.
+/// Thirty-two bits of the machine's state, as one lane sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Location {
     Vector(u16),
@@ -33,6 +33,11 @@ pub enum Location {
 }
 
 impl Location {
+    /// Whether each lane has one of its own.
+    pub fn is_per_lane(self) -> bool {
+        matches!(self, Location::Vector(_) | Location::Accumulator(_))
+    }
+
     /// Each whole register that `register` touches, lowest first.
     pub fn of(register: Register) -> impl Iterator<Item = Location> {
         register.dwords().map(|dword| match dword.file {
@@ -171,8 +176,8 @@ pub struct Exit {
     /// The final value of every location that was written. The others are as on entry.
     pub registers: BTreeMap<Location, Term>,
     pub ending: Ending,
-    /// 64 bits. It is 1 on entry.
-    pub exec: Term,
+    /// The lane's bit of EXEC.
+    pub active: Term,
     /// 32 bits.
     pub mode: Term,
     /// Where the run breaks a rule of the machine, leaves the model or meets the unroll limit.

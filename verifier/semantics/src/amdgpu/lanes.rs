@@ -1,116 +1,220 @@
-//! The few instructions that involve inactive lanes.
-//!
-//! The compiler spills SGPRs into lanes of a VGPR, and may then move that VGPR to an AGPR or to the
-//! stack. The methods here keep the table of spill slots in step with those moves, and forget any
-//! lane that may have been overwritten.
+//! The instructions that read or write other lanes, but for DPP.
 
-use negzero_isa::{Instruction, Operand};
-use negzero_term::{Graph, Term, signed};
+use negzero_isa::{Instruction, ModifierValue, Operand};
+use negzero_term::Term;
 
-use super::interface::{Access, Location};
+use super::interface::{Location, Written};
 use super::machine::{Machine, Outcome};
-use super::row::B32;
-use super::state::Holder;
+use super::modifiers::Modifiers;
+use super::registers::{Output, Place};
+use super::row::{Across, B32};
+use crate::hardware::{Controls, Permuter};
+use crate::wave::LANE_BITS;
 
-fn stack_dword(g: &Graph, access: &Access, at: u32) -> Holder {
-    Holder::Stack(g.offset(access.address, (4 * at).into()))
+/// The offset of `ds_swizzle` that the arguments of `swizzle(...)` stand for.
+fn swizzle_offset(text: &str) -> Option<i64> {
+    let mut words = text
+        .strip_prefix("swizzle(")?
+        .strip_suffix(')')?
+        .split(',')
+        .map(str::trim);
+    let (mode, words) = (words.next()?, Vec::from_iter(words));
+    let numbers: Option<Vec<i64>> = words
+        .iter()
+        .map(|it| it.parse::<u8>().ok().map(i64::from))
+        .collect();
+    let masks = |and: i64, or: i64, xor: i64| and & 31 | (or & 31) << 5 | (xor & 31) << 10;
+    Some(match (mode, &words[..], numbers.as_deref()) {
+        ("QUAD_PERM", _, Some(lanes @ [0..4, 0..4, 0..4, 0..4])) => {
+            0x8000 | lanes.iter().rfold(0, |all, lane| all << 2 | lane)
+        }
+        ("SWAP", _, Some(&[size])) => masks(31, 0, size),
+        ("REVERSE", _, Some(&[size])) => masks(31, 0, size - 1),
+        ("BROADCAST", _, Some(&[size, lane])) => masks(-size, lane, 0),
+        ("FFT", _, Some(&[mask @ 0..32])) => 0xe000 | mask,
+        ("BITMASK_PERM", [pattern], _) if pattern.len() == 7 => {
+            let bits = |set: &str| {
+                pattern
+                    .trim_matches('"')
+                    .chars()
+                    .fold(0, |all, it| all << 1 | i64::from(set.contains(it)))
+            };
+            masks(bits("pi"), bits("1"), bits("i"))
+        }
+        // ROTATE is printed without the mask that it may have.
+        _ => return None,
+    })
 }
 
 impl Machine<'_> {
-    /// Whether EXEC enables any lane but lane 0.
-    pub(super) fn other_lanes_active(&self) -> Term {
-        let others = self.g.extract(self.exec(), 1, self.target.wave_size() - 1);
-        self.g.not(self.g.equals(others, 0))
-    }
-
-    /// Forgets the lanes of `holder` that a vector instruction may overwrite.
-    pub(super) fn forget_active_lanes(&mut self, holder: Holder) {
-        for (lane, _) in self.state.spills.of(holder) {
-            if self.g.value(self.g.bit(self.exec(), lane)) != Some(0) {
-                self.state.spills.slots.remove(&(holder, lane));
-            }
+    pub(super) fn permuter(&self) -> Permuter<'_> {
+        Permuter {
+            g: self.g,
+            wave: self.wave,
+            generation: self.target.generation(),
+            active: self.active(),
         }
     }
 
-    /// Gives `holder` those of `lanes` that EXEC surely enables.
-    pub(super) fn copy_active_lanes(&mut self, holder: Holder, lanes: Vec<(u32, Term)>) {
-        self.forget_active_lanes(holder);
-        for (lane, value) in lanes {
-            if self.g.value(self.g.bit(self.exec(), lane)) == Some(1) {
-                self.state.spills.slots.insert((holder, lane), value);
-            }
-        }
+    /// A VGPR with its values in all lanes, active or not.
+    fn in_all_lanes(&mut self, operand: &Operand) -> Outcome<Term> {
+        let location = self.vector_locations(operand, 1)?[0];
+        self.check_read(location, u32::MAX);
+        Ok(self.peek(location))
     }
 
-    /// Follows a store of `registers` to the stack.
-    pub(super) fn store_lanes(&mut self, access: &Access, registers: &[Location]) {
-        let (g, exec) = (self.g, self.exec());
-        let (base, start) = g.base_and_offset(access.address);
-        self.state.spills.slots.retain(|&(holder, lane), _| {
-            let Holder::Stack(address) = holder else {
-                return true;
-            };
-            let (slot_base, slot_start) = g.base_and_offset(address);
-            let gap = signed(slot_start.wrapping_sub(start), 32);
-            let apart = slot_base == base && !(-3..access.size.into()).contains(&gap);
-            apart || g.value(g.bit(exec, lane)) == Some(0)
+    fn in_active_lanes(&mut self, operand: &Operand) -> Outcome<Term> {
+        let value = self.in_all_lanes(operand)?;
+        Ok(self.wave.assuming(self.active(), value))
+    }
+
+    fn write_vector(
+        &mut self,
+        operand: &Operand,
+        value: Term,
+        enabled: Option<Term>,
+    ) -> Outcome<Location> {
+        let locations = self.vector_locations(operand, 1)?;
+        let (location, name) = (locations[0], operand.to_string());
+        let written = Written {
+            name,
+            value: self.wave.assuming(self.active(), value),
+            format: None,
+        };
+        self.commit(Output {
+            place: Place::whole(locations),
+            written,
+            enabled,
         });
-        for (&register, at) in registers.iter().zip(0..access.size / 4) {
-            let lanes = self.state.spills.of(Holder::Register(register));
-            self.copy_active_lanes(stack_dword(g, access, at), lanes);
+        Ok(location)
+    }
+
+    pub(super) fn across(
+        &mut self,
+        across: Across,
+        instruction: &Instruction,
+        modifiers: &mut Modifiers,
+    ) -> Outcome<()> {
+        let (g, wave) = (self.g, self.wave);
+        match across {
+            Across::ReadFirst => {
+                let [destination, source] = self.operands(instruction)?;
+                let value = self.in_all_lanes(source)?;
+                let first = wave.assuming(self.state.guard, wave.in_first(self.active(), value));
+                self.write_scalar(destination, first)
+            }
+            Across::Read => {
+                let [destination, source, lane] = self.operands(instruction)?;
+                let value = wave.at(self.in_all_lanes(source)?, self.read_scalar(lane, B32)?);
+                self.write_scalar(destination, value)
+            }
+            Across::Write => {
+                let [destination, source, lane] = self.operands(instruction)?;
+                let location = self.vector_locations(destination, 1)?[0];
+                let (value, lane) = (
+                    self.read_scalar(source, B32)?,
+                    wave.lane_number(self.read_scalar(lane, B32)?),
+                );
+                self.check_overwrite(location, u32::MAX);
+                let new = g.ite(g.eq(lane, wave.lane), value, self.peek(location));
+                self.state.registers.insert(location, new);
+                let which = g
+                    .value(lane)
+                    .map_or("a lane".to_owned(), |lane| format!("lane {lane}"));
+                self.record(format!("{which} of {location}"), value, None);
+                Ok(())
+            }
+            Across::Permlane16 {
+                crosses,
+                is_variable,
+            } => {
+                let (destination, source, column) = if is_variable {
+                    let [destination, source, selector] = self.operands(instruction)?;
+                    (
+                        destination,
+                        source,
+                        g.extract(self.in_active_lanes(selector)?, 0, 4),
+                    )
+                } else {
+                    let [destination, source, low, high] = self.operands(instruction)?;
+                    let selectors =
+                        g.concat(self.read_scalar(high, B32)?, self.read_scalar(low, B32)?);
+                    (destination, source, self.permuter().nibble(selectors))
+                };
+                let bits = modifiers.list("op_sel", 2);
+                let controls = Controls::unmasked(bits.is_set(1), bits.is_set(0));
+                let fetch = self.permuter().permlane16(column, crosses, controls);
+                let value = fetch.read(g, wave, self.in_all_lanes(source)?);
+                self.write_vector(destination, value, Some(fetch.writes))
+                    .map(drop)
+            }
+            Across::Permlane64 => {
+                let [destination, source] = self.operands(instruction)?;
+                let value = wave.at(
+                    self.in_all_lanes(source)?,
+                    g.xor(wave.lane, g.constant(LANE_BITS, 32)),
+                );
+                self.write_vector(destination, value, Some(g.bool(wave.size == 64)))
+                    .map(drop)
+            }
+            Across::Swap { lanes } => {
+                let operands = self.operands::<2>(instruction)?;
+                let [bound_ctrl, fetch_inactive] = ["bound_ctrl", "fi"]
+                    .map(|name| modifiers.integer(name, |bit| matches!(bit, 0 | 1)) == Some(1));
+                let old = [
+                    self.in_all_lanes(&operands[0])?,
+                    self.in_all_lanes(&operands[1])?,
+                ];
+                let new = self.permuter().swap(
+                    lanes,
+                    old,
+                    Controls::unmasked(bound_ctrl, fetch_inactive),
+                );
+                let mut writes = operands.iter().zip(new);
+                writes.try_for_each(|(operand, value)| {
+                    self.write_vector(operand, value, None).map(drop)
+                })
+            }
+            Across::Swizzle | Across::Pull { .. } | Across::Push => {
+                let (destination, value) = self.through_crossbar(across, instruction, modifiers)?;
+                let location = self.write_vector(destination, value, None)?;
+                self.await_from_lds(location);
+                Ok(())
+            }
         }
     }
 
-    /// Follows a load of `registers` from the stack.
-    pub(super) fn load_lanes(&mut self, access: &Access, registers: &[Location]) {
-        for (&register, at) in registers.iter().zip(0..access.size / 4) {
-            let lanes = self.state.spills.of(stack_dword(self.g, access, at));
-            self.copy_active_lanes(Holder::Register(register), lanes);
+    /// The permutations that the LDS unit makes, without touching its memory.
+    fn through_crossbar<'i>(
+        &mut self,
+        across: Across,
+        instruction: &'i Instruction,
+        modifiers: &mut Modifiers,
+    ) -> Outcome<(&'i Operand, Term)> {
+        let (g, wave) = (self.g, self.wave);
+        let offset = modifiers.take("offset", |value| match value {
+            &ModifierValue::Integer(offset @ 0..=0xffff) => Some(offset),
+            ModifierValue::Identifier(text) if across == Across::Swizzle => swizzle_offset(text),
+            _ => None,
+        });
+        let offset = offset.unwrap_or(0);
+        if across == Across::Swizzle {
+            let [destination, source] = self.operands(instruction)?;
+            let Some(fetch) = self.permuter().swizzle(offset as u64) else {
+                return self.refuse("this swizzle");
+            };
+            return Ok((destination, fetch.read(g, wave, self.in_all_lanes(source)?)));
         }
-    }
-
-    pub(super) fn read_first_lane(&mut self, instruction: &Instruction) -> Outcome<()> {
-        let [destination, source] = self.operands(instruction)?;
-        let location = self.vector_locations(source, 1)?[0];
-        let skipped = self
-            .g
-            .and(self.g.not(self.active()), self.other_lanes_active());
-        self.block_proof(skipped, || "another lane is the first active one".into());
-        let value = self.read(location, u32::MAX);
-        self.write_scalar(destination, value)
-    }
-
-    pub(super) fn read_lane(&mut self, instruction: &Instruction) -> Outcome<()> {
-        let [destination, source, lane] = self.operands(instruction)?;
-        let (location, lane) = (self.vector_locations(source, 1)?[0], self.lane(lane)?);
-        let own = self.read(location, u32::MAX);
-        let slot = (Holder::Register(location), lane);
-        match (lane, self.state.spills.slots.get(&slot)) {
-            (_, Some(&spilled)) => self.write_scalar(destination, spilled),
-            (0, None) => self.write_scalar(destination, own),
-            _ => self.refuse("a read of another lane that is not a spill slot"),
+        let [destination, address, source] = self.operands(instruction)?;
+        let (address, value) = (
+            g.offset(self.in_active_lanes(address)?, offset),
+            self.in_all_lanes(source)?,
+        );
+        let permuter = self.permuter();
+        if let Across::Pull { fetch_inactive } = across {
+            let fetch = permuter.zero_if_inactive(permuter.addressed(address), fetch_inactive);
+            return Ok((destination, fetch.read(g, wave, value)));
         }
-    }
-
-    pub(super) fn write_lane(&mut self, instruction: &Instruction) -> Outcome<()> {
-        let [destination, source, lane] = self.operands(instruction)?;
-        let (location, lane) = (self.vector_locations(destination, 1)?[0], self.lane(lane)?);
-        let value = self.read_scalar(source, B32)?;
-        self.check_overwrite(location, u32::MAX);
-        if lane == 0 {
-            self.state.registers.insert(location, value);
-        }
-        let slot = (Holder::Register(location), lane);
-        self.state.spills.slots.insert(slot, value);
-        self.record(format!("lane {lane} of {location}"), value, None);
-        Ok(())
-    }
-
-    fn lane(&mut self, operand: &Operand) -> Outcome<u32> {
-        let lane = self.read_scalar(operand, B32)?;
-        match self.g.value(lane) {
-            Some(lane) => Ok(lane as u32 % self.target.wave_size()),
-            None => self.refuse("a lane that is not constant"),
-        }
+        Ok((destination, permuter.pushed(address, value).0))
     }
 }

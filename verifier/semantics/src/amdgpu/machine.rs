@@ -12,18 +12,23 @@ use super::interface::{Environment, Executed, Written};
 use super::state::{Mode, State};
 use crate::Unsupported;
 use crate::caveat::Caveat;
+use crate::hardware::Fetch;
+use crate::wave::Wave;
 
 pub(super) type Outcome<T> = Result<T, Unsupported>;
 
 /// The emulator, on one path through the program.
 pub(super) struct Machine<'a> {
     pub g: &'a Graph,
+    pub wave: &'a Wave<'a>,
     pub target: &'a Target,
     pub environment: &'a mut dyn Environment,
     pub state: State,
     /// The fields of the MODE that was last decoded.
     pub mode: Mode,
     pub line: u32,
+    /// Set while the operand that DPP moves is read.
+    pub fetch: Option<Fetch>,
     pub notes: Notes,
     /// What the current instruction has written.
     pub written: Vec<Written>,

@@ -15,7 +15,7 @@ use super::registers::{Place, Rest};
 use super::row::{B32, Family, Lanes, Transfer};
 use crate::address::AddressSpace;
 
-/// The modifiers that steer caches. They change no value that one lane sees.
+/// The modifiers that steer caches. They change no value.
 const CACHE_POLICIES: [&str; 10] = [
     "glc", "slc", "dlc", "sc0", "sc1", "nt", "scc", "nv", "th", "scope",
 ];
@@ -71,7 +71,11 @@ impl Machine<'_> {
             space: stack_base.map_or(AddressSpace::Global, |_| AddressSpace::Private),
             address,
             size: transfer.size,
-            guard: g.and(self.state.guard, g.or(g.bool(scalar), self.active())),
+            guard: if scalar {
+                self.state.guard
+            } else {
+                self.lane_guard()
+            },
             scalar,
             generic: transfer.family == Family::Flat && self.environment.may_be_generic(address),
             stack_base,
@@ -197,12 +201,6 @@ impl Machine<'_> {
             let dword = self.read(location, u32::MAX >> (32 - 8 * count) << low);
             bytes.extend((0..count).map(|byte| g.extract(dword, low + 8 * byte, 8)));
         }
-        if access.space == AddressSpace::Global {
-            let reason = || "a store is made with other lanes active".into();
-            self.block_proof(self.other_lanes_active(), reason);
-        } else {
-            self.store_lanes(access, &locations);
-        }
         for ticket in self.issue(access, true) {
             for &location in &locations {
                 self.state.outstanding.claim(location, u32::MAX, ticket);
@@ -266,9 +264,6 @@ impl Machine<'_> {
                 (self.state.outstanding).claim(location, place.bits(width), ticket);
             }
             self.record(location.to_string(), value, None);
-        }
-        if access.space == AddressSpace::Private {
-            self.load_lanes(access, &locations);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! A symbolic emulator for one active lane of an AMDGPU wave.
+//! A symbolic emulator for an AMDGPU wave, in the terms of one arbitrary lane.
 //!
 //! Each instruction's meaning is written once, as terms, in the rows of `table`. Constructors fold
 //! constants, so with constant inputs this is a concrete emulator too. `docs/machine-model.md` says
@@ -6,6 +6,7 @@
 
 mod alu;
 mod constant;
+mod dpp;
 mod errata;
 mod flow;
 mod interface;
@@ -26,7 +27,7 @@ mod table;
 mod tests;
 mod waits;
 
-pub use flow::emulate;
+pub(crate) use flow::emulate;
 pub use interface::{
     Access, Ending, Environment, Executed, Exit, Location, RegisterAccess, StackBase,
 };

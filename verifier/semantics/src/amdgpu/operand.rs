@@ -73,8 +73,10 @@ impl Machine<'_> {
             OperandKind::Integer(value) => return self.integer_constant(value, ty),
             OperandKind::Float(value) => return self.float_constant(value, ty, packed),
             OperandKind::Special(SpecialRegister::Scc) => self.scc(),
-            OperandKind::Special(SpecialRegister::Vccz) => g.equals(self.vcc(), 0),
-            OperandKind::Special(SpecialRegister::Execz) => g.equals(self.exec(), 0),
+            OperandKind::Special(SpecialRegister::Vccz) => self.wave.tidy(g.equals(self.vcc(), 0)),
+            OperandKind::Special(SpecialRegister::Execz) => {
+                self.wave.tidy(g.equals(self.exec(), 0))
+            }
             _ => {
                 return Ok(match self.locations(operand, width / 32)?[..] {
                     [] => g.constant(width, 0),

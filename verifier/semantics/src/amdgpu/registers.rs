@@ -9,7 +9,6 @@ use negzero_term::{Format, Term, mask};
 
 use super::interface::{Location, Written};
 use super::machine::{Machine, Outcome};
-use super::state::Holder;
 
 /// What happens to the bits of a register that a narrow result does not fill.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,12 +52,8 @@ impl Place {
 pub(super) struct Output {
     pub place: Place,
     pub written: Written,
-}
-
-impl Location {
-    pub(super) fn is_per_lane(self) -> bool {
-        matches!(self, Location::Vector(_) | Location::Accumulator(_))
-    }
+    /// With DPP, which of the active lanes are written.
+    pub enabled: Option<Term>,
 }
 
 impl Machine<'_> {
@@ -175,10 +170,15 @@ impl Machine<'_> {
         written.unwrap_or_else(|| self.environment.initial(location))
     }
 
-    /// A register's value, of which the instruction uses `bits`.
+    /// A register's value, of which the instruction uses `bits`, as the active lanes see it.
     pub(super) fn read(&mut self, location: Location, bits: u32) -> Term {
         self.check_read(location, bits);
-        self.peek(location)
+        let value = self.peek(location);
+        match self.fetch {
+            _ if !location.is_per_lane() => value,
+            Some(fetch) => fetch.read(self.g, self.wave, value),
+            None => self.wave.assuming(self.active(), value),
+        }
     }
 
     /// One or two registers as one value.
@@ -208,9 +208,23 @@ impl Machine<'_> {
         self.g.concat(self.state.registers[&Location::ExecHi], low)
     }
 
-    /// Whether EXEC enables lane 0.
+    /// Whether EXEC enables this lane.
     pub(super) fn active(&self) -> Term {
-        self.g.bit(self.state.registers[&Location::ExecLo], 0)
+        let exec = [Location::ExecLo, Location::ExecHi].map(|half| self.state.registers[&half]);
+        self.wave.bit_of(&exec[..self.wave.size as usize / 32])
+    }
+
+    /// Whether this lane runs a vector instruction here.
+    pub(super) fn lane_guard(&self) -> Term {
+        let active = self.active();
+        self.g
+            .and(active, self.wave.assuming(active, self.state.guard))
+    }
+
+    /// This lane's bit of a mask, for a lane that is active.
+    pub(super) fn own_bit(&self, mask: Term) -> Term {
+        self.wave
+            .assuming(self.active(), self.wave.bit_of_whole(mask))
     }
 
     pub(super) fn scc(&mut self) -> Term {
@@ -241,15 +255,23 @@ impl Machine<'_> {
                 value,
                 format,
             },
+            enabled: None,
         });
         Ok(())
     }
 
-    pub(super) fn commit(&mut self, Output { place, written }: Output) {
+    pub(super) fn commit(
+        &mut self,
+        Output {
+            place,
+            written,
+            enabled,
+        }: Output,
+    ) {
         for &location in &place.locations {
             self.check_overwrite(location, place.bits(self.g.width(written.value)));
         }
-        self.put(&place, written.value);
+        self.put_where(&place, written.value, enabled);
         if !place.locations.is_empty() {
             self.written.push(written);
         }
@@ -257,6 +279,10 @@ impl Machine<'_> {
 
     /// Changes the registers, with no check on waits and no trace.
     pub(super) fn put(&mut self, place: &Place, value: Term) {
+        self.put_where(place, value, None);
+    }
+
+    fn put_where(&mut self, place: &Place, value: Term, enabled: Option<Term>) {
         let g = self.g;
         let value = match place.locations[..] {
             [location] if g.width(value) < 32 => self.widened(location, place, value),
@@ -268,11 +294,11 @@ impl Machine<'_> {
             self.check_writable(location);
             let mut dword = g.extract(value, 32 * at, 32);
             if location.is_per_lane() {
-                let active = self.active();
-                if g.value(active) != Some(1) {
-                    dword = g.ite(active, dword, self.peek(location));
-                }
-                self.forget_active_lanes(Holder::Register(location));
+                let (active, old) = (self.active(), self.peek(location));
+                dword = enabled.map_or(dword, |enabled| g.ite(enabled, dword, old));
+                dword = g.ite(active, self.wave.assuming(active, dword), old);
+            } else {
+                dword = self.wave.tidy(dword);
             }
             self.state.registers.insert(location, dword);
         }
@@ -281,7 +307,15 @@ impl Machine<'_> {
     fn widened(&mut self, location: Location, place: &Place, value: Term) -> Term {
         let g = self.g;
         let zeros = g.constant(32, 0);
-        let mut kept = || g.insert(self.peek(location), place.low, value);
+        let mut kept = || {
+            let old = self.peek(location);
+            let active = if location.is_per_lane() {
+                self.active()
+            } else {
+                g.bool(true)
+            };
+            g.insert(self.wave.assuming(active, old), place.low, value)
+        };
         match place.rest {
             Rest::Zeroed => g.insert(zeros, place.low, value),
             Rest::Kept => kept(),

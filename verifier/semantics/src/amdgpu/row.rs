@@ -15,9 +15,7 @@ pub(super) enum Action {
     Swap(Type),
     Transfer(Transfer),
     Wait(Wait),
-    ReadFirstLane,
-    ReadLane,
-    WriteLane,
+    Across(Across),
     /// Sets four bits of MODE.
     SetModeField {
         low: u32,
@@ -28,8 +26,33 @@ pub(super) enum Action {
     Return,
     EndProgram,
     Message,
-    /// It changes no value that one lane sees.
+    /// It changes no value.
     Nothing,
+}
+
+/// An instruction that reads or writes other lanes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Across {
+    ReadFirst,
+    Read,
+    Write,
+    /// Within a row, or from the other row of a pair. The selector is a VGPR if it `is_variable`.
+    Permlane16 {
+        crosses: bool,
+        is_variable: bool,
+    },
+    Permlane64,
+    /// Exchanges groups of so many lanes between two registers.
+    Swap {
+        lanes: u32,
+    },
+    Swizzle,
+    /// `ds_bpermute`
+    Pull {
+        fetch_inactive: bool,
+    },
+    /// `ds_permute`
+    Push,
 }
 
 /// Which counter an instruction waits on.

@@ -12,7 +12,6 @@ use super::modifiers::Modifiers;
 use super::operand::{Field, Selection};
 use super::registers::{Output, Place, Rest};
 use super::row::{Action, B32, B64, Condition, Type};
-use super::state::Holder;
 use super::table;
 
 /// Where control goes after an item.
@@ -30,7 +29,7 @@ impl Machine<'_> {
         let guard = if kind.instructions().first().is_some_and(is_scalar) {
             self.state.guard
         } else {
-            self.g.and(self.state.guard, self.active())
+            self.lane_guard()
         };
         if matches!(kind, ItemKind::InlineAsm(_)) || !kind.instructions().iter().all(is_scalar) {
             self.check_vgprs_kept("a vector instruction runs");
@@ -78,6 +77,11 @@ impl Machine<'_> {
             }
             None => return self.refuse(format!("the instruction `{name}`")),
         };
+        if matches!(instruction.encoding, Encoding::Dpp | Encoding::E64Dpp)
+            && !matches!(action, Action::Alu(_))
+        {
+            return self.refuse(format!("DPP in `{instruction}`"));
+        }
         let mut modifiers = Modifiers::of(instruction);
         let mut run = || {
             self.check_encoding(instruction, paired)?;
@@ -94,9 +98,6 @@ impl Machine<'_> {
     }
 
     fn check_encoding(&self, instruction: &Instruction, paired: bool) -> Outcome<()> {
-        if matches!(instruction.encoding, Encoding::Dpp | Encoding::E64Dpp) {
-            return self.refuse("DPP, which crosses lanes,");
-        }
         if paired != instruction.mnemonic.starts_with("v_dual_") {
             return self.refuse("a dual pair that is not two `v_dual_` instructions");
         }
@@ -122,9 +123,7 @@ impl Machine<'_> {
             Action::Swap(ty) => self.swap(ty, instruction, outputs)?,
             Action::Transfer(transfer) => self.transfer(transfer, instruction, modifiers)?,
             Action::Wait(wait) => self.wait(wait, instruction, modifiers)?,
-            Action::ReadFirstLane => self.read_first_lane(instruction)?,
-            Action::ReadLane => self.read_lane(instruction)?,
-            Action::WriteLane => self.write_lane(instruction)?,
+            Action::Across(across) => self.across(across, instruction, modifiers)?,
             Action::SetModeField { low } => self.set_mode_field(instruction, low)?,
             Action::SetHardwareRegister => self.set_hardware_register(instruction)?,
             Action::GetHardwareRegister => self.get_hardware_register(instruction)?,
@@ -145,17 +144,14 @@ impl Machine<'_> {
         Ok(Next::Continue)
     }
 
-    /// A move to or from an AGPR, which takes spill slots along when their lanes are enabled.
+    /// A move to or from an AGPR.
     fn move_dword(&mut self, instruction: &Instruction) -> Outcome<()> {
         let [destination, source] = self.operands(instruction)?;
         let locations = self.vector_locations(destination, 1)?;
         let value = self.read_source(source, B32, Selection::OpSel(None))?;
-        let from = source.register().and_then(|from| Location::of(from).next());
-        let lanes = from.map(|from| self.state.spills.of(Holder::Register(from)));
         let to = locations[0];
         self.check_overwrite(to, u32::MAX);
         self.put(&Place::whole(locations), value);
-        self.copy_active_lanes(Holder::Register(to), lanes.unwrap_or_default());
         self.record(to.to_string(), value, None);
         Ok(())
     }
@@ -178,7 +174,11 @@ impl Machine<'_> {
                 value: self.read_source(from, ty, Selection::OpSel(None))?,
                 format: None,
             };
-            outputs.push(Output { place, written });
+            outputs.push(Output {
+                place,
+                written,
+                enabled: None,
+            });
         }
         Ok(())
     }
@@ -202,8 +202,15 @@ impl Machine<'_> {
     }
 
     fn inline_asm(&mut self, text: &str, guard: Term) -> Outcome<()> {
+        let (mut registers, active) = (self.state.registers.clone(), self.active());
+        for (_, value) in registers
+            .iter_mut()
+            .filter(|(location, _)| location.is_per_lane())
+        {
+            *value = self.wave.assuming(active, *value);
+        }
         let mut block = Block {
-            registers: self.state.registers.clone(),
+            registers,
             read: Vec::new(),
             written: Vec::new(),
         };

@@ -37,6 +37,16 @@ impl Machine<'_> {
             .collect()
     }
 
+    /// Counts an operation of the LDS unit, which owns this register until it is waited for.
+    pub(super) fn await_from_lds(&mut self, location: Location) {
+        let ticket = Ticket {
+            counter: Counter::Shared,
+            in_order: true,
+        };
+        self.state.outstanding.issue(ticket);
+        self.state.outstanding.claim(location, u32::MAX, ticket);
+    }
+
     /// Blocks a proof if a load has yet to fill these bits.
     pub(super) fn check_read(&self, location: Location, bits: u32) {
         let mut owners = self.state.outstanding.owners(location, bits);

@@ -7,7 +7,9 @@
 use std::collections::BTreeMap;
 
 use negzero_ir::Function;
-use negzero_isa::convention::{Exit as Leaves, Form, Layout, Leaf, Location as Home, Resources};
+use negzero_isa::convention::{
+    Exit as Leaves, Form, Layout, Leaf, Location as Home, Piece, Resources,
+};
 use negzero_isa::{Program, Target};
 use negzero_term::{Format, Graph, Term};
 
@@ -24,6 +26,7 @@ use crate::kernel::KernelInputs;
 use crate::memory::{Byte, RESULT_POINTER, STACK_POINTER};
 use crate::observe::{self, Comparison, observation};
 use crate::types::format_of;
+use crate::wave::Wave;
 use crate::{Argument, Observation, Place, TraceEntry, Traced, Unsupported};
 
 /// The registers that hold the return address.
@@ -31,6 +34,7 @@ const RETURN_ADDRESS: [Location; 2] = [Location::Scalar(30), Location::Scalar(31
 
 pub(crate) struct Boundary<'a> {
     g: &'a Graph,
+    wave: &'a Wave<'a>,
     function: &'a Function,
     target: &'a Target,
     layout: &'a Layout,
@@ -46,6 +50,7 @@ pub(crate) struct Boundary<'a> {
 impl<'a> Boundary<'a> {
     pub fn new(
         g: &'a Graph,
+        wave: &'a Wave<'a>,
         function: &'a Function,
         target: &'a Target,
         layout: &'a Layout,
@@ -62,11 +67,12 @@ impl<'a> Boundary<'a> {
         }
         Ok(Boundary {
             g,
+            wave,
             function,
             target,
             layout,
             entry: Entry::new(g, function, target, layout, arguments),
-            ports: Ports::new(g),
+            ports: Ports::new(g, wave),
             rules: AccessRules::new(g, target),
             resources: None,
             faults: Vec::new(),
@@ -92,7 +98,12 @@ impl<'a> Boundary<'a> {
         self.ports.expect(&source.effects);
         self.rules.expect(self.function, &source.effects);
         self.resources = Resources::of(program, target);
-        let exit = amdgpu::emulate(g, program, target, self.entry.mode(), self)?;
+        let (wave, mode) = (self.wave, self.entry.mode());
+        let mut exit = amdgpu::emulate(g, wave, program, target, mode, self)?;
+        let idle_lanes = self.changes_to_idle_lanes(&exit);
+        exit.registers
+            .values_mut()
+            .for_each(|value| *value = wave.own(*value));
         let mut observations = Vec::new();
         for (at, (leaf, ty)) in self
             .layout
@@ -108,6 +119,16 @@ impl<'a> Boundary<'a> {
                 format_of(&ty),
                 source.result[at],
             ));
+        }
+        let mut assumptions = Vec::new();
+        let in_sgpr = |piece: &Piece| matches!(piece.location, Home::Register(it) if !location(it).is_per_lane());
+        for seen in &mut observations {
+            if matches!(seen.place, Place::Result(at) if self.layout.result[at].iter().any(in_sgpr))
+                && observe::in_first_lane(g, wave, seen)
+            {
+                assumptions =
+                    vec!["a result in an SGPR is that of the first active lane".to_owned()];
+            }
         }
         let is_own = |address| self.owns(address);
         observations.extend(observe::memory(
@@ -134,7 +155,7 @@ impl<'a> Boundary<'a> {
         self.ports.finish(&mut observations, &mut caveats);
         caveats.extend(exit.caveats);
         caveats.append(&mut self.faults);
-        let mut assumptions = vec!["one lane is active".to_owned()];
+        caveats.extend(idle_lanes);
         assumptions.extend(
             [
                 &self.layout.assumptions,
@@ -244,6 +265,31 @@ impl<'a> Boundary<'a> {
         observations
     }
 
+    /// Where a callee does not keep a VGPR in the lanes that its caller has switched off.
+    fn changes_to_idle_lanes(&self, exit: &Exit) -> Vec<Caveat> {
+        let (g, wave) = (self.g, self.wave);
+        let idle = g.not(wave.entered);
+        let kept = (exit.registers.iter())
+            .filter(|(at, _)| at.is_per_lane() && self.layout.exit == Leaves::Return);
+        let change = |(&location, &value): (&Location, &Term)| {
+            let differs = g.ne(wave.assuming(idle, value), self.entry.register(location));
+            (g.value(differs) != Some(0)).then(|| {
+                let reason =
+                    format!("the code changes {location} in a lane that is inactive on entry");
+                Caveat::blocks_proof(wave.in_some_lane(g.and(idle, differs)), reason)
+            })
+        };
+        kept.filter_map(change).collect()
+    }
+
+    /// An access as a lane makes it that is active on entry. Only the stack may be touched by others.
+    fn of_own_lane(&self, access: &Access) -> Access {
+        Access {
+            guard: self.wave.own(access.guard),
+            ..*access
+        }
+    }
+
     /// The conditions under which the code does not leave as the convention demands.
     fn convention_violations(&self, exit: &Exit) -> Vec<Caveat> {
         let g = self.g;
@@ -263,7 +309,7 @@ impl<'a> Boundary<'a> {
         )];
         if self.layout.exit != Leaves::EndProgram {
             broken.push(Caveat::blocks_proof(
-                g.not(g.equals(exit.exec, 1)),
+                self.wave.in_some_lane(g.ne(exit.active, self.wave.entered)),
                 "the code returns with another EXEC",
             ));
         }
@@ -350,6 +396,7 @@ impl Environment for Boundary<'_> {
     }
 
     fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
+        let (of_any_lane, access) = (access.guard, &self.of_own_lane(access));
         let (g, kernel, size) = (self.g, &self.entry.kernel, access.size.into());
         if let Some(offset) = kernel.offset_of(g, access.address, access.line)? {
             let bytes = kernel.bytes(g, offset, size);
@@ -364,7 +411,13 @@ impl Environment for Boundary<'_> {
             return Ok(bytes);
         }
         self.check_access(access, false);
-        let bytes = self.entry.memory.bits(g, access.start(), size);
+        let guard = if access.space == AddressSpace::Private {
+            of_any_lane
+        } else {
+            access.guard
+        };
+        let bytes = self.entry.memory.load_under(g, guard, access.start(), size);
+        let bytes = bytes.iter().map(|byte| byte.bits).collect();
         self.entry.memory.check_limit(access.line)?;
         if access.scalar {
             return Ok(self.rules.with_stale_padding(access, bytes));
@@ -373,8 +426,20 @@ impl Environment for Boundary<'_> {
     }
 
     fn store(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported> {
+        let (of_any_lane, access) = (access.guard, &self.of_own_lane(access));
         if self.ports.store(access, bytes)? {
             return Ok(());
+        }
+        let (g, wave, is_private) = (self.g, self.wave, access.space == AddressSpace::Private);
+        // An idle lane has a stack frame of its own, and nothing else to write to.
+        let is_stray = g.not(g.and(g.bool(is_private), self.owns(g.zext(access.address, 32))));
+        let stray = wave.in_some_lane(g.all([g.not(wave.entered), of_any_lane, is_stray]));
+        if g.value(stray) != Some(0) {
+            let reason = format!(
+                "a lane that is inactive on entry may store (line {})",
+                access.line
+            );
+            self.faults.push(Caveat::blocks_proof(stray, reason));
         }
         (self.entry.kernel).refuse_store(self.g, access.address, access.line)?;
         self.check_access(access, true);
@@ -382,7 +447,11 @@ impl Environment for Boundary<'_> {
             self.g,
             access.start(),
             bytes.iter().map(|&bits| Byte::defined(self.g, bits)),
-            access.guard,
+            if is_private {
+                of_any_lane
+            } else {
+                access.guard
+            },
         );
         Ok(())
     }
@@ -395,7 +464,7 @@ impl Environment for Boundary<'_> {
         registers: &mut dyn RegisterAccess,
     ) -> Result<(), Unsupported> {
         self.ports
-            .inline_asm(text, guard, line, registers, &|location| {
+            .inline_asm(text, self.wave.own(guard), line, registers, &|location| {
                 self.entry.register(location)
             })
     }

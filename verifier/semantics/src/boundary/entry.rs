@@ -15,7 +15,7 @@ use crate::address::{Address, AddressSpace};
 use crate::amdgpu::{Access, Location};
 use crate::kernel::KernelInputs;
 use crate::memory::{Byte, Memory, RESULT_POINTER, STACK_POINTER};
-use crate::role::Role;
+use crate::role::{self, Role};
 use crate::{Argument, inputs};
 
 /// The least alignment of a kernel's arguments, and that of its dispatch packet.
@@ -224,7 +224,14 @@ impl<'a> Entry<'a> {
 
     pub fn register(&self, location: Location) -> Term {
         let known = self.registers.get(&location).copied();
-        known.unwrap_or_else(|| Role::Register.variable(self.g, &location.to_string(), 32))
+        known.unwrap_or_else(|| {
+            let unknown = Role::Register.variable(self.g, &location.to_string(), 32);
+            if location.is_per_lane() {
+                role::per_lane(self.g, unknown)
+            } else {
+                unknown
+            }
+        })
     }
 
     /// Where a `dynamic` denormal mode is not the one that the code starts in. No caller sets

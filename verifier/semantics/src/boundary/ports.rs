@@ -13,11 +13,13 @@ use crate::amdgpu::{Access, Location, RegisterAccess};
 use crate::caveat::Caveat;
 use crate::ir::{Effect, EffectKind, Lane, regroup};
 use crate::memory::distance;
-use crate::observe::observation;
+use crate::observe::{in_first_lane, observation};
+use crate::wave::Wave;
 use crate::{Observation, Place, Unsupported};
 
 pub(super) struct Ports<'a> {
     g: &'a Graph,
+    wave: &'a Wave<'a>,
     /// The IR's loads, then its stores, that the code has yet to make, with the bytes left of
     /// each. A list is empty from the start if it would hold no source or sink.
     accesses: [Vec<(Effect, u64)>; 2],
@@ -28,9 +30,10 @@ pub(super) struct Ports<'a> {
 }
 
 impl<'a> Ports<'a> {
-    pub fn new(g: &'a Graph) -> Self {
+    pub fn new(g: &'a Graph, wave: &'a Wave<'a>) -> Self {
         Ports {
             g,
+            wave,
             accesses: Default::default(),
             assembly: VecDeque::new(),
             observations: Vec::new(),
@@ -161,7 +164,13 @@ impl<'a> Ports<'a> {
                 return Err(unmatched());
             }
             if position >= *outputs {
+                let before = self.observations.len();
                 self.observe(&effect, scalars.clone(), &bytes[skipped..], guard);
+                if !Location::of(register).all(Location::is_per_lane) {
+                    for seen in &mut self.observations[before..] {
+                        in_first_lane(g, self.wave, seen);
+                    }
+                }
                 continue;
             }
             let garbage = (0..size)

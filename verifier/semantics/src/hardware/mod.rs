@@ -9,6 +9,7 @@ mod division;
 mod fields;
 mod float;
 mod interpolation;
+mod permute;
 
 pub use division::{div_fixup, div_fmas, div_scale};
 pub use fields::{bfe, bit_field, perm};
@@ -18,3 +19,4 @@ pub use float::{
     mul_legacy, trigonometric,
 };
 pub use interpolation::Attribute;
+pub(crate) use permute::{Controls, Fetch, Permuter, lower_lanes};

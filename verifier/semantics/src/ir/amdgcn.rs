@@ -32,13 +32,6 @@ impl Interpreter<'_> {
             Intrinsic::WorkgroupIdX => id(inputs::workgroup(g, 0)),
             Intrinsic::WorkgroupIdY => id(inputs::workgroup(g, 1)),
             Intrinsic::WorkgroupIdZ => id(inputs::workgroup(g, 2)),
-            Intrinsic::ReadFirstLane => Some(match format {
-                Some(format) => x
-                    .into_iter()
-                    .map(|lane| self.flagged(format, lane))
-                    .collect(),
-                None => x,
-            }),
             Intrinsic::AmdCvtPkrtz => Some(
                 x.iter()
                     .map(|&lane| {

@@ -8,8 +8,8 @@ use negzero_ir::{Operand, Type};
 use super::interpreter::Interpreter;
 use super::meaning::EffectKind;
 use super::value::Lane;
-use crate::Unsupported;
 use crate::types::format_of;
+use crate::{Unsupported, role};
 
 impl Interpreter<'_> {
     /// Inline assembly that is only a comment: its inputs are observed, its outputs unknown.
@@ -42,15 +42,18 @@ impl Interpreter<'_> {
             single => vec![single],
         };
         let (mut scalars, mut operands) = (Vec::new(), Vec::new());
-        for result in &results {
+        for (result, constraint) in results
+            .iter()
+            .zip(named.iter().chain(std::iter::repeat(&"")))
+        {
             let first = scalars.len();
             for (offset, leaf) in self.layout(result)? {
                 self.meaning.formats.extend(format_of(&leaf));
-                scalars.push((
-                    offset,
-                    self.source(scalars.len(), leaf.bits()),
-                    format_of(&leaf),
-                ));
+                let source = self.source(scalars.len(), leaf.bits());
+                if !constraint.ends_with('s') {
+                    role::per_lane(self.g, source.bits);
+                }
+                scalars.push((offset, source, format_of(&leaf)));
             }
             operands.push(first..scalars.len());
         }

@@ -192,8 +192,13 @@ impl Interpreter<'_> {
             g.and(self.is_unit(format, x[0]), none_c),
             g.or(none_a, none_b),
         ];
-        let fused = self.arithmetic_or_identity((format, format), &operands, &kept, |_, x| {
-            g.nearest(FloatOp::Fma, format, x)
+        let fused = self.arithmetic_or_identity((format, format), &operands, &kept, |this, v| {
+            let fused = g.nearest(FloatOp::Fma, format, v);
+            if !this.adds_nothing(format, x[2]) {
+                return fused;
+            }
+            let fused = this.distributed(format, x[0], v[1], fused);
+            this.distributed(format, x[1], v[0], fused)
         });
         self.after_multiply_add(format, x, fused)
     }
@@ -210,7 +215,8 @@ impl Interpreter<'_> {
             _ => lane,
         });
         // The flags speak of the operands and the result, not of the product between them.
-        let flags = std::mem::take(&mut self.flags);
+        let flags = self.flags;
+        self.flags &= FastMath::CONTRACT;
         let product = self.product(format, a, b, true);
         self.flags = flags - FastMath::NNAN - FastMath::NINF;
         let sum = self.sum_of(format, [product, addend], true);

@@ -9,6 +9,7 @@ use negzero_ir::{BlockId, Instruction, InstructionKind, Terminator, Type, ValueI
 use negzero_term::Term;
 
 use super::interpreter::Interpreter;
+use super::loops::Schedule;
 use super::value::Lane;
 use crate::caveat::{self, Caveat};
 use crate::types::{format_of, leaf_widths};
@@ -34,11 +35,9 @@ impl Interpreter<'_> {
         let tags: Vec<Vec<_>> = (function.blocks.iter())
             .map(|block| block.instructions.iter().map(&mut tags_of).collect())
             .collect();
-        let mut position = vec![0; function.blocks.len()];
-        for (at, block) in function.reverse_post_order().into_iter().enumerate() {
-            position[block.index()] = at;
-        }
-        let mut pending = BTreeMap::from([(position[0], (BlockId(0), g.bool(true)))]);
+        let schedule = Schedule::of(function);
+        self.is_reducible = schedule.is_reducible;
+        let mut pending = BTreeMap::from([((0, 0), (BlockId(0), g.bool(true)))]);
         let mut arriving: HashMap<ValueId, Vec<Lane>> = HashMap::new();
         let mut visits = vec![0; function.blocks.len()];
         let mut result = None;
@@ -63,7 +62,13 @@ impl Interpreter<'_> {
                     .map_or("", |id| &function.values[id.index()].name);
                 self.meaning.freedoms.enter(name, self.line);
                 let arrived = instruction.result.and_then(|id| arriving.remove(&id));
-                let lanes = self.execute(instruction, arrived)?;
+                self.in_whole_wave = instruction
+                    .result
+                    .is_some_and(|id| self.whole_wave.contains(&id));
+                let mut lanes = self.execute(instruction, arrived)?;
+                if self.in_whole_wave {
+                    self.poison_idle_lanes(instruction, &mut lanes)?;
+                }
                 if self.meaning.undefs.is_exhausted() {
                     return self.unsupported("this many uses of values computed from `undef`");
                 }
@@ -91,7 +96,7 @@ impl Interpreter<'_> {
                     continue;
                 }
                 let (_, reached) = pending
-                    .entry(position[target.index()])
+                    .entry(schedule.turn(id, target))
                     .or_insert((target, g.bool(false)));
                 *reached = g.or(*reached, taken);
                 for phi in &function.blocks[target.index()].instructions {
@@ -201,7 +206,9 @@ impl Interpreter<'_> {
             lanes: traced.collect(),
         });
         // A path that left the loop earlier keeps the value that it left with.
-        let earlier = self.values[id.index()].take();
+        let earlier = self.values[id.index()]
+            .take()
+            .filter(|_| !self.in_whole_wave);
         // That value may have been used already, unless the only use is still to come.
         self.used[id.index()] &= self.use_counts[id.index()] > 1;
         self.values[id.index()] = Some(self.merge(&value.ty, self.guard, lanes, earlier));

@@ -17,11 +17,18 @@ use crate::denormal::DenormalMode;
 use crate::dialect::Dialect;
 use crate::kernel::KernelInputs;
 use crate::types::{format_of, leaf_widths};
+use crate::wave::Wave;
 use crate::{Rule, Unsupported};
 
 /// The state of one symbolic run. Each sibling module adds the methods for its instructions.
 pub(super) struct Interpreter<'a> {
     pub g: &'a Graph,
+    pub wave: &'a Wave<'a>,
+    /// The values that all lanes compute, active or not, and whether the current one is among them.
+    pub whole_wave: FxHashSet<ValueId>,
+    pub in_whole_wave: bool,
+    /// Whether each loop has one entry. Only then is it defined which lanes run together.
+    pub is_reducible: bool,
     pub function: &'a Function,
     pub dialect: Dialect,
     pub denormals: DenormalMode<'a>,

@@ -62,8 +62,13 @@ impl Interpreter<'_> {
             .iter()
             .find_map(|arg| format_of(&self.function.operand_type(arg)))
             .or(format_of(ty));
-        let lanes = match (self.whole_call(intrinsic, format, &values, ty), format) {
+        let whole = match intrinsic.involves_lanes() {
+            true => self.across_lanes(intrinsic, args, &values, ty),
+            false => self.whole_call(intrinsic, format, &values, ty),
+        };
+        let lanes = match (whole, format) {
             (Some(lanes), _) => Some(lanes),
+            (None, _) if intrinsic.involves_lanes() => None,
             (None, Some(format)) => (self.across(&values, |this, x| {
                 this.float_intrinsic(intrinsic, format, x, ty)
                     .or_else(|| this.amdgcn_float(intrinsic, format, x, ty))

@@ -11,22 +11,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interpreter::Interpreter;
 use super::meaning::Meaning;
-use super::pointer;
 use super::undef::Undefs;
+use super::{lanes, pointer};
 use crate::Unsupported;
 use crate::denormal::DenormalMode;
 use crate::dialect::Dialect;
 use crate::freedom::Freedoms;
 use crate::kernel::KernelInputs;
 use crate::memory::Memory;
+use crate::wave::Wave;
 
 /// Runs `function` on `arguments`.
-pub(crate) fn interpret(
-    g: &Graph,
-    function: &Function,
+pub(crate) fn interpret<'a>(
+    g: &'a Graph,
+    wave: &'a Wave<'a>,
+    function: &'a Function,
     dialect: Dialect,
     arguments: &[Vec<Term>],
-    kernel: &KernelInputs,
+    kernel: &'a KernelInputs,
     freedoms: Freedoms,
 ) -> Result<Meaning, Unsupported> {
     let meaning = Meaning {
@@ -51,6 +53,10 @@ pub(crate) fn interpret(
     let started = markers.filter_map(|(pointer, starts)| pointer.as_value().filter(|_| starts));
     let mut interpreter = Interpreter {
         g,
+        wave,
+        whole_wave: lanes::whole_wave_values(function),
+        in_whole_wave: false,
+        is_reducible: true,
         function,
         dialect,
         denormals: DenormalMode::new(g, function),

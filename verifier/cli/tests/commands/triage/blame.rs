@@ -62,9 +62,10 @@ fn buried_miscompiles_of_llc_22_are_reduced_explained_and_blamed() {
         assert!(bug["instructions"].as_u64().unwrap() <= 8, "{name}");
         assert!(bug["parts_at"].is_string(), "{name}");
         assert_eq!(bug["passes"].as_array().unwrap().len(), 1, "{name}");
+        let opcode = bug["parts_at"].as_str().unwrap().split(' ').next();
         assert!(
-            causes.insert(bug["cause"].to_string()),
-            "{name} has another bug's cause"
+            causes.insert((bug["cause"].to_string(), opcode.map(str::to_owned))),
+            "{name} has another bug's cause and opcode"
         );
     }
     assert_eq!(live.len(), 14);

@@ -3,7 +3,7 @@
 //! A packed row is applied once to each half. A 16-bit result keeps or zeroes the other half of its
 //! register, depending on the row and the generation.
 
-use negzero_isa::{Generation, Instruction, Operand};
+use negzero_isa::{Generation, Instruction};
 use negzero_term::{Kind, Term};
 
 use super::decode::{Decoded, Unit};
@@ -48,7 +48,15 @@ impl Machine<'_> {
             operation.evaluate(decoded.result_modifiers);
             operation
         };
-        let low = operation(first);
+        let mut low = operation(first);
+        let tidy = |value| {
+            if decoded.unit == Unit::Scalar {
+                self.wave.tidy(value)
+            } else {
+                value
+            }
+        };
+        low.result = tidy(low.result);
         let mut value = match second {
             Some(second) => g.concat(operation(second).result, low.result),
             None => low.result,
@@ -59,10 +67,10 @@ impl Machine<'_> {
                 value = g.zext(value, 32);
             }
         }
-        outputs.push(self.output(decoded.results[0], row.result, place, value));
+        outputs.push(self.output(&decoded, 0, row.result, place, value));
         for (&(ty, meaning), at) in row.extra.iter().zip(1..) {
             let place = self.place(&decoded, at, ty)?;
-            outputs.push(self.output(decoded.results[at], ty, place, meaning(&low)));
+            outputs.push(self.output(&decoded, at, ty, place, tidy(meaning(&low))));
         }
         Ok(())
     }
@@ -135,15 +143,19 @@ impl Machine<'_> {
         }
     }
 
-    fn output(&self, operand: Option<&Operand>, ty: Type, place: Place, value: Term) -> Output {
+    fn output(&self, decoded: &Decoded, at: usize, ty: Type, place: Place, value: Term) -> Output {
+        let (g, enabled) = (self.g, decoded.dpp.map(|dpp| dpp.fetch.writes));
         let value = if matches!(ty, Type::Mask | Type::ExecMask) {
-            let reason = || "a lane mask is computed with other lanes active".into();
-            self.block_proof(self.other_lanes_active(), reason);
-            self.g.and(self.active(), value)
+            if let Some(enabled) = enabled.filter(|_| at > 0) {
+                let reason = || "the carry of a lane that DPP does not write is unconfirmed".into();
+                self.block_proof(g.and(self.active(), g.not(enabled)), reason);
+            }
+            self.wave
+                .ballot(g.all([self.active(), value].into_iter().chain(enabled)))
         } else {
             value
         };
-        let name = match (operand, ty) {
+        let name = match (decoded.results[at], ty) {
             (Some(operand), _) => operand.to_string(),
             (None, Type::Scc) => "scc".to_owned(),
             (None, _) => "exec".to_owned(),
@@ -153,6 +165,10 @@ impl Machine<'_> {
             value,
             format: ty.format(),
         };
-        Output { place, written }
+        Output {
+            place,
+            written,
+            enabled,
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 use negzero_isa::{Encoding, Feature, Instruction, Operand};
 
+use crate::amdgpu::dpp::Dpp;
 use crate::amdgpu::machine::{Machine, Outcome};
 use crate::amdgpu::modifiers::{BitList, Modifiers};
 use crate::amdgpu::operand::Field;
@@ -36,6 +37,7 @@ pub(super) struct Decoded<'i> {
     pub sources: [Option<&'i Operand>; 4],
     pub result_modifiers: ResultModifiers,
     pub sdwa: Option<Sdwa>,
+    pub dpp: Option<Dpp>,
     pub op_sel: BitList,
     pub op_sel_hi: BitList,
     pub neg_lo: BitList,
@@ -63,6 +65,7 @@ impl Machine<'_> {
             sources: [None; 4],
             result_modifiers: ResultModifiers::default(),
             sdwa: None,
+            dpp: self.decode_dpp(row, instruction, modifiers)?,
             op_sel: BitList::default(),
             op_sel_hi: BitList::default(),
             neg_lo: BitList::default(),
@@ -104,7 +107,7 @@ impl Machine<'_> {
             .any(|end| instruction.mnemonic.contains(end));
         let sources = (decoded.sources.iter().zip(&decoded.row.sources))
             .filter_map(|(operand, &ty)| operand.filter(|_| ty.is_data()).zip(Some(ty)));
-        let is_long = instruction.encoding == Encoding::E64
+        let is_long = matches!(instruction.encoding, Encoding::E64 | Encoding::E64Dpp)
             || decoded.row.form == Form::Packed && !decoded.row.sources.contains(&Type::Old)
             || sources.clone().count() == 3 && !has_own_word;
         let takes_literal =

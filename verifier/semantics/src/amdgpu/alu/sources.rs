@@ -24,7 +24,18 @@ impl Machine<'_> {
         let mut values = [self.state.guard; 4];
         for (at, &ty) in decoded.row.sources.iter().enumerate() {
             values[at] = match decoded.sources[at] {
-                Some(operand) => self.explicit_source(decoded, at, operand, high)?,
+                Some(operand) => {
+                    self.fetch = decoded
+                        .dpp
+                        .filter(|dpp| dpp.source == at)
+                        .map(|dpp| dpp.fetch);
+                    if self.fetch.is_some() {
+                        self.per_lane_locations(operand, ty.width().div_ceil(32))?;
+                    }
+                    let value = self.explicit_source(decoded, at, operand, high);
+                    self.fetch = None;
+                    value?
+                }
                 None => self.implicit_source(decoded, ty, place, high)?,
             };
         }
@@ -41,7 +52,10 @@ impl Machine<'_> {
         let g = self.g;
         Ok(match ty {
             Type::Scc => self.scc(),
-            Type::Vcc => g.bit(self.read(Location::VccLo, 1), 0),
+            Type::Vcc => {
+                let mask = self.vcc();
+                self.own_bit(mask)
+            }
             Type::M0 => self.read(Location::M0, u32::MAX),
             Type::Exec(32) => self.peek(Location::ExecLo),
             Type::Exec(_) => self.read_joined(&[Location::ExecLo, Location::ExecHi]),
@@ -69,7 +83,6 @@ impl Machine<'_> {
         operand: &Operand,
         high: bool,
     ) -> Outcome<Term> {
-        let g = self.g;
         let ty = decoded.row.sources[at];
         if decoded.unit != Unit::Vector {
             self.require_scalar(operand)?;
@@ -77,7 +90,8 @@ impl Machine<'_> {
         match (ty, decoded.row.form) {
             (Type::Mask, _) => {
                 let whole = Type::Unsigned(self.target.wave_size());
-                Ok(g.bit(self.read_scalar(operand, whole)?, 0))
+                let mask = self.read_scalar(operand, whole)?;
+                Ok(self.own_bit(mask))
             }
             (Type::Attribute | Type::Parameter, _) => self.interpolation_name(decoded, ty, operand),
             (_, Form::Packed | Form::PackedMove) => self.packed_source(decoded, at, operand, high),

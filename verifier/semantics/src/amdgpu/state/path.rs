@@ -9,9 +9,8 @@ use negzero_term::{Graph, Term};
 
 use super::loads::Outstanding;
 use super::mode;
-use super::scalar::select_scalar;
-use super::spills::SpillSlots;
 use crate::amdgpu::interface::{Environment, Location};
+use crate::wave::Wave;
 
 #[derive(Clone)]
 pub(in crate::amdgpu) struct State {
@@ -19,7 +18,8 @@ pub(in crate::amdgpu) struct State {
     pub registers: BTreeMap<Location, Term>,
     pub mode: Term,
     pub outstanding: Outstanding,
-    pub spills: SpillSlots,
+    /// What holds of every lane here, since the way led past tests that found a mask empty.
+    pub known: Term,
     /// Whether the bit that `s_cbranch_vccz` tests may disagree with VCC.
     pub vccz_is_stale: bool,
     /// Whether the wave may have given up its VGPRs.
@@ -32,13 +32,14 @@ pub(in crate::amdgpu) struct State {
 }
 
 impl State {
-    pub fn new(g: &Graph, mode: Term) -> State {
-        let exec = [(Location::ExecLo, 1), (Location::ExecHi, 0)];
+    pub fn new(g: &Graph, wave: &Wave, mode: Term) -> State {
+        let mask = g.zext(wave.ballot(wave.entered), 64);
+        let exec = [(Location::ExecLo, 0), (Location::ExecHi, 32)];
         State {
-            registers: exec.map(|(at, bits)| (at, g.constant(32, bits))).into(),
+            registers: exec.map(|(at, low)| (at, g.extract(mask, low, 32))).into(),
             mode,
             outstanding: Outstanding::default(),
-            spills: SpillSlots::default(),
+            known: g.bool(true),
             vccz_is_stale: false,
             released_vgprs: false,
             conditions: Vec::new(),
@@ -66,11 +67,17 @@ impl State {
     /// Records that no other path is left.
     pub fn make_unconditional(&mut self, g: &Graph) {
         self.conditions.clear();
-        self.guard = g.bool(true);
+        (self.guard, self.known) = (g.bool(true), g.bool(true));
     }
 
     /// Takes in a path that excludes this one. Returns what is true on that path and false on this.
-    pub fn join(&mut self, g: &Graph, other: State, environment: &mut dyn Environment) -> Term {
+    pub fn join(
+        &mut self,
+        g: &Graph,
+        wave: &Wave,
+        other: State,
+        environment: &mut dyn Environment,
+    ) -> Term {
         let pairs = self.conditions.iter().zip(&other.conditions);
         let shared = pairs.take_while(|(a, b)| a == b).count();
         let ours = g.all(self.conditions.drain(shared..));
@@ -88,17 +95,17 @@ impl State {
         for (&location, value) in &mut self.registers {
             let known = other.registers.get(&location).copied();
             let other_value = known.unwrap_or_else(|| environment.initial(location));
-            *value = if location.is_per_lane() {
-                g.ite(theirs, other_value, *value)
-            } else {
-                select_scalar(g, theirs, other_value, *value)
+            let (ours, others) = ((*value, self.known), (other_value, other.known));
+            *value = match location.is_per_lane() {
+                true => wave.joined(theirs, ours, others),
+                false => wave.joined_scalar(theirs, ours, others),
             };
         }
+        self.known = wave.canonical(g.or(self.known, other.known));
         self.mode = mode::select(g, theirs, other.mode, self.mode);
         self.outstanding.join(other.outstanding);
         self.vccz_is_stale |= other.vccz_is_stale;
         self.released_vgprs |= other.released_vgprs;
-        self.spills.join(g, theirs, &other.spills);
         theirs
     }
 }

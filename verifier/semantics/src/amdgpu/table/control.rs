@@ -52,6 +52,6 @@ pub(super) fn rows(t: &mut Table) {
     t.row("s_getreg_b32", ALL, Action::GetHardwareRegister);
 
     for (name, chips) in NO_EFFECT {
-        t.row(name, chips, Action::Nothing).source("no effect on the values of one lane");
+        t.row(name, chips, Action::Nothing).source("no effect on values");
     }
 }

@@ -1,6 +1,6 @@
 //! Moves, selection, and operations on bits, with the scalar instructions that mean the same.
 //!
-//! With one lane active, a scalar instruction computes what its vector twin does, so the two share
+//! A scalar instruction computes what its vector twin does in each lane, so the two share
 //! a meaning. A shift reads only the low bits of its count.
 
 use negzero_term::Term;
@@ -34,9 +34,6 @@ fn moves(t: &mut Table) {
     t.alu("v_cndmask_b32", ALL, B32, &[SignedBits(32), SignedBits(32), Mask], select);
     t.alu("v_cndmask_b16", since(GFX11), B16, &[SignedBits(16), SignedBits(16), Mask], select);
     t.alu("v_dual_cndmask_b32", DUAL, B32, &[B32, B32, Vcc], select);
-    t.row("v_readfirstlane_b32", ALL, Action::ReadFirstLane).source("a move, since one lane is active");
-    t.row("v_readlane_b32", ALL, Action::ReadLane).source("a spill slot, at a constant lane");
-    t.row("v_writelane_b32", ALL, Action::WriteLane).source("a spill slot, at a constant lane");
 }
 
 #[rustfmt::skip]

@@ -9,7 +9,7 @@ use negzero_isa::Target;
 
 use super::builder::{Accuracy, Table};
 use super::chips::Chips;
-use super::{compare, control, convert, extremes, float, integer, logic, memory, scalar};
+use super::{compare, control, convert, extremes, float, integer, lanes, logic, memory, scalar};
 use crate::amdgpu::row::Action;
 
 /// An instruction that the emulator knows.
@@ -62,6 +62,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         compare::rows,
         integer::rows,
         logic::rows,
+        lanes::rows,
         scalar::rows,
         memory::rows,
         control::rows,

@@ -11,6 +11,7 @@ mod convert;
 mod extremes;
 mod float;
 mod integer;
+mod lanes;
 mod logic;
 mod lookup;
 mod memory;

@@ -100,7 +100,12 @@ fn bitwise(t: &mut Table, ty: Type) {
     t.alu(format!("s_cmov_b{w}"), ALL, ty, &[ty, Old, Scc], |o| o.ite(o.c, o.a, o.b));
     t.alu(format!("s_wqm_b{w}"), ALL, ty, &[ty], |o| {
         let quads = (0..o.width(o.a) / 4).map(|at| o.sext(o.not(o.equals(o.extract(o.a, 4 * at, 4), 0)), 4));
-        o.join(&quads.collect::<Vec<_>>())
+        o.machine.wave.whole_quads(o.a).unwrap_or_else(|| o.join(&quads.collect::<Vec<_>>()))
+    })
+    .sets_scc_if_nonzero();
+    t.alu(format!("s_quadmask_b{w}"), ALL, ty, &[ty], |o| {
+        let quads = (0..o.width(o.a) / 4).map(|at| o.not(o.equals(o.extract(o.a, 4 * at, 4), 0)));
+        o.zext(o.join(&quads.collect::<Vec<_>>()), o.width(o.a))
     })
     .sets_scc_if_nonzero();
 }

@@ -19,7 +19,7 @@ fn divergent_arms_join_with_exec_restored() {
     let run = run("gfx900", DEFAULT, code);
     assert_eq!(run.value(run.register("v1"), &[("v0", 0xbf80_0000)]), 17);
     assert_eq!(run.value(run.register("v1"), &[("v0", 0)]), 18);
-    assert_eq!(run.g.value(run.exit.exec), Some(1));
+    assert_eq!(run.g.value(run.exit.active), Some(1));
     assert!(run.never_blocks_proof());
     assert_eq!(run.exit.ending, Ending::Return(run.register("s30:s31")));
     let guard = |line| {
@@ -67,7 +67,7 @@ fn a_loop_is_unrolled_up_to_a_bound() {
         let inputs = [("v0", trips)];
         assert_eq!(run.value(run.unroll_limit(), &inputs), 0);
         assert_eq!(run.value(run.register("v1"), &inputs), 2 * trips);
-        assert_eq!(run.value(run.exit.exec, &inputs), 1);
+        assert_eq!(run.value(run.exit.active, &inputs), 1);
     }
     assert_eq!(run.value(run.unroll_limit(), &[("v0", 500)]), 1);
 }
@@ -104,7 +104,9 @@ fn spill_slots_survive_the_stack_only_with_their_lanes_enabled() {
     };
     let run = run("gfx900", DEFAULT, &code(-1));
     assert_eq!(run.register("s6:s7"), run.register("s5:s4"));
-    assert!(try_run("gfx900", DEFAULT, &code(1)).is_err());
+    let lost = try_run("gfx900", DEFAULT, &code(1)).unwrap();
+    assert_ne!(lost.register("s6"), lost.register("s5"));
+    assert_eq!(lost.register("s7"), lost.register("s4"));
 }
 
 #[test]
@@ -115,22 +117,6 @@ fn a_store_that_may_overlap_a_spill_slot_is_seen() {
         v_writelane_b32 v9, 5, 0 | scratch_store_b32 off, v9, s32 | scratch_store_b8 off, v1, s32 offset:3 | {reload} gives s6=ef000005
         v_writelane_b32 v9, 5, 0 | scratch_store_b32 off, v9, s32 | scratch_store_b32 v0, v1, off | {reload} with v0=8 s32=8 gives s6=deadbeef"
     ));
-}
-
-#[test]
-fn a_store_by_other_lanes_blocks_a_proof() {
-    let code = "s_mov_b64 exec, 3 | global_store_dword v[0:1], v2, off";
-    assert!(run("gfx900", DEFAULT, code).proof_blockers(&[])[0].contains("other lanes"));
-}
-
-#[test]
-fn a_lane_mask_of_other_lanes_blocks_a_proof() {
-    let run = run(
-        "gfx900",
-        DEFAULT,
-        "s_mov_b64 exec, -1 | v_cmp_eq_u32 vcc, 0, v0",
-    );
-    assert!(run.proof_blockers(&[])[0].contains("other lanes"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Runs a few lines of assembly in a small world.
+//! Runs a few lines of assembly in a small world, by default with lane 0 alone active.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +9,8 @@ use crate::Unsupported;
 use crate::address::AddressSpace;
 use crate::amdgpu::{Access, Environment, Exit, Location, RegisterAccess, emulate};
 use crate::caveat::{self, CaveatKind};
+use crate::role;
+use crate::wave::{Expansion, Lanes, Wave};
 
 /// MODE in functions and kernels: IEEE, DX10_CLAMP, all denormals kept, round to nearest.
 pub const DEFAULT: u64 = 0x3f0;
@@ -25,7 +27,12 @@ struct World<'g> {
 
 impl Environment for World<'_> {
     fn initial(&mut self, location: Location) -> Term {
-        self.g.variable(&location.to_string(), Kind::Input, 32)
+        let unknown = self.g.variable(&location.to_string(), Kind::Input, 32);
+        if location.is_per_lane() {
+            role::per_lane(self.g, unknown)
+        } else {
+            unknown
+        }
     }
 
     fn may_be_generic(&self, _: Term) -> bool {
@@ -81,6 +88,11 @@ pub struct Run {
 
 /// `cpu` may be followed by a blank and `-mattr` switches. ` | ` ends a line, as a newline does.
 pub fn try_run(cpu: &str, mode: u64, code: &str) -> Result<Run, Unsupported> {
+    try_run_in(Lanes::Lone, cpu, mode, code)
+}
+
+/// The registers as one lane of a wave has them. Another's `v0` is the input `v0 in lane 1`.
+pub fn try_run_in(lanes: Lanes, cpu: &str, mode: u64, code: &str) -> Result<Run, Unsupported> {
     let (cpu, attributes) = cpu.split_once(' ').unwrap_or((cpu, ""));
     let target = Target::new(cpu)
         .unwrap()
@@ -95,8 +107,20 @@ pub fn try_run(cpu: &str, mode: u64, code: &str) -> Result<Run, Unsupported> {
         stored: Vec::new(),
     };
     let mode = g.constant(32, mode);
-    let exit = emulate(&g, &program, &target, mode, &mut world)?;
-    let accesses = world.accesses;
+    let wave = Wave::new(&g, target.wave_size());
+    let mut exit = emulate(&g, &wave, &program, &target, mode, &mut world)?;
+    let mut accesses = world.accesses;
+    let mut expansion = Expansion::new(&wave, lanes, crate::inputs::workitem(&g, 0));
+    let terms = (exit.registers.values_mut())
+        .chain([&mut exit.active, &mut exit.mode])
+        .chain(exit.caveats.iter_mut().map(|it| &mut it.condition))
+        .chain(exit.trace.iter_mut().map(|it| &mut it.guard))
+        .chain(
+            accesses
+                .iter_mut()
+                .flat_map(|it| [&mut it.guard, &mut it.address]),
+        );
+    terms.for_each(|term| *term = expansion.own(*term));
     Ok(Run { g, exit, accesses })
 }
 

@@ -2,7 +2,16 @@
 
 use serde_json::Value;
 
-use super::harness::run;
+use super::harness::{run, try_run_in};
+use crate::Lanes;
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap().to_owned()
+}
+
+fn number(value: &Value) -> u64 {
+    u64::from_str_radix(&text(value)[2..], 16).unwrap()
+}
 
 #[test]
 #[ignore = "needs ../shared beside the checkout"]
@@ -12,8 +21,6 @@ fn shared_vectors_give_their_results() {
         "/../../../shared/isa-vectors.jsonl"
     );
     let vectors = std::fs::read_to_string(path).expect(path);
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let number = |value: &Value| u64::from_str_radix(&text(value)[2..], 16).unwrap();
     let mut wrong = Vec::new();
     for line in vectors.lines() {
         let vector: Value = serde_json::from_str(line).unwrap();
@@ -31,5 +38,82 @@ fn shared_vectors_give_their_results() {
         }
     }
     assert!(vectors.lines().count() >= 157);
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// A register's value is given once for all lanes, or for each, with null where it is open.
+fn in_lane(value: &Value, lane: u32) -> Option<u64> {
+    let value = value.get(lane as usize).unwrap_or(value);
+    value.is_string().then(|| number(value))
+}
+
+#[test]
+#[ignore = "needs ../shared beside the checkout"]
+fn shared_wave_vectors_give_their_results_in_every_lane() {
+    const MODELLED: [&str; 8] = [
+        "lane",
+        "lane_mask",
+        "cmpx",
+        "dpp",
+        "quad_mask",
+        "per_lane",
+        "ds_permute",
+        "permlane",
+    ];
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../../shared/wave-vectors.jsonl"
+    );
+    let vectors = std::fs::read_to_string(path).expect(path);
+    let vectors = vectors
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let vectors =
+        Vec::from_iter(vectors.filter(|it| MODELLED.contains(&text(&it["family"]).as_str())));
+    let mut wrong = Vec::new();
+    for vector in &vectors {
+        let code = Vec::from_iter(vector["asm"].as_array().unwrap().iter().map(text));
+        let code = code.join("\n") + "\ns_mov_b32 s100, exec_lo";
+        let cpu = format!("{} +wavefrontsize{}", text(&vector["cpu"]), vector["wave"]);
+        let count = vector["lanes"].as_u64().unwrap() as u32;
+        for lane in 0..count {
+            let mut inputs = Vec::new();
+            for other in 0..count {
+                let given = vector["init"].as_object().into_iter().flatten();
+                let given =
+                    given.filter_map(|(name, it)| Some((name.as_str(), in_lane(it, other)?)));
+                let suffix = if other == lane {
+                    String::new()
+                } else {
+                    format!(" in lane {other}")
+                };
+                let all = given.chain([("v0", other.into())]);
+                inputs.extend(all.map(|(name, value)| (format!("{name}{suffix}"), value)));
+            }
+            let inputs = Vec::from_iter(inputs.iter().map(|(name, it)| (name.as_str(), *it)));
+            let lanes = Lanes::Given {
+                lane,
+                exec: negzero_term::mask(count),
+            };
+            let run = match try_run_in(lanes, &cpu, number(&vector["mode"]), &code) {
+                Ok(run) => run,
+                Err(refusal) => {
+                    wrong.push(format!("{refusal} in {}", vector["source"]));
+                    break;
+                }
+            };
+            for (register, expected) in vector["expect"].as_object().unwrap() {
+                let actual = run.value(run.register(&register.replace("exec_lo", "s100")), &inputs);
+                let mask = vector["mask"].get(register).map_or(u64::MAX, number);
+                if in_lane(expected, lane).is_some_and(|it| (it ^ actual) & mask != 0) {
+                    wrong.push(format!(
+                        "{register} is {actual:#x} in lane {lane} of {}",
+                        vector["source"]
+                    ));
+                }
+            }
+        }
+    }
+    assert!(vectors.len() >= 73);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

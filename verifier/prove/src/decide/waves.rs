@@ -1,0 +1,192 @@
+//! From a check to its verdict on every wave.
+//!
+//! The ladder is first climbed for any lane among any neighbours, and only that gives a proof. For
+//! most code no other lane is left in the terms, and a counterexample is then real too. Otherwise it
+//! is only a hint, and a few given waves are searched, the plainest first.
+
+use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject};
+
+use super::budget::Budget;
+use super::decision::{Decision, Method, Verdict};
+use super::ladder::{climb, decision};
+use super::replay::replay_beyond;
+use super::settings::Settings;
+use crate::choices::small_inputs;
+use crate::witness::{Allowed, Replay, Witness};
+
+const UNSETTLED: &str = "the result depends on other lanes in a way that no proof covers, and \
+                         no wave that was tried shows a difference";
+
+/// Decides whether the IR allows all that the other side of `subject` computes.
+pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
+    Question {
+        subject,
+        exemptions: &Exemptions::default(),
+        settings,
+    }
+    .decide()
+}
+
+/// An input on which `subject` is wrong although the `exemptions` do not cover it, if one is found.
+/// The replay shows the exempt scalars as poison.
+pub fn counterexample_beyond(
+    subject: &Subject,
+    exemptions: &Exemptions,
+    settings: &Settings,
+) -> Option<Replay> {
+    Question {
+        subject,
+        exemptions,
+        settings,
+    }
+    .decide()
+    .counterexample
+}
+
+struct Question<'a> {
+    subject: &'a Subject<'a>,
+    exemptions: &'a Exemptions<'a>,
+    settings: &'a Settings,
+}
+
+impl Question<'_> {
+    fn decide(&self) -> Decision {
+        let start = std::time::Instant::now();
+        let problem = match self
+            .subject
+            .refinement_beyond(self.exemptions, Lanes::Any, None)
+        {
+            Ok(problem) => problem,
+            Err(unsupported) => {
+                let reason = Some(unsupported.to_string());
+                return Decision {
+                    reason,
+                    method: None,
+                    ..decision(Verdict::Unsupported, Method::Lift)
+                };
+            }
+        };
+        let is_late = || start.elapsed() >= self.settings.timeout;
+        if problem.graph.value(problem.unroll_limit()) != Some(0)
+            && let Some(wrong) = self.beyond_unrolling(&is_late)
+        {
+            return Decision {
+                counterexample: Some(wrong),
+                assumptions: problem.assumptions.clone(),
+                ..decision(Verdict::Miscompile, Method::Sample)
+            };
+        }
+        let mut decided = climb(&problem, self.settings);
+        let hint = decided
+            .counterexample
+            .as_ref()
+            .or(decided.unjudged.as_ref());
+        if let Some(hint) = hint.filter(|_| problem.involves_others) {
+            let waves = waves_to_try(self.subject, &problem, &hint.witness);
+            decided = self.search(&waves, decided, &is_late);
+        }
+        decided
+    }
+
+    /// A counterexample among a few small inputs, on which loops are run to their ends.
+    fn beyond_unrolling(&self, is_late: &dyn Fn() -> bool) -> Option<Replay> {
+        let runs = Budget::of(self.settings).concrete_runs;
+        let inputs = small_inputs(self.subject.function, runs);
+        let mut inputs = inputs.iter().take_while(|_| !is_late());
+        inputs.find_map(|witness| self.wrong_at(witness))
+    }
+
+    fn wrong_at(&self, witness: &Witness) -> Option<Replay> {
+        let replay = replay_beyond(self.subject, self.exemptions, witness, self.settings);
+        replay.ok().filter(|it| it.allowed == Allowed::No)
+    }
+
+    /// A counterexample in one of the `waves`, or else `general` as the `tested` that it is.
+    fn search(&self, waves: &[Lanes], general: Decision, is_late: &dyn Fn() -> bool) -> Decision {
+        let mut unjudged = None;
+        for (at, &lanes) in waves
+            .iter()
+            .enumerate()
+            .take_while(|(at, _)| *at == 0 || !is_late())
+        {
+            let Ok(problem) = self.subject.refinement_beyond(self.exemptions, lanes, None) else {
+                continue;
+            };
+            // Most bugs need no second lane, so the lone one gets every step.
+            let settings = if at == 0 {
+                self.settings.clone()
+            } else {
+                Budget::for_further_waves(self.settings)
+            };
+            let mut decided = climb(&problem, &settings);
+            if let Some(wrong) = decided.counterexample.take() {
+                return Decision {
+                    counterexample: Some(self.with_fewest_lanes(wrong)),
+                    ..decided
+                };
+            }
+            unjudged = unjudged.or(decided.unjudged.zip(decided.reason));
+        }
+        let (unjudged, reason) = unjudged.unzip();
+        Decision {
+            unjudged,
+            reason: reason.or(general.reason).or(Some(UNSETTLED.to_owned())),
+            assumptions: general.assumptions,
+            ..decision(Verdict::Tested, Method::Sample)
+        }
+    }
+
+    /// The same counterexample, with as many other lanes switched off as it can do without.
+    fn with_fewest_lanes(&self, mut wrong: Replay) -> Replay {
+        for run in [64u32, 32, 16, 8, 4, 2, 1] {
+            for first in (0..64).step_by(run as usize).rev() {
+                let Lanes::Given { lane, exec } = wrong.witness.lanes() else {
+                    return wrong;
+                };
+                let fewer = legal(
+                    self.subject,
+                    lane,
+                    exec & !(negzero_term::mask(run) << first),
+                );
+                if fewer != wrong.witness.lanes() {
+                    let mut witness = wrong.witness.clone();
+                    witness.set_lanes(fewer);
+                    wrong = self.wrong_at(&witness).unwrap_or(wrong);
+                }
+            }
+        }
+        wrong
+    }
+}
+
+/// A wave with this lane and those of `exec`. A kernel starts with all lower lanes too.
+fn legal(subject: &Subject, lane: u32, exec: u64) -> Lanes {
+    let exec = exec | 1 << lane;
+    let is_kernel = subject.function.calling_conv == negzero_ir::CallingConv::Kernel;
+    Lanes::Given {
+        lane,
+        exec: if is_kernel {
+            negzero_term::mask(exec.ilog2() + 1)
+        } else {
+            exec
+        },
+    }
+}
+
+/// Waves in which a difference may show that was seen on `hint`, among unknown neighbours.
+fn waves_to_try(subject: &Subject, problem: &Refinement, hint: &Witness) -> Vec<Lanes> {
+    /// Every quad and every row of this has active and inactive lanes, in no regular order.
+    const RAGGED: u64 = 0x6d3a_b592_c6e9_5b7c;
+    let size = problem.wave_size;
+    let all = negzero_term::mask(size);
+    let numbers = [LANE, "workitem.x"].map(|name| hint.workitem.get(name)?.split([64]));
+    let hinted = numbers.into_iter().flatten().map(|it| it[0] as u32);
+    let mut waves = vec![legal(subject, 0, 0)];
+    for lane in hinted.chain([0, 1, 54]).map(|lane| lane % size) {
+        for exec in [0, 1 << (lane ^ 1), all, RAGGED & all, !RAGGED & all] {
+            let wave = legal(subject, lane, exec);
+            waves.extend((!waves.contains(&wave)).then_some(wave));
+        }
+    }
+    waves
+}

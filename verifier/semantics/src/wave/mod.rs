@@ -1,0 +1,244 @@
+//! A whole wave, described by the terms of one arbitrary lane.
+//!
+//! All lanes run one program, so a term over "this lane's" inputs describes each of them. The lane's
+//! number is an unknown, and so is whether it is active on entry. What involves other lanes is a
+//! [`Collective`] of such a term: its value in another lane, or the mask of the lanes where it holds.
+//!
+//! Most collectives cancel while the code runs. This lane's bit of `ballot(c)` is `c`, and a value
+//! that no lane's input reaches is the same in all lanes. Then the two sides are as small as those of
+//! a machine with one lane. The collectives that are left are written out by `expand`, either for
+//! every wave at once or for one given wave.
+
+mod assuming;
+mod diagram;
+mod expand;
+mod masks;
+
+use std::cell::RefCell;
+
+use negzero_term::{Graph, Kind, Op, Term, UnknownId};
+use rustc_hash::FxHashMap;
+
+use crate::role::{self, Role};
+use diagram::Diagrams;
+pub(crate) use expand::Expansion;
+pub use expand::Lanes;
+
+/// The width of a lane's number.
+pub(crate) const LANE_BITS: u32 = 6;
+
+/// The name of the unknown that numbers the lane, which a witness lists too.
+pub const LANE: &str = "lane";
+
+/// A function of all lanes. Its first operand is a term that each lane evaluates for itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Collective {
+    /// The mask of the lanes in which it holds, for this half of the wave.
+    Ballot { is_high: bool },
+    /// Whether it holds in any lane.
+    Any,
+    /// The same in a condition that is only to be ruled out. As the lane is arbitrary, a proof
+    /// need ask only this one.
+    AnyToRuleOut,
+    /// The lowest lane in which it holds, or else lane 0.
+    First,
+    /// Its value in the lane that the second operand numbers.
+    At,
+}
+
+bitflags::bitflags! {
+    /// What a term depends on, outside the first operands of its collectives.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    struct Traits: u8 {
+        /// An input that each lane has for itself.
+        const VARIES = 1;
+        /// A choice, which each lane may make for itself.
+        const CHOSEN = 2;
+        /// Which lanes are active.
+        const MASKED = 4;
+        /// The lane's number.
+        const NUMBERED = 8;
+        /// A collective.
+        const COLLECTIVE = 16;
+    }
+}
+
+pub(crate) struct Wave<'g> {
+    g: &'g Graph,
+    /// 32 or 64.
+    pub size: u32,
+    /// This lane's number.
+    pub lane: Term,
+    /// Whether this lane is active on entry.
+    pub entered: Term,
+    /// The unknown behind `lane`, and the one that numbers a second arbitrary lane.
+    lane_unknown: Term,
+    second_lane: Term,
+    collectives: RefCell<FxHashMap<UnknownId, Collective>>,
+    /// Those of each term, by its index, as far as they have been asked for.
+    traits: RefCell<Vec<Traits>>,
+    diagrams: RefCell<Diagrams>,
+    /// By premise and term.
+    simplified: RefCell<FxHashMap<(Term, Term), Term>>,
+    /// By the term that holds a mask, the position of the mask in it, and the half of the wave.
+    own_bits: RefCell<FxHashMap<(Term, u32, bool), Term>>,
+}
+
+impl<'g> Wave<'g> {
+    pub fn new(g: &'g Graph, size: u32) -> Self {
+        // It comes first, so that it lies at the bottom of every decision diagram.
+        let entered = role::per_lane(g, g.variable("active on entry", Kind::Input, 1));
+        let lane_unknown = role::per_lane(g, Role::Lane.variable(g, LANE, LANE_BITS));
+        let mut wave = Wave {
+            g,
+            size,
+            lane: lane_unknown,
+            entered,
+            lane_unknown,
+            second_lane: g.variable("another lane", Kind::Input, LANE_BITS),
+            collectives: RefCell::default(),
+            traits: RefCell::default(),
+            diagrams: RefCell::default(),
+            simplified: RefCell::default(),
+            own_bits: RefCell::default(),
+        };
+        wave.lane = wave.lane_number(lane_unknown);
+        wave
+    }
+
+    /// Any number, modulo the size of the wave.
+    pub fn lane_number(&self, number: Term) -> Term {
+        (self.g).zext(self.g.zext(number, self.size.ilog2()), LANE_BITS)
+    }
+
+    fn collect(&self, collective: Collective, width: u32, operands: &[Term]) -> Term {
+        let name = format!("{collective:?} of {width} bits");
+        let term = self.g.function(&name, Kind::Input, width, operands);
+        if let Op::Unknown(id) = self.g.node(term).op {
+            self.collectives.borrow_mut().insert(id, collective);
+        }
+        term
+    }
+
+    fn collective(&self, term: Term) -> Option<Collective> {
+        match self.g.node(term).op {
+            Op::Unknown(id) => self.collectives.borrow().get(&id).copied(),
+            _ => None,
+        }
+    }
+
+    fn traits(&self, term: Term) -> Traits {
+        if let Some(&known) = self.traits.borrow().get(term.index()) {
+            return known;
+        }
+        let (g, mut traits) = (self.g, self.traits.borrow_mut());
+        for next in g.terms_from(traits.len()) {
+            let node = g.node(next);
+            let inherited =
+                |operands: &[Term]| operands.iter().map(|it| traits[it.index()]).collect();
+            let own = match node.op {
+                Op::Unknown(_) if next == self.entered => Traits::VARIES | Traits::MASKED,
+                Op::Unknown(_) if next == self.lane_unknown => Traits::VARIES | Traits::NUMBERED,
+                Op::Unknown(id) => match self.collective(next) {
+                    Some(Collective::Any) => Traits::COLLECTIVE | Traits::MASKED,
+                    Some(_) => Traits::COLLECTIVE | inherited(&node.operands()[1..]),
+                    None if role::is_per_lane(g, id) => Traits::VARIES | inherited(node.operands()),
+                    None if role::is_chosen(g, id) => Traits::CHOSEN,
+                    None => inherited(node.operands()),
+                },
+                _ => inherited(node.operands()),
+            };
+            traits.push(own);
+        }
+        traits[term.index()]
+    }
+
+    /// Whether a term plainly has one value in all lanes.
+    pub fn is_uniform(&self, term: Term) -> bool {
+        !self.traits(term).contains(Traits::VARIES)
+    }
+
+    /// Whether a term depends on where its lane is, or on what other lanes hold.
+    pub fn involves_others(&self, term: Term) -> bool {
+        (self.traits(term)).intersects(Traits::COLLECTIVE | Traits::NUMBERED)
+    }
+
+    /// `value` as the lane with this number has it.
+    pub fn at(&self, mut value: Term, lane: Term) -> Term {
+        let (g, lane) = (self.g, self.lane_number(lane));
+        // This is what reads an SGPR back from the lane that it was spilled to.
+        if g.value(lane).is_some() {
+            value = self.renumbered(value, lane, &mut FxHashMap::default());
+        }
+        if self.is_uniform(value) || lane == self.lane {
+            return value;
+        }
+        self.collect(Collective::At, g.width(value), &[value, lane])
+    }
+
+    fn renumbered(&self, term: Term, lane: Term, done: &mut FxHashMap<Term, Term>) -> Term {
+        if term == self.lane_unknown {
+            return lane;
+        }
+        if !self.traits(term).contains(Traits::NUMBERED) || self.collective(term).is_some() {
+            return term;
+        }
+        if let Some(&known) = done.get(&term) {
+            return known;
+        }
+        let new = self.rebuilt(term, |operand| self.renumbered(operand, lane, done));
+        done.insert(term, new);
+        new
+    }
+
+    /// `term` with other operands. It is the step of every recursion over terms, which may be deep.
+    fn rebuilt(&self, term: Term, operand: impl FnMut(Term) -> Term) -> Term {
+        let node = self.g.node(term);
+        let operands = || Vec::from_iter(node.operands().iter().copied().map(operand));
+        let operands = stacker::maybe_grow(256 << 10, 4 << 20, operands);
+        self.g.build(node.op, node.width, &operands)
+    }
+
+    /// `value` as the lowest of the `active` lanes has it. Without any, as lane 0 does.
+    pub fn in_first(&self, active: Term, value: Term) -> Term {
+        let (g, active) = (self.g, self.canonical(active));
+        let (some, seen) = (self.any(active), self.assuming(active, value));
+        let first = match self.is_uniform(seen) {
+            true => seen,
+            false => self.at(seen, self.collect(Collective::First, LANE_BITS, &[active])),
+        };
+        match g.value(some) {
+            Some(1) => first,
+            _ => g.ite(some, first, self.at(value, g.constant(LANE_BITS, 0))),
+        }
+    }
+
+    /// `terms` on the premise that this lane is the lowest that is active on entry, and where that
+    /// premise fails if it still matters. Nothing if no term asks for that lane.
+    pub fn as_first(&self, terms: &[Term]) -> Option<(Vec<Term>, Term)> {
+        let g = self.g;
+        if !terms.iter().any(|&term| self.involves_others(term)) {
+            return None;
+        }
+        let first = self.collect(Collective::First, LANE_BITS, &[self.entered]);
+        let own = g.transform(terms, |term, operands| match self.collective(term)? {
+            Collective::At if operands[1] == self.lane_number(first) => Some(operands[0]),
+            _ => Some(term),
+        });
+        let matters = own.iter().any(|&term| self.involves_others(term));
+        Some((
+            own,
+            g.and(g.bool(matters), g.ne(self.lane_number(first), self.lane)),
+        ))
+    }
+
+    /// A condition that can be ruled out only if `condition` holds in no lane, active or not.
+    pub fn in_some_lane(&self, condition: Term) -> Term {
+        self.at(self.canonical(condition), self.second_lane)
+    }
+
+    /// Whether the lane masks have grown past what is worth following.
+    pub fn is_exhausted(&self) -> bool {
+        self.diagrams.borrow().is_exhausted()
+    }
+}
