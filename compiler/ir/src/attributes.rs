@@ -196,6 +196,9 @@ impl FunctionAttrs {
     /// like: a compiler may assume more about aliasing than the function shows. See
     /// [`Function::alias_tags`](crate::Function::alias_tags).
     pub const ALIAS_METADATA: &'static str = "negzero-alias-metadata";
+    /// The key under which the reader records that a callee promises more about its parameters than
+    /// their [`ValueAttrs`] say.
+    pub const LIMITS_ARGUMENTS: &'static str = "negzero-limits-arguments";
     /// The key of the IEEE bit of MODE.
     pub const IEEE: &'static str = "amdgpu-ieee";
     /// The key of the DX10_CLAMP bit of MODE.

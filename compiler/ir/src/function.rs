@@ -304,7 +304,7 @@ impl Function {
                 ..
             } => true,
             Binary { .. } | Select { .. } | Phi(_) => ty.is_float(),
-            Call { .. } | InlineAsm { .. } | Opaque { .. } => ty.is_float(),
+            Call { .. } | CallFunction { .. } | InlineAsm { .. } | Opaque { .. } => ty.is_float(),
             _ => false,
         }
     }

@@ -14,7 +14,7 @@ const MODELLED: Names = &[
     "denormal-fp-math denormal-fp-math-f32 amdgpu-ieee amdgpu-dx10-clamp",
     "unsafe-fp-math approx-func-fp-math no-signed-zeros-fp-math no-nans-fp-math no-infs-fp-math",
     "target-cpu target-features InitialPSInputAddr amdgpu-flat-work-group-size amdgpu-no-*",
-    "negzero-*",
+    "amdgpu-unsafe-fp-atomics negzero-*",
 ];
 
 const FUNCTION_ATTRIBUTES: Names = &[
@@ -23,8 +23,8 @@ const FUNCTION_ATTRIBUTES: Names = &[
     "noduplicate nomerge nooutline noipa flatten noimplicitfloat jumptable no-jump-tables",
     "nonlazybind builtin nobuiltin no-builtins no-builtin-* disable-tail-calls function-inline-*",
     "min-legal-vector-width prefer-vector-width tune-cpu alignstack vscale_range",
-    // These speak of calls, exceptions, atomics and `free`. A function that has any is refused.
-    "nounwind uwtable norecurse nocallback nofree nosync returns_twice amdgpu-unsafe-fp-atomics",
+    // These rule out unwinding, recursion, `free` and synchronisation, which no verdict needs.
+    "nounwind uwtable norecurse nocallback nofree nosync",
     // A proof needs every loop to end, and a counterexample is a run that does.
     "willreturn mustprogress",
     // These restrict what a pass may do to a call. Lanes meet as under maximal convergence anyway.
@@ -54,7 +54,7 @@ const FUNCTION_ATTRIBUTES: Names = &[
 ];
 
 const VALUE_ATTRIBUTES: Names = &[
-    // Nothing is freed and nothing unwinds in a function without calls.
+    // Nothing that is modelled frees or unwinds.
     "nofree dead_on_unwind",
     // The verifier of the IR checks these, or they describe a callee that is refused.
     "immarg elementtype allocalign allocptr",
@@ -70,10 +70,12 @@ const METADATA: Names = &[
     "vec_type_hint work_group_size_hint type kcfi_type func_sanitize nosanitize section_prefix",
     // These are hints about cost. The promise of a parallel loop is in `!llvm.access.group`.
     "prof unpredictable irr_loop llvm.loop make.implicit nontemporal amdgpu.last.use",
-    // These speak of calls, atomics, fences, `memcpy`, `free` and local memory, which are refused.
-    "callees callback callsite callee_type memprof alloc_token mmra tbaa.struct nofree",
+    // These speak of `memcpy` and `free`, which are refused, or narrow what a callee may be.
+    "callback callsite callee_type memprof alloc_token tbaa.struct nofree llvm.amdgcn.lds.kernel.id",
+    // This weakens a fence. A proof holds the code to the whole fence.
+    "mmra",
+    // These are read on atomics, and mean nothing elsewhere.
     "amdgpu.no.remote.memory amdgpu.no.fine.grained.memory amdgpu.ignore.denormal.mode",
-    "llvm.amdgcn.lds.kernel.id",
     // These say that all lanes agree, and one lane always does.
     "amdgpu.uniform structurizecfg.uniform",
 ];

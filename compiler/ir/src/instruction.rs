@@ -1,7 +1,11 @@
 //! Instructions and their operands.
 
+use std::sync::Arc;
+
 use crate::keyword::keyword_enum;
-use crate::{BlockId, Constant, Intrinsic, Type, ValueAttrs, ValueId};
+use crate::{
+    Atomic, BlockId, Constant, FunctionCall, Global, Intrinsic, Type, ValueAttrs, ValueId,
+};
 
 /// What an instruction reads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -233,12 +237,24 @@ pub enum InstructionKind {
         side_effects: bool,
         args: Vec<Operand>,
     },
-    /// Something whose meaning is not modelled: another call, an atomic, a fence, or the
-    /// address of a global. `what` names it for messages, as in `call to @f`.
+    /// Anything else, such as a call of an intrinsic that [`Intrinsic`] does not list. `what` names
+    /// it, as in `call to @llvm.trap`.
     Opaque {
         what: String,
         operands: Vec<Operand>,
     },
+    /// An atomic access or a fence. The pointer is the first operand.
+    Atomic {
+        atomic: Box<Atomic>,
+        operands: Vec<Operand>,
+    },
+    /// A call of a function that is not an intrinsic.
+    CallFunction {
+        call: FunctionCall,
+        operands: Vec<Operand>,
+    },
+    /// The address of a global, which the text writes in place of each use.
+    Address(Arc<Global>),
 }
 
 /// One body for the shared and the mutable list of operands.
@@ -246,7 +262,7 @@ macro_rules! operands_of {
     ($kind:expr, $iter:ident) => {{
         use InstructionKind::*;
         match $kind {
-            Alloca { .. } => vec![],
+            Alloca { .. } | Address(_) => vec![],
             FNeg(a) | Freeze(a) | Cast { value: a, .. } | Load { pointer: a, .. } => vec![a],
             ExtractValue { aggregate, .. } => vec![aggregate],
             Binary { lhs, rhs, .. } | ICmp { lhs, rhs, .. } | FCmp { lhs, rhs, .. } => {
@@ -272,8 +288,9 @@ macro_rules! operands_of {
             GetElementPtr {
                 pointer, indices, ..
             } => std::iter::once(pointer).chain(indices).collect(),
-            Call { args, .. } | InlineAsm { args, .. } | Opaque { operands: args, .. } => {
-                args.$iter().collect()
+            Call { args, .. } | InlineAsm { args, .. } => args.$iter().collect(),
+            Opaque { operands, .. } | Atomic { operands, .. } | CallFunction { operands, .. } => {
+                operands.$iter().collect()
             }
         }
     }};
@@ -312,7 +329,9 @@ impl InstructionKind {
             Self::Store { .. } => "store",
             Self::GetElementPtr { .. } => "getelementptr",
             Self::Alloca { .. } => "alloca",
-            Self::InlineAsm { .. } | Self::Opaque { .. } => "call",
+            Self::InlineAsm { .. } | Self::Opaque { .. } | Self::CallFunction { .. } => "call",
+            Self::Atomic { atomic, .. } => atomic.opcode(),
+            Self::Address(_) => "global",
         }
     }
 
@@ -330,9 +349,10 @@ impl InstructionKind {
     pub(crate) fn has_side_effects(&self) -> bool {
         match self {
             Self::Store { .. } | Self::Opaque { .. } => true,
+            Self::Atomic { .. } | Self::CallFunction { .. } => true,
             Self::Load { volatile, .. } => *volatile,
             Self::InlineAsm { side_effects, .. } => *side_effects,
-            Self::Call { intrinsic, .. } => *intrinsic == Intrinsic::Assume,
+            Self::Call { intrinsic, .. } => intrinsic.signature().starts_with("void"),
             _ => false,
         }
     }

@@ -190,6 +190,11 @@ intrinsics! {
     WaveAnd "amdgcn.wave.reduce.and" "I I #i32",
     WaveOr "amdgcn.wave.reduce.or" "I I #i32",
     WaveXor "amdgcn.wave.reduce.xor" "I I #i32",
+    Barrier "amdgcn.s.barrier" "void",
+    BarrierSignal "amdgcn.s.barrier.signal" "void #i32",
+    BarrierWait "amdgcn.s.barrier.wait" "void #i16",
+    IsShared "amdgcn.is.shared" "i1 ptr",
+    IsPrivate "amdgcn.is.private" "i1 ptr",
 }
 
 impl Intrinsic {

@@ -1,6 +1,8 @@
 //! LLVM IR and MIR for negzero: data, readers and printers.
 
+mod atomic;
 mod attributes;
+mod buffer;
 mod builder;
 mod constant;
 mod dialect;
@@ -17,12 +19,15 @@ mod print;
 mod promises;
 mod read;
 mod signature;
+mod symbol;
 mod types;
 mod verify;
 
+pub use atomic::{Atomic, AtomicAccess, AtomicOp, Ordering};
 pub use attributes::{
     CallingConv, Denormal, DenormalMode, FpClass, FunctionAttrs, IntRange, ValueAttrs,
 };
+pub use buffer::BufferAccess;
 pub use builder::FunctionBuilder;
 pub use constant::Constant;
 pub use dialect::{as_read_by, print_module_for};
@@ -38,5 +43,6 @@ pub use options::{FpContract, OptionError, Options};
 pub use print::{Printer, print_module};
 pub use promises::{MemoryEffects, Permission, Promises};
 pub use read::{ParseError, keep_functions, parse_module, salvage_module};
+pub use symbol::{Callee, FunctionCall, Global};
 pub use types::{FloatKind, Type, pointer_bits};
 pub use verify::Invalid;

@@ -26,6 +26,9 @@ pub(crate) const MAX_INT_BITS: u32 = 4096;
 /// The most blocks in a function. One with more is unsupported.
 pub(crate) const MAX_BLOCKS: usize = 16_384;
 
+/// How deep calls into bodies may nest. A call that leads deeper is unsupported.
+pub(crate) const MAX_CALL_DEPTH: u32 = 16;
+
 /// The most scalars in all of a function's parameters. One with more is unsupported.
 pub(crate) const MAX_PARAMETER_SCALARS: usize = 8192;
 

@@ -87,6 +87,10 @@ impl Options {
     /// The function with these switches written into its attributes. As in `llc`, an
     /// attribute that the function has already beats the switch.
     pub fn apply(&self, function: &Function) -> Function {
+        function.changed_throughout(&|function| self.apply_to_one(function))
+    }
+
+    fn apply_to_one(&self, function: &Function) -> Function {
         let switch = |on: bool| on.then(|| "true".to_owned());
         let mode = |mode: Option<DenormalMode>| mode.map(|mode| mode.to_string());
         let settings = [

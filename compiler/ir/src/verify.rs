@@ -2,7 +2,8 @@
 
 use crate::dominators::Dominators;
 use crate::{
-    BlockId, CastOp, Constant, Function, Instruction, InstructionKind, Operand, Terminator, Type,
+    AtomicAccess, AtomicOp, BlockId, CastOp, Constant, Function, Instruction, InstructionKind,
+    Operand, Terminator, Type,
 };
 
 /// A rule of LLVM that a function breaks.
@@ -243,7 +244,42 @@ fn well_typed(kind: &InstructionKind, result: &Type, operands: &[Type]) -> bool 
                     .enumerate()
                     .all(|(i, arg)| known(arg) || !intrinsic.needs_constant(i))
         }
+        (Atomic { atomic, .. }, _) => {
+            atomic.align.is_power_of_two()
+                && operands.first().is_none_or(is_address)
+                && is_well_typed_atomic(atomic.access, result, operands)
+        }
+        (CallFunction { call, .. }, _) => {
+            let callee = &call.signature;
+            let params = callee.params.iter().map(|it| callee.value_type(it.value));
+            let args = operands.get(usize::from(callee.name.is_empty())..);
+            callee.return_type == *result && args.is_some_and(|args| params.eq(args))
+        }
+        (Address(global), _) => *result == Type::Ptr(global.space),
         (InlineAsm { .. } | Opaque { .. }, _) => true,
+        _ => false,
+    }
+}
+
+fn is_well_typed_atomic(access: AtomicAccess, result: &Type, operands: &[Type]) -> bool {
+    let is_plain = |ty: &Type| ty.is_int() || ty.is_float() || ty.is_ptr();
+    match (access, operands) {
+        (AtomicAccess::Fence, []) => *result == Type::Void,
+        (AtomicAccess::Load, [_]) => is_plain(result),
+        (AtomicAccess::Store, [_, value]) => is_plain(value) && *result == Type::Void,
+        (AtomicAccess::Update(op), [_, value]) => {
+            value == result
+                && match op {
+                    AtomicOp::Xchg => is_plain(value),
+                    _ if op.is_float() => value.is_float(),
+                    _ => value.is_int(),
+                }
+        }
+        (AtomicAccess::CompareExchange { .. }, [_, expected, new]) => {
+            matches!(new, Type::Int(_) | Type::Ptr(_))
+                && expected == new
+                && *result == Type::structure(vec![new.clone(), Type::I1])
+        }
         _ => false,
     }
 }

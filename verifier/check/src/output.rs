@@ -44,8 +44,7 @@ pub(crate) fn from_listing(definitions: &[impl Borrow<Definition>], listing: &Li
     let output = |definition: &Definition| {
         let program = listing.find(&definition.name).or(bare);
         program
-            .cloned()
-            .map(Output::Assembly)
+            .map(|program| Output::Assembly(listing.linked(program)))
             .ok_or_else(|| missing(definition))
     };
     definitions.iter().map(Borrow::borrow).map(output).collect()
@@ -206,7 +205,11 @@ pub(crate) fn from_recording(
                 .into(),
             ))
         }
-        _ => Ok(Output::Assembly(recording.assembly(name, *line)?)),
+        _ => {
+            let mut program = recording.assembly(name, *line)?;
+            program.link(|name| Some(recording.assembly(name, *line).ok()?.as_callee(name)));
+            Ok(Output::Assembly(program))
+        }
     };
     source.definitions.iter().map(output).collect()
 }

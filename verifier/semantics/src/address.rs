@@ -3,16 +3,19 @@
 //! Each space is a separate array of bytes, so addresses in two spaces never alias, whatever their
 //! bits are.
 
-use negzero_term::{Graph, Term};
+use negzero_term::{Graph, Kind, Term};
 
 /// A memory of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum AddressSpace {
-    /// Reached by 64-bit addresses. Flat and constant pointers are taken to point here.
+    /// Reached by 64-bit addresses: global and constant pointers, and flat ones outside the
+    /// apertures.
     Global,
     /// The lane's own stack, reached by 32-bit addresses.
     Private,
+    /// LDS, which a work-group shares. It is reached by 32-bit addresses.
+    Local,
 }
 
 impl AddressSpace {
@@ -21,6 +24,22 @@ impl AddressSpace {
         match self {
             Self::Global => "global",
             Self::Private => "private",
+            Self::Local => "local",
+        }
+    }
+
+    /// Whether other threads can reach it.
+    pub(crate) fn is_shared(self) -> bool {
+        self != Self::Private
+    }
+
+    /// The space behind pointers of this LLVM address space, unless it is flat or not modelled.
+    pub(crate) fn numbered(number: u32) -> Option<AddressSpace> {
+        match number {
+            1 | 4 => Some(Self::Global),
+            3 => Some(Self::Local),
+            5 => Some(Self::Private),
+            _ => None,
         }
     }
 }
@@ -52,5 +71,160 @@ impl Address {
             bits: g.offset(self.bits, bytes),
             ..self
         }
+    }
+}
+
+/// One of the places that an access goes to. A flat access has one for each space, and an access to
+/// a buffer one for each dword.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part {
+    pub address: Address,
+    /// Where its bytes start among those of the whole access.
+    pub start: usize,
+    pub size: u64,
+    /// Whether memory is reached.
+    pub applies: Term,
+    /// Whether a load takes its bytes, unless a later part gives them. Other bytes are zero.
+    pub is_taken: Term,
+}
+
+impl Part {
+    /// All of an access.
+    pub fn whole(g: &Graph, address: Address, size: u64) -> Part {
+        Part {
+            address,
+            start: 0,
+            size,
+            applies: g.bool(true),
+            is_taken: g.bool(true),
+        }
+    }
+
+    /// This part, where `condition` holds.
+    pub fn only_if(self, g: &Graph, condition: Term) -> Part {
+        Part {
+            applies: g.and(self.applies, condition),
+            is_taken: g.and(self.is_taken, condition),
+            ..self
+        }
+    }
+
+    /// Its share of the bytes of the whole access.
+    pub fn range(&self) -> std::ops::Range<usize> {
+        self.start..self.start + self.size as usize
+    }
+}
+
+/// The two windows of 4 GiB through which flat addresses reach LDS and the stack.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Apertures {
+    local: Term,
+    private: Term,
+}
+
+impl Apertures {
+    pub fn new(g: &Graph) -> Apertures {
+        // The hardware keeps 16 bits of each. Two of them are fixed, so that the apertures are
+        // apart from each other and from the null pointer.
+        let high_word = |name, mark: u64| {
+            let free = g.variable(name, Kind::Input, 14);
+            g.concat(free, g.constant(18, mark << 16))
+        };
+        Apertures {
+            local: high_word("aperture of LDS", 1),
+            private: high_word("aperture of the stack", 2),
+        }
+    }
+
+    /// The high word of the flat addresses of LDS or of the stack.
+    pub fn high_word(&self, space: AddressSpace) -> Term {
+        match space {
+            AddressSpace::Local => self.local,
+            _ => self.private,
+        }
+    }
+
+    /// Whether a flat address lies in this space.
+    pub fn holds(&self, g: &Graph, space: AddressSpace, flat: Term) -> Term {
+        let is_at = |word| g.eq(g.extract(flat, 32, 32), word);
+        match space {
+            AddressSpace::Global => g.not(g.or(is_at(self.local), is_at(self.private))),
+            _ => is_at(self.high_word(space)),
+        }
+    }
+
+    /// The parts of an access at `offset` from a flat address, which alone decides the space.
+    pub fn split(&self, g: &Graph, flat: Term, offset: i64, size: u64) -> Vec<Part> {
+        use AddressSpace::{Global, Local, Private};
+        let part = |space| {
+            let bits = g.zext(flat, if space == Global { 64 } else { 32 });
+            let address = Address { space, bits }.offset(g, offset);
+            let part = Part::whole(g, address, size).only_if(g, self.holds(g, space, flat));
+            let is_taken = g.or(g.bool(space == Global), part.is_taken);
+            Part { is_taken, ..part }
+        };
+        let parts = [Global, Private, Local].map(part).into_iter();
+        parts.filter(|it| g.value(it.applies) != Some(0)).collect()
+    }
+}
+
+/// A byte in memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Byte {
+    pub bits: Term,
+    pub poison: Term,
+}
+
+impl Byte {
+    pub fn poison(g: &Graph) -> Byte {
+        Byte {
+            bits: g.constant(8, 0),
+            poison: g.bool(true),
+        }
+    }
+
+    pub fn defined(g: &Graph, bits: Term) -> Byte {
+        Byte {
+            bits,
+            poison: g.bool(false),
+        }
+    }
+}
+
+/// `a - b` as a term that all addresses with the same two bases share, and a constant.
+pub(crate) fn distance(g: &Graph, a: Term, b: Term) -> Term {
+    let ((a_base, a_offset), (b_base, b_offset)) = (g.base_and_offset(a), g.base_and_offset(b));
+    let base = |base: Option<Term>| base.unwrap_or_else(|| g.constant(g.width(a), 0));
+    g.offset(
+        g.sub(base(a_base), base(b_base)),
+        a_offset.wrapping_sub(b_offset) as i64,
+    )
+}
+
+/// Whether two runs of bytes, each an address and a size, have a byte in common.
+pub(crate) fn overlaps(
+    g: &Graph,
+    (a, a_size): (Address, u64),
+    (b, b_size): (Address, u64),
+) -> Term {
+    if a.space != b.space {
+        return g.bool(false);
+    }
+    let gap = g.offset(distance(g, a.bits, b.bits), a_size as i64 - 1);
+    g.ult(
+        gap,
+        g.constant(g.width(gap), (a_size + b_size).saturating_sub(1)),
+    )
+}
+
+pub(crate) fn same_address(g: &Graph, a: Term, b: Term) -> Term {
+    let (a, b) = if g.base_and_offset(a).0 < g.base_and_offset(b).0 {
+        (b, a)
+    } else {
+        (a, b)
+    };
+    match g.base_and_offset(distance(g, a, b)) {
+        (None, offset) => g.bool(offset == 0),
+        (Some(difference), offset) => g.equals(difference, offset.wrapping_neg()),
     }
 }

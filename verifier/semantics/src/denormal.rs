@@ -20,11 +20,25 @@ pub(crate) enum Flow {
 pub(crate) struct DenormalMode<'a> {
     g: &'a Graph,
     function: &'a Function,
+    /// For an atomic, whose mode need not be the thread's: the choice to depart from it, and
+    /// whether that may be to flush.
+    departure: Option<(Term, bool)>,
 }
 
 impl<'a> DenormalMode<'a> {
     pub fn new(g: &'a Graph, function: &'a Function) -> Self {
-        DenormalMode { g, function }
+        DenormalMode {
+            g,
+            function,
+            departure: None,
+        }
+    }
+
+    /// This mode, unless `departs` is set. Then it keeps denormals if it would flush them, and
+    /// flushes them if it would keep them and `may_flush`.
+    pub fn unless(self, departs: Term, may_flush: bool) -> Self {
+        let departure = Some((departs, may_flush));
+        DenormalMode { departure, ..self }
     }
 
     /// What the attributes say.
@@ -44,6 +58,14 @@ impl<'a> DenormalMode<'a> {
 
     /// Whether the function's mode flushes denormals.
     pub fn flushes(&self, format: Format, flow: Flow) -> Term {
+        let (g, own) = (self.g, self.flushes_as_stated(format, flow));
+        match self.departure {
+            Some((departs, may_flush)) => g.ite(departs, g.and(g.not(own), g.bool(may_flush)), own),
+            None => own,
+        }
+    }
+
+    fn flushes_as_stated(&self, format: Format, flow: Flow) -> Term {
         match self.stated(format, flow) {
             Denormal::Ieee => self.g.bool(false),
             Denormal::PreserveSign | Denormal::PositiveZero => self.g.bool(true),

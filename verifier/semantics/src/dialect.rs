@@ -9,6 +9,8 @@ use negzero_isa::Generation;
 /// What the meaning of a function depends on, besides its text.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Dialect {
+    /// Whether the other side is machine code.
+    pub is_for_code: bool,
     /// The major version of LLVM whose rules apply, if it is known.
     pub llvm: Option<u32>,
     /// 16-bit floats travel as f32, through conversions that quiet a signalling NaN.

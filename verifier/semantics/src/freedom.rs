@@ -36,6 +36,10 @@ pub enum Rule {
     /// Results that cannot be listed, such as those of `reassoc`. No proof may rest on this, and a
     /// counterexample must lie outside a generous tolerance.
     Unlisted,
+    /// The order in which lanes make an atomic.
+    Order,
+    /// A `cmpxchg weak` may fail.
+    SpuriousFailure,
 }
 
 impl Rule {
@@ -55,6 +59,8 @@ impl Rule {
             Self::Version => "versions of LLVM differ on what the intrinsic means",
             Self::Formula => "the operation may be approximated by an accepted formula",
             Self::Tolerance => "the operation may be approximated within its error bound",
+            Self::Order => "lanes may make an atomic in any order",
+            Self::SpuriousFailure => "a weak `cmpxchg` may fail for no reason",
             Self::Unlisted => {
                 "`reassoc`, `afn`, a contracted conversion or approximation, or the size of an angle allows results that cannot be listed"
             }
@@ -132,6 +138,11 @@ impl Freedoms {
         let gate = self.unknown(g, rule, 1);
         self.record(g, rule, Some(gate), None, None);
         gate
+    }
+
+    /// Any truth value, which all lanes choose together.
+    pub fn common_flag(&mut self, g: &Graph, rule: Rule) -> Term {
+        role::common(g, self.flag(g, rule))
     }
 
     /// `plain` or `other`.

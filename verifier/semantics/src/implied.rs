@@ -4,13 +4,15 @@
 //! interpreter applies it as the flag `nnan`. Each such assumption becomes a caveat that blocks
 //! counterexamples. Code that is wrong only on those inputs is neither proved nor a miscompile.
 
-use negzero_ir::{FastMath, Function};
+use negzero_ir::{FastMath, Function, FunctionAttrs, Param};
 use negzero_term::{Class, Graph, Term};
 
 use crate::caveat::Caveat;
 use crate::dialect::Dialect;
+use crate::event::EventKind;
 use crate::ir::Meaning;
-use crate::types::format_of;
+use crate::surroundings::Surroundings;
+use crate::types::{format_of, scalar_types};
 use crate::{Argument, TraceEntry, inputs};
 
 const NAN: &str = "where a value is a NaN, which no-nans-fp-math may rule out";
@@ -33,9 +35,10 @@ pub(crate) fn caveats(
     arguments: &[Argument],
     source: &Meaning,
 ) -> Vec<Caveat> {
-    let switches = SWITCHES
-        .into_iter()
-        .filter(|(flag, ..)| function.attrs.fast_math_in(dialect.llvm).contains(*flag));
+    let switches = SWITCHES.into_iter().filter(|(flag, ..)| {
+        (function.with_callees().iter())
+            .any(|it| it.attrs.fast_math_in(dialect.llvm).contains(*flag))
+    });
     let mut caveats: Vec<_> = switches
         .map(|(_, class, place)| {
             Caveat::blocks_counterexample(holds_any(g, class, arguments, &source.trace), place)
@@ -52,6 +55,56 @@ pub(crate) fn caveats(
         Caveat::blocks_counterexample(breach.possible, &place)
     }));
     caveats
+}
+
+/// What a compiler may assume of LDS and of callees.
+pub(crate) fn of_surroundings(
+    g: &Graph,
+    function: &Function,
+    surroundings: &Surroundings,
+    source: &Meaning,
+) -> Vec<Caveat> {
+    let mut caveats = Vec::new();
+    let is_exposed = source.sees_local_addresses || !surroundings.is_kernel;
+    if surroundings.symbols.is_guessed && is_exposed {
+        let reason = "the code does not show where in LDS the globals lie";
+        caveats.push(Caveat::blocks_all_counterexamples(g, reason));
+    }
+    let is_apart = |it: &Param| it.attrs.noalias || it.attrs.readonly || it.attrs.sret.is_some();
+    let knows_memory = function.params.iter().any(is_apart)
+        || function.attrs.has(FunctionAttrs::ALIAS_METADATA)
+        || function.attrs.memory_effects() != FunctionAttrs::default().memory_effects()
+        || function
+            .globals()
+            .iter()
+            .any(|it| it.is_internal() && !it.is_constant)
+        || source.effects.iter().any(|it| it.constant);
+    for event in &source.events {
+        if let EventKind::Call { call, .. } = &event.kind
+            && event.callee_access() != Some((false, false))
+            && !source.effects.is_empty()
+        {
+            let (attrs, allowed) = (&call.signature.attrs, call.signature.attrs.memory_effects());
+            let is_limited =
+                allowed.arguments != allowed.other || attrs.has(FunctionAttrs::LIMITS_ARGUMENTS);
+            let place = "where a callee touches memory that attributes may keep from it";
+            caveats.push(Caveat::blocks_counterexample(
+                g.and(event.guard, g.bool(knows_memory || is_limited)),
+                place,
+            ));
+        }
+    }
+    caveats
+}
+
+/// A pass that sees the whole module may know what a global holds that no other module can name.
+pub(crate) fn of_internal_globals(g: &Graph, function: &Function) -> Option<Caveat> {
+    let global = function
+        .globals()
+        .into_iter()
+        .find(|it| it.is_internal() && !it.is_constant)?;
+    let reason = format!("a pass may know what @{} holds", global.name);
+    Some(Caveat::blocks_all_counterexamples(g, &reason))
 }
 
 /// The same assumptions where only the target of a refinement makes them. They block a proof.
@@ -89,7 +142,11 @@ pub(crate) fn unmodelled(g: &Graph, function: &Function) -> Vec<Caveat> {
             Caveat::blocks_proof(g.bool(true), reason),
         ]
     };
-    function.unmodelled().into_iter().flat_map(both).collect()
+    let first = function
+        .with_callees()
+        .into_iter()
+        .find_map(Function::unmodelled);
+    first.into_iter().flat_map(both).collect()
 }
 
 /// Whether an argument, or a result that is not poison, is a float of this class.
@@ -99,8 +156,8 @@ pub(crate) fn holds_any(
     arguments: &[Argument],
     trace: &[TraceEntry],
 ) -> Term {
-    let leaves =
-        (arguments.iter()).flat_map(|argument| argument.leaves.iter().zip(argument.ty.leaves()));
+    let leaves = (arguments.iter())
+        .flat_map(|argument| argument.leaves.iter().zip(scalar_types(&argument.ty)));
     let given = leaves.filter_map(|(&leaf, ty)| Some(g.is(class, format_of(&ty)?, leaf)));
     let lanes = trace
         .iter()

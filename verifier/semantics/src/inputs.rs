@@ -8,7 +8,7 @@ use negzero_ir::{CallingConv, Function, FunctionAttrs, Type};
 use negzero_term::{Format, Graph, Kind, Term};
 
 use crate::role::{self, Role};
-use crate::types::leaf_widths;
+use crate::types::{leaf_widths, scalar_types};
 use crate::{Argument, Unsupported};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
@@ -43,13 +43,8 @@ pub(crate) fn arguments(
 ) -> Result<Vec<Argument>, Unsupported> {
     let argument = |(position, param): (usize, &negzero_ir::Param)| {
         let value = &function.values[param.value.index()];
-        if param.attrs.byval.is_some() {
-            return Err(Unsupported::new("a `byval` parameter", function.line));
-        }
         let is_uniform = param.attrs.inreg || function.calling_conv == CallingConv::Kernel;
-        let leaves = value
-            .ty
-            .leaves()
+        let leaves = scalar_types(&value.ty)
             .into_iter()
             .zip(leaf_widths(&value.ty, function.line)?);
         let leaves = leaves.enumerate().map(|(at, (leaf, width))| match pinned {
@@ -83,7 +78,7 @@ pub(crate) fn scalars(g: &Graph, argument: &Argument) -> Vec<Term> {
     argument
         .leaves
         .iter()
-        .zip(argument.ty.leaves())
+        .zip(scalar_types(&argument.ty))
         .map(|(&leaf, ty)| g.zext(leaf, ty.bits()))
         .collect()
 }
@@ -109,4 +104,22 @@ pub(crate) fn impossible_ids(g: &Graph, function: &Function) -> Term {
             .filter(|&&size| size < 1024)?;
         Some(g.ule(g.constant(10, *size), workitem(g, axis)))
     }))
+}
+
+/// The size of a work-group along each axis, if the function requires one.
+pub fn required_group_size(function: &Function) -> Option<[u32; 3]> {
+    let sizes = function
+        .attrs
+        .get(FunctionAttrs::WORK_GROUP_SIZE)?
+        .split(',');
+    let sizes = sizes.map(|it| it.trim().parse().ok().filter(|it| (1..=1024).contains(it)));
+    sizes.collect::<Option<Vec<u32>>>()?.try_into().ok()
+}
+
+/// The most work-items that a group of this function may have.
+pub fn largest_group(function: &Function) -> u32 {
+    let range = function.attrs.get("amdgpu-flat-work-group-size");
+    let stated = range.and_then(|it| it.rsplit(',').next()?.trim().parse().ok());
+    let required = required_group_size(function).map(|sizes| sizes.iter().product());
+    required.or(stated).unwrap_or(1024).clamp(1, 1024)
 }

@@ -4,8 +4,8 @@
 //! unknown inputs, and gives a [`Refinement`] for the prover to decide. All of this crate is
 //! trusted: a mistake here can make a wrong proof.
 //!
-//! There are three layers, and each imports only from those below it. On top, `subject`, `boundary`
-//! and `observe` join the two sides. In the middle, `ir` interprets LLVM IR and `amdgpu` emulates
+//! There are three layers, and each imports only from those below it. On top, `subject`, `boundary`,
+//! `pairing` and `observe` join the two sides. In the middle, `ir` interprets LLVM IR and `amdgpu` emulates
 //! machine code, and neither imports the other. Below lies what they share: the `wave`, memory, caveats, the
 //! IR's nondeterminism, the `hardware` functions that intrinsics and instructions both compute, and
 //! the `formulas` by which AMD's hardware may approximate an IR operation.
@@ -18,6 +18,7 @@ mod compat;
 mod denormal;
 mod dialect;
 mod envelope;
+mod event;
 mod exempt;
 mod formulas;
 mod freedom;
@@ -28,10 +29,14 @@ mod ir;
 mod kernel;
 mod memory;
 mod observe;
+mod pairing;
+mod races;
 mod refinement;
 mod role;
 mod settle;
 mod subject;
+mod surroundings;
+mod symbols;
 mod trace;
 mod types;
 mod unsupported;
@@ -44,12 +49,13 @@ pub use compat::{GLOBAL, ID_PREFIX, PRIVATE, Problem};
 pub use envelope::{Envelope, Radius};
 pub use exempt::Exemptions;
 pub use freedom::{Bound, Choice, Rule};
+pub use inputs::largest_group;
 pub use refinement::{Argument, Observation, Place, Refinement};
 pub use role::Role;
 pub use subject::{Lowered, Subject};
 /// The earlier name of [`TraceEntry`].
 pub use trace::TraceEntry as Step;
 pub use trace::{TraceEntry, Traced};
-pub use types::format_of;
+pub use types::{format_of, scalar_types};
 pub use unsupported::Unsupported;
 pub use wave::{LANE, Lanes};

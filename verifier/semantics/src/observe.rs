@@ -1,18 +1,17 @@
 //! What a caller can see of the two sides: results, memory and sinks.
 //!
-//! Memory is compared at the end, at every address that either side may have stored to, so a stray
+//! Memory is compared at the end and at each event, at every address that either side may have stored to, so a stray
 //! store shows as well as a missing one. The function's own stack frame is left out.
 
 use std::collections::HashSet;
 
-use negzero_ir::Function;
 use negzero_term::{Format, Graph, Term};
 
-use crate::address::AddressSpace;
+use crate::address::{Address, AddressSpace};
 use crate::caveat::Caveat;
-use crate::ir::{Additions, Effect, Lane, Meaning};
-use crate::memory::{Memory, STACK_POINTER};
-use crate::types::format_of;
+use crate::ir::{Effect, Lane, Meaning};
+use crate::memory::Memory;
+use crate::surroundings::{Company, Surroundings};
 use crate::wave::Wave;
 use crate::{Observation, Place, TraceEntry, Unsupported};
 
@@ -52,16 +51,81 @@ pub(crate) fn in_first_lane(g: &Graph, wave: &Wave, seen: &mut Observation) -> b
     !wave.is_uniform(terms[0])
 }
 
-/// The final bytes wherever either side stores: whole scalars where the IR does. `is_own` tells
-/// which private addresses belong to the function, so that no caller reads them.
-pub(crate) fn memory(
+/// The memory of both sides.
+pub(crate) struct Memories<'a> {
+    pub g: &'a Graph,
+    pub surroundings: &'a Surroundings,
+    pub source: &'a Meaning,
+    pub other: &'a Memory,
+    /// Which private addresses belong to the function, so that no caller reads them.
+    pub is_own: &'a dyn Fn(Term) -> Term,
+    pub line: u32,
+}
+
+impl Memories<'_> {
+    fn is_hidden(&self, address: Address) -> Term {
+        let Surroundings {
+            symbols, company, ..
+        } = self.surroundings;
+        match address.space {
+            AddressSpace::Global => self.g.bool(false),
+            AddressSpace::Private => (self.is_own)(address.bits),
+            // Each side has a layout of its own, which a counterexample cannot rest on.
+            AddressSpace::Local => self
+                .g
+                .bool(symbols.is_guessed && *company != Company::Arbitrary),
+        }
+    }
+
+    pub fn at_end(&self) -> Result<Vec<Observation>, Unsupported> {
+        let sides = [&self.source.memory, self.other];
+        memory(
+            self.g,
+            &self.source.effects,
+            sides,
+            |it| self.is_hidden(it),
+            self.line,
+        )
+    }
+
+    /// What others can see at the event with this number, which the other side makes at `moment`.
+    pub fn at_event(&self, number: usize, moment: usize) -> Result<Vec<Observation>, Unsupported> {
+        let (g, event, effects) = (self.g, &self.source.events[number], &self.source.effects);
+        if event.callee_access() == Some((false, false)) {
+            return Ok(Vec::new());
+        }
+        let is_hidden = |address: Address| {
+            let is_unseen = !address.space.is_shared() && event.callee_access().is_none();
+            g.any([
+                g.bool(is_unseen),
+                self.is_hidden(address),
+                g.not(event.guard),
+            ])
+        };
+        let earlier = &effects[..effects.partition_point(|it| it.epoch <= number)];
+        let sides = [
+            self.source.memory.earlier(event.moment),
+            self.other.earlier(moment),
+        ];
+        let mut seen = memory(g, earlier, sides.each_ref(), is_hidden, self.line)?;
+        [&self.source.memory, self.other]
+            .into_iter()
+            .zip(&sides)
+            .for_each(|(whole, part)| whole.count_work_of(part));
+        seen.retain(|it| g.value(it.allowed(g)) != Some(1));
+        Ok(seen)
+    }
+}
+
+/// The bytes wherever either side stores: whole scalars where the IR does.
+fn memory(
     g: &Graph,
-    source: &Meaning,
-    other: &Memory,
-    is_own: impl Fn(Term) -> Term,
+    effects: &[Effect],
+    [source, other]: [&Memory; 2],
+    is_hidden: impl Fn(Address) -> Term,
     line: u32,
 ) -> Result<Vec<Observation>, Unsupported> {
-    let stores = source.effects.iter().filter(|effect| effect.is_store());
+    let stores = effects.iter().filter(|effect| effect.is_store());
     let scalars = stores.flat_map(|store| {
         store
             .scalars
@@ -75,7 +139,6 @@ pub(crate) fn memory(
             })
     });
     let bytes = source
-        .memory
         .written()
         .chain(other.written())
         .map(|address| (address, 1, None));
@@ -85,18 +148,15 @@ pub(crate) fn memory(
         let new = (0..size)
             .filter(|&offset| seen.insert(address.offset(g, offset.into())))
             .count();
-        let is_frame = match address.space {
-            AddressSpace::Global => g.bool(false),
-            AddressSpace::Private => is_own(address.bits),
-        };
+        let is_frame = is_hidden(address);
         if new == 0 || g.value(is_frame) == Some(1) {
             continue;
         }
         let (expected, actual) = (
-            source.memory.load(g, address, size.into()),
+            source.load(g, address, size.into()),
             other.load(g, address, size.into()),
         );
-        source.memory.check_limit(line)?;
+        source.check_limit(line)?;
         other.check_limit(line)?;
         let uniform = expected
             .iter()
@@ -124,120 +184,4 @@ pub(crate) fn memory(
         ));
     }
     Ok(observations)
-}
-
-/// What the target leaves `undef`, as the caller sees it on a second use. The source has to match
-/// that too, which it cannot with a value that it has frozen.
-fn second_uses(
-    g: &Graph,
-    first: &[Observation],
-    source: &mut Meaning,
-    target: &mut Meaning,
-) -> Vec<Observation> {
-    let mut second = first.to_vec();
-    second.retain(|seen| {
-        // Whatever is `undef` itself in the source matches anything.
-        g.value(target.undef_reaches(g, &[seen.actual])) != Some(0)
-            && !source.is_undef(seen.expected)
-    });
-    let terms = (second.iter()).flat_map(|it| [it.expected, it.poison, it.actual, it.invalid]);
-    let terms = source.used_again(g, &target.used_again(g, &terms.collect::<Vec<_>>()));
-    for (seen, terms) in second.iter_mut().zip(terms.chunks(4)) {
-        (seen.expected, seen.poison) = (terms[0], terms[1]);
-        (seen.actual, seen.invalid) = (terms[2], terms[3]);
-        // A witness lists each element of the result once.
-        if let Place::Result(_) = seen.place {
-            seen.place = Place::Behaviour;
-        }
-    }
-    second
-}
-
-/// Compares two IR functions of the same signature.
-pub(crate) fn between_functions(
-    g: &Graph,
-    function: &Function,
-    source: &mut Meaning,
-    mut target: Meaning,
-    added: Additions,
-) -> Result<Comparison, Unsupported> {
-    let results = source
-        .result
-        .iter()
-        .zip(&target.result)
-        .zip(function.return_type.leaves())
-        .enumerate();
-    let mut observations: Vec<Observation> = results
-        .map(|(at, ((&expected, &actual), leaf))| {
-            observation(Place::Result(at), format_of(&leaf), expected, actual)
-        })
-        .collect();
-    let is_frame = |address| g.ule(g.constant(32, STACK_POINTER), address);
-    observations.extend(memory(g, source, &target.memory, is_frame, function.line)?);
-    let ports = |meaning: &Meaning| -> Vec<Effect> {
-        meaning
-            .effects
-            .iter()
-            .filter(|effect| effect.address.is_none())
-            .cloned()
-            .collect()
-    };
-    let (ours, theirs) = (ports(source), ports(&target));
-    let shape = |effect: &Effect| {
-        (
-            effect.kind.clone(),
-            effect
-                .scalars
-                .iter()
-                .map(|scalar| g.width(scalar.1.bits))
-                .collect::<Vec<_>>(),
-        )
-    };
-    if !ours.iter().map(shape).eq(theirs.iter().map(shape)) {
-        return Err(Unsupported::new(
-            "sources and sinks that differ between the two functions",
-            function.line,
-        ));
-    }
-    let mut caveats = std::mem::take(&mut target.caveats);
-    caveats.extend(added.caveats);
-    if g.value(target.shares_undef) != Some(0) {
-        let reason = "the target has two uses of a value computed from `undef`, which may differ";
-        caveats.push(Caveat::blocks_proof(target.shares_undef, reason));
-    }
-    for (ours, theirs) in ours.iter().zip(&theirs) {
-        caveats.push(Caveat::blocks_proof(
-            g.ne(ours.guard, theirs.guard),
-            format!(
-                "the access on line {} happens under another condition",
-                theirs.line
-            ),
-        ));
-        let skipped = g.not(g.and(ours.guard, theirs.guard));
-        for (&(_, expected, format), &(_, actual, _)) in ours.scalars.iter().zip(&theirs.scalars) {
-            observations.push(observation(
-                Place::Sink { line: ours.line },
-                format,
-                expected.poisoned_if(g, skipped),
-                actual,
-            ));
-        }
-    }
-    observations.extend(second_uses(g, &observations, source, &mut target));
-    let defined = Lane::defined(g, g.bool(false));
-    observations.push(observation(
-        Place::Behaviour,
-        None,
-        defined.poisoned_if(g, added.excused),
-        defined.poisoned_if(g, added.undefined),
-    ));
-    let mut assumptions = vec!["arguments are neither poison nor undef".to_owned()];
-    assumptions.extend(added.assumptions);
-    Ok(Comparison {
-        observations,
-        caveats,
-        impossible: g.bool(false),
-        assumptions,
-        trace: target.trace,
-    })
 }

@@ -49,6 +49,9 @@ pub struct Refinement {
     /// Whether an observation depends on the lane's number or on other lanes. Under [`Lanes::Any`],
     /// an input on which the sides differ may then be one that no wave has.
     pub involves_others: bool,
+    /// Whether the IR has an atomic, a fence or a barrier. Code that cannot be proved may then be
+    /// wrong only among other lanes, though no input of this one shows a difference.
+    pub synchronizes: bool,
     /// Each input of another lane, with this lane's own.
     pub other_inputs: Vec<(Term, Term)>,
 }

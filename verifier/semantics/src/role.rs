@@ -26,6 +26,8 @@ pub enum Role {
     Register,
     /// The lane's number within its wave.
     Lane,
+    /// The address of a global or a function, without the low bits that its alignment clears.
+    Symbol,
 }
 
 /// The bits of a tag, above the role, for an input that each lane has for itself and for a choice.
@@ -49,6 +51,14 @@ pub(crate) fn chosen(g: &Graph, unknown: Term) -> Term {
     marked(g, unknown, CHOSEN)
 }
 
+/// Marks a choice as one that all lanes make together.
+pub(crate) fn common(g: &Graph, choice: Term) -> Term {
+    if let Op::Unknown(id) = g.node(choice).op {
+        g.set_tag(id, g.tag(id) & !CHOSEN);
+    }
+    choice
+}
+
 pub(crate) fn is_per_lane(g: &Graph, id: UnknownId) -> bool {
     g.tag(id) & PER_LANE != 0
 }
@@ -58,7 +68,7 @@ pub(crate) fn is_chosen(g: &Graph, id: UnknownId) -> bool {
 }
 
 /// Each role stands at its tag. An unknown that was given none has tag zero.
-const BY_TAG: [Role; 9] = [
+const BY_TAG: [Role; 11] = [
     Role::Other,
     Role::Argument,
     Role::WorkItemId,
@@ -68,6 +78,8 @@ const BY_TAG: [Role; 9] = [
     Role::Source,
     Role::Register,
     Role::Lane,
+    Role::Memory(AddressSpace::Local),
+    Role::Symbol,
 ];
 
 impl Role {

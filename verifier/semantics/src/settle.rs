@@ -1,16 +1,13 @@
 //! Turns the terms of a wave into those of one lane's check, with no collective left.
 
+use negzero_ir::Function;
 use negzero_term::{Graph, Term};
 
-use crate::address::AddressSpace;
 use crate::caveat::{Caveat, CaveatKind};
-use crate::ir::Effect;
-use crate::memory::overlaps;
+use crate::ir::Meaning;
+use crate::surroundings::Company;
 use crate::wave::{Expansion, Lanes, Wave};
-use crate::{Choice, Envelope, Observation, Place, Refinement, Unsupported, inputs};
-
-/// With more accesses to global memory than this, lanes are not searched for a race pair by pair.
-const MOST_ACCESSES: usize = 24;
+use crate::{Choice, Envelope, Observation, Place, Refinement, Unsupported, inputs, races};
 
 const RACE: &str = "where two lanes race for memory";
 
@@ -67,14 +64,13 @@ impl Refinement {
         })
     }
 
-    /// Writes every term out for these `lanes`. `effects` are those of the IR.
+    /// Writes every term out for `self.lanes`. `source` is the meaning of `function`.
     pub(crate) fn settle(
         &mut self,
         g: &Graph,
         wave: &Wave,
-        lanes: Lanes,
-        effects: &[Effect],
-        line: u32,
+        company: Company,
+        (function, source): (&Function, &Meaning),
     ) -> Result<(), Unsupported> {
         self.decisive_terms()
             .for_each(|term| *term = wave.own(*term));
@@ -86,19 +82,27 @@ impl Refinement {
         let involves_others = self
             .decisive_terms()
             .any(|term| wave.involves_others(*term));
-        self.involves_others = involves_others;
-        let lanes = match lanes {
-            Lanes::Given { .. } if !self.involves_others => Lanes::Lone,
+        self.involves_others |= involves_others;
+        let lanes = match self.lanes {
+            Lanes::Given { .. } if !involves_others && company != Company::Lockstep => Lanes::Lone,
             lanes => lanes,
         };
         self.lanes = lanes;
 
-        let workitem = inputs::workitem(g, 0);
-        let mut expansion = Expansion::new(wave, lanes, workitem);
+        let mut expansion = Expansion::new(wave, lanes);
+        if company == Company::Lockstep {
+            let [width, height, _] =
+                inputs::required_group_size(function).unwrap_or([Lanes::MOST_ITEMS; 3]);
+            expansion.shape = Some([width, height]);
+        }
         let further = Vec::from_iter(self.further_terms().map(|term| *term));
         expansion.has_second_lane = lanes == Lanes::Any && wave.asks_second_lane(&further);
         let (envelopes, approximations) = (self.envelopes.clone(), self.approximations.clone());
-        let of_neighbours = self.of_neighbours(g, &mut expansion, effects);
+        let race = match company {
+            Company::Lockstep => races::in_lockstep(g, &mut expansion, source, wave.size),
+            _ => races::with_neighbours(g, &mut expansion, source),
+        };
+        let of_neighbours = self.of_neighbours(g, &mut expansion, race);
         self.decisive_terms()
             .for_each(|term| *term = expansion.own(*term));
         self.further_terms()
@@ -106,7 +110,7 @@ impl Refinement {
         self.add(g, of_neighbours);
         // A trace is shown only with a counterexample, which needs a wave that is given.
         if lanes == Lanes::Any {
-            let mut lone = Expansion::new(wave, Lanes::Lone, workitem);
+            let mut lone = Expansion::new(wave, Lanes::Lone);
             self.traced_terms().for_each(|term| *term = lone.own(*term));
         } else {
             self.traced_terms()
@@ -120,7 +124,7 @@ impl Refinement {
                 if expansion.has_copy(envelope.value, lane) {
                     let [value, center, applies] =
                         [envelope.value, envelope.center, envelope.applies]
-                            .map(|it| expansion.at(it, lane));
+                            .map(|it| expansion.in_item(it, lane));
                     self.envelopes.push(Envelope {
                         value,
                         center,
@@ -131,7 +135,7 @@ impl Refinement {
             }
             for (result, bound) in &approximations {
                 self.approximations
-                    .push((expansion.at(*result, lane), bound.clone()));
+                    .push((expansion.in_item(*result, lane), bound.clone()));
             }
         }
         for lane in expansion.choosers.clone() {
@@ -142,7 +146,8 @@ impl Refinement {
                     .chain(value)
                     .any(|it| expansion.has_copy(it, lane))
                 {
-                    let [gate, value] = [gate, value].map(|it| it.map(|it| expansion.at(it, lane)));
+                    let [gate, value] =
+                        [gate, value].map(|it| it.map(|it| expansion.in_item(it, lane)));
                     self.choices.push(Choice {
                         gate,
                         value,
@@ -153,7 +158,10 @@ impl Refinement {
             }
         }
         if wave.is_exhausted() || expansion.is_exhausted() {
-            return Err(Unsupported::new("this much work across lanes", line));
+            return Err(Unsupported::new(
+                "this much work across lanes",
+                function.line,
+            ));
         }
         self.other_inputs = expansion.inputs;
         Ok(())
@@ -161,34 +169,15 @@ impl Refinement {
 
     /// What the other lanes of a given wave add: each may be undefined, meet a caveat, or race with
     /// this one.
-    fn of_neighbours(
-        &self,
-        g: &Graph,
-        expansion: &mut Expansion,
-        effects: &[Effect],
-    ) -> Neighbours {
+    fn of_neighbours(&self, g: &Graph, expansion: &mut Expansion, race: Term) -> Neighbours {
         let lanes = expansion.neighbours();
-        let mut in_any = |term| g.any(lanes.iter().map(|&lane| expansion.at(term, lane)));
+        let mut in_any = |term| g.any(lanes.iter().map(|&lane| expansion.in_item(term, lane)));
         let undefined = in_any(self.undefined);
         let caveats = self
             .caveats
             .iter()
             .map(|it| (it.kind != CaveatKind::BlocksProof).then(|| in_any(it.condition)));
         let caveats = caveats.collect();
-        let is_shared = |it: &&Effect| {
-            it.address
-                .is_some_and(|it| it.space != AddressSpace::Private)
-        };
-        let accesses = Vec::from_iter(effects.iter().filter(is_shared));
-        let has_store = !lanes.is_empty() && accesses.iter().any(|it| it.is_store());
-        let race = match accesses.len() {
-            ..=MOST_ACCESSES if has_store => g.any(
-                lanes
-                    .iter()
-                    .map(|&lane| races(g, expansion, &accesses, lane)),
-            ),
-            _ => g.bool(has_store),
-        };
         Neighbours {
             undefined,
             caveats,
@@ -213,38 +202,4 @@ struct Neighbours {
     /// For each of the caveats.
     caveats: Vec<Option<Term>>,
     race: Term,
-}
-
-/// Whether this lane and another touch the same bytes, and not only to read them or to store the
-/// same values there.
-fn races(g: &Graph, expansion: &mut Expansion, accesses: &[&Effect], lane: Term) -> Term {
-    let mut found = Vec::new();
-    for (ours, theirs) in accesses
-        .iter()
-        .flat_map(|ours| accesses.iter().map(move |theirs| (*ours, *theirs)))
-    {
-        let (Some(mut first), Some(mut second)) = (ours.address, theirs.address) else {
-            continue;
-        };
-        if !ours.is_store() && !theirs.is_store() {
-            continue;
-        }
-        (first.bits, second.bits) = (expansion.own(first.bits), expansion.at(second.bits, lane));
-        let mut agree = g.bool(false);
-        if std::ptr::eq(ours, theirs) {
-            let values = ours
-                .scalars
-                .iter()
-                .map(|it| g.eq(expansion.own(it.1.bits), expansion.at(it.1.bits, lane)));
-            agree = g.and(g.eq(first.bits, second.bits), g.all(values));
-        }
-        let meet = overlaps(g, (first, ours.size()), (second, theirs.size()));
-        found.push(g.all([
-            expansion.own(ours.guard),
-            expansion.at(theirs.guard, lane),
-            meet,
-            g.not(agree),
-        ]));
-    }
-    g.any(found)
 }

@@ -4,21 +4,24 @@
 //! same unknown arguments in one graph. Their results are paired as observations, and their caveats
 //! and assumptions are gathered.
 
-use negzero_ir::{FastMath, Function};
+use std::mem::take;
+
+use negzero_ir::{FastMath, Function, Type};
 use negzero_isa::convention::{Abi, Layout, NarrowFloats};
 use negzero_isa::{Feature, Generation, Program, Target};
 use negzero_term::{Graph, Term};
 
 use crate::address::AddressSpace;
-use crate::boundary::Boundary;
+use crate::boundary::{Boundary, Code};
 use crate::caveat::{self, Caveat, CaveatKind};
 use crate::dialect::Dialect;
 use crate::freedom::Freedoms;
-use crate::ir::{self, Meaning, interpret};
+use crate::ir::{self, Meaning, Setting, interpret};
 use crate::kernel::KernelInputs;
-use crate::observe::{self, Comparison};
+use crate::observe::Comparison;
+use crate::surroundings::Surroundings;
 use crate::wave::{Lanes, Wave};
-use crate::{Argument, Refinement, Rule, Unsupported, implied, inputs};
+use crate::{Argument, Refinement, Rule, Unsupported, amdgpu, implied, inputs, pairing};
 
 /// A function, and what claims to compute it.
 #[derive(Clone, Copy, Debug)]
@@ -62,31 +65,70 @@ impl Subject<'_> {
         let g = &graph;
         let wave = &Wave::new(g, self.target().map_or(64, Target::wave_size));
         let arguments = inputs::arguments(g, self.function, pinned)?;
-        let (source, other) = match self.lowered {
+        let surroundings = &self.surroundings(g, lanes, &arguments)?;
+        let dialect = self.dialect();
+        let (mut source, other) = match self.lowered {
             Lowered::Code {
                 program,
                 target,
+                abi,
                 layout,
-                ..
             } => {
+                let is_inferred = self.llvm.is_none();
+                let code = Code {
+                    program,
+                    target,
+                    abi,
+                    layout,
+                    is_inferred,
+                };
                 let mut boundary =
-                    Boundary::new(g, wave, self.function, target, layout, &arguments)?;
-                let source = interpret(
+                    Boundary::new(g, wave, surroundings, self.function, code, &arguments)?;
+                let kernel = boundary.kernel();
+                let setting = Setting {
                     g,
                     wave,
+                    kernel,
+                    surroundings,
+                    dialect,
+                };
+                let source = interpret(
+                    setting,
                     self.function,
-                    self.dialect(),
                     boundary.arguments(),
-                    boundary.kernel(),
                     Freedoms::default(),
                 )?;
-                let other = boundary.compare(program, &source)?;
+                let other = boundary.compare(&source)?;
                 (source, other)
             }
-            Lowered::Ir { function, .. } => self.against_ir(g, wave, &arguments, function)?,
+            Lowered::Ir { function, .. } => {
+                let kernel = &KernelInputs::opaque(g);
+                self.against_ir(
+                    Setting {
+                        g,
+                        wave,
+                        kernel,
+                        surroundings,
+                        dialect,
+                    },
+                    &arguments,
+                    function,
+                )?
+            }
         };
-        let impossible = g.or(inputs::impossible_ids(g, self.function), other.impossible);
-        let implied = implied::caveats(g, self.function, self.dialect(), &arguments, &source);
+        let impossible = [
+            inputs::impossible_ids(g, self.function),
+            surroundings.symbols.impossible(g),
+            other.impossible,
+        ];
+        let impossible = g.any(impossible);
+        let mut implied = implied::caveats(g, self.function, dialect, &arguments, &source);
+        implied.extend(implied::of_surroundings(
+            g,
+            self.function,
+            surroundings,
+            &source,
+        ));
         let mut assumptions = other.assumptions;
         if self.dialect().widens_halves
             && source
@@ -104,50 +146,100 @@ impl Subject<'_> {
         let undefined = g.or(source.undefined, impossible);
         let limits = [&source.caveats, &other.caveats].map(|side| caveat::unroll_limit(g, side));
         let mut caveats = other.caveats;
+        caveats.extend(source.caveats.iter().cloned());
         caveats.retain(|caveat| caveat.kind != CaveatKind::UnrollLimit);
         caveats.extend(implied);
         caveats.extend(implied::unmodelled(g, self.function));
         caveats.push(Caveat::unroll_limit(g.or(limits[0], limits[1])));
-        let is_shared = |it: &ir::Effect| {
-            it.address
-                .is_some_and(|it| it.space != AddressSpace::Private)
-        };
-        if matches!(self.lowered, Lowered::Code { .. }) && source.effects.iter().any(is_shared) {
-            assumptions
-                .push("no other thread writes the memory that a lane reads or writes".to_owned());
+        assumptions.extend(source.assumptions.iter().map(|&it| it.to_owned()));
+        let spaces = Vec::from_iter(
+            source
+                .effects
+                .iter()
+                .filter_map(|it| Some(it.address?.space)),
+        );
+        if dialect.is_for_code && spaces.iter().any(|it| it.is_shared()) {
+            assumptions.push(match surroundings.synchronizes {
+                true => "no two threads race for memory".to_owned(),
+                false => "no other thread writes the memory that a lane reads or writes".to_owned(),
+            });
         }
+        // What other threads leave in memory is known only in a given wave, and so is what a
+        // kernel's own have written to LDS.
+        let involves_others = surroundings.synchronizes
+            || surroundings.symbols.is_guessed
+            || surroundings.is_kernel && spaces.contains(&AddressSpace::Local);
         let mut refinement = Refinement {
             arguments,
-            formats: source.formats,
+            formats: source.formats.clone(),
             undefined,
             observations: other.observations,
-            envelopes: source.freedoms.envelopes,
-            choices: source.freedoms.choices,
-            approximations: source.approximations,
+            envelopes: take(&mut source.freedoms.envelopes),
+            choices: take(&mut source.freedoms.choices),
+            approximations: take(&mut source.approximations),
             caveats,
             assumptions,
-            source_trace: source.trace,
+            source_trace: take(&mut source.trace),
             target_trace: other.trace,
             lanes,
             wave_size: wave.size,
-            involves_others: false,
+            involves_others,
+            synchronizes: surroundings.synchronizes,
             other_inputs: Vec::new(),
             graph: Graph::default(),
         };
-        refinement.settle(g, wave, lanes, &source.effects, self.function.line)?;
+        refinement.settle(g, wave, surroundings.company, (self.function, &source))?;
         Ok(Refinement {
             graph,
             ..refinement
         })
     }
 
-    fn against_ir(
+    fn surroundings(
         &self,
         g: &Graph,
-        wave: &Wave,
+        lanes: Lanes,
+        arguments: &[Argument],
+    ) -> Result<Surroundings, Unsupported> {
+        let (mut sides, mut reads_apertures) = (vec![self.function], false);
+        match self.lowered {
+            Lowered::Code { program, .. } => reads_apertures = amdgpu::reads_apertures(program),
+            Lowered::Ir { function, .. } => {
+                let known = self.function.globals();
+                if let Some(added) = function
+                    .globals()
+                    .into_iter()
+                    .find(|it| !known.contains(it))
+                {
+                    let construct = format!(
+                        "@{}, which is not the same global in the source",
+                        added.name
+                    );
+                    return Err(Unsupported::new(construct, function.line));
+                }
+                sides.push(function);
+            }
+        }
+        // Before gfx9, code loads the apertures from memory.
+        let has_apertures = sides.len() == 2
+            || self
+                .target()
+                .is_some_and(|it| it.generation() >= Generation::Gfx9);
+        let mut surroundings = Surroundings::new(g, &sides, lanes, has_apertures, reads_apertures);
+        let constants = arguments.iter().filter(|it| it.ty == Type::Ptr(4));
+        surroundings.constant_bases = constants.map(|it| it.leaves[0]).collect();
+        Ok(surroundings)
+    }
+
+    fn against_ir(
+        &self,
+        setting: Setting,
         arguments: &[Argument],
         target: &Function,
     ) -> Result<(Meaning, Comparison), Unsupported> {
+        let Setting {
+            g, kernel, dialect, ..
+        } = setting;
         let parameters = target
             .params
             .iter()
@@ -164,30 +256,29 @@ impl Subject<'_> {
             .iter()
             .map(|argument| inputs::scalars(g, argument))
             .collect();
-        let (dialect, kernel) = (self.dialect(), &KernelInputs::opaque(g));
         let inheriting = Dialect {
             inherited_switches: self.function.attrs.fast_math_in(self.llvm),
             ..dialect
         };
-        let mut other = interpret(
-            g,
-            wave,
-            target,
-            inheriting,
-            &scalars,
-            kernel,
-            Freedoms::of_target(),
-        )?;
+        let of_target = Setting {
+            dialect: inheriting,
+            ..setting
+        };
+        let mut other = interpret(of_target, target, &scalars, Freedoms::of_target())?;
         let theirs = std::mem::replace(&mut other.freedoms, Freedoms::of_target());
         let freedoms = Freedoms::mirroring(theirs);
-        let mut source = interpret(g, wave, self.function, dialect, &scalars, kernel, freedoms)?;
+        let mut source = interpret(setting, self.function, &scalars, freedoms)?;
         let mut added = ir::additions(g, (self.function, &source), (target, &other), kernel);
         let functions = [self.function, target];
         (added.caveats).extend(implied::added_by_target(
             g, functions, dialect, arguments, &other,
         ));
         added.caveats.extend(implied::unmodelled(g, target));
-        let comparison = observe::between_functions(g, target, &mut source, other, added)?;
+        added
+            .caveats
+            .extend(implied::of_internal_globals(g, self.function));
+        let comparison =
+            pairing::between_functions(g, setting.surroundings, target, &mut source, other, added)?;
         Ok((source, comparison))
     }
 
@@ -205,6 +296,7 @@ impl Subject<'_> {
         };
         let before = |generation| target.is_some_and(|target| target.generation() < generation);
         Dialect {
+            is_for_code: abi.is_some(),
             llvm: self.llvm,
             widens_halves: before(Generation::Gfx8)
                 && abi.is_some_and(|abi| abi.narrow_floats == NarrowFloats::AsF32),

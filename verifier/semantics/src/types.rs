@@ -1,7 +1,7 @@
 //! IR types as the widths and formats of terms.
 //!
-//! A value of any type is a list of scalars, its leaves. Each leaf is one term, so it has at most
-//! 64 bits.
+//! A value of any type is a list of scalars. Each is one term, so it has at most 64 bits. An integer
+//! of up to 128 bits, or a buffer descriptor, is two: the low 64 bits, and the rest.
 
 use negzero_ir::{FloatKind, Type};
 use negzero_term::Format;
@@ -18,14 +18,36 @@ pub fn format_of(ty: &Type) -> Option<Format> {
     })
 }
 
+/// Whether a scalar, or the element of a vector, takes two terms.
+pub(crate) fn is_wide(ty: &Type) -> bool {
+    matches!(ty.scalar(), Type::Int(65..=128) | Type::Ptr(8))
+}
+
+/// The types of the terms of one leaf.
+pub(crate) fn limbs(leaf: Type) -> Vec<Type> {
+    match is_wide(&leaf) {
+        true => vec![Type::Int(64), Type::Int(leaf.bits() - 64)],
+        false => vec![leaf],
+    }
+}
+
+/// The type of each term of a value.
+pub fn scalar_types(ty: &Type) -> Vec<Type> {
+    let leaves = ty.leaves();
+    match leaves.iter().any(is_wide) {
+        true => leaves.into_iter().flat_map(limbs).collect(),
+        false => leaves,
+    }
+}
+
 /// The widths of a type's scalars, if terms can hold them.
 pub(crate) fn leaf_widths(ty: &Type, line: u32) -> Result<Vec<u32>, Unsupported> {
     let width = |leaf: Type| match leaf.bits() {
         bits @ 1..=64 => Ok(bits),
         _ => Err(Unsupported::new(
-            format!("the type `{leaf}`, which is wider than 64 bits"),
+            format!("the type `{leaf}`, which is wider than 128 bits"),
             line,
         )),
     };
-    ty.leaves().into_iter().map(width).collect()
+    scalar_types(ty).into_iter().map(width).collect()
 }

@@ -49,6 +49,9 @@ impl Scalarizer<'_> {
             }
             Alloca { .. } => return Err(Refusal::new("the instruction alloca")),
             Opaque { what, .. } => return Err(Refusal::new(what.as_str())),
+            Atomic { .. } => return Err(Refusal::new("an atomic or a fence")),
+            CallFunction { .. } => return Err(Refusal::new("a call of a function")),
+            Address(_) => return Err(Refusal::new("the address of a global")),
             rearrangement => return self.rearrange(rearrangement, ty),
         };
         self.lanewise(op, ty, instruction.kind.operands(), flags)

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod constant;
+mod symbols;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -9,16 +10,26 @@ use std::fmt::{self, Display};
 use rustc_hash::FxHashSet;
 
 use crate::{
-    BlockId, CallingConv, Constant, FastMath, FloatKind, Function, Instruction, InstructionKind,
-    Intrinsic, Operand, Terminator, Type, ValueAttrs, ValueId,
+    Atomic, AtomicAccess, BlockId, CallingConv, Constant, FastMath, FloatKind, Function,
+    Instruction, InstructionKind, Intrinsic, Operand, Terminator, Type, ValueAttrs, ValueId,
 };
 use attributes::{function_attrs, load_metadata, range_metadata, value_attrs};
 
-/// A module that defines `functions` and declares what they call. It has no triple.
+/// A module that defines `functions`, with all that they refer to. It has no triple.
 ///
 /// An opaque instruction is printed as a call of an external function.
 pub fn print_module<'f>(functions: impl IntoIterator<Item = &'f Function>) -> String {
     let (mut parts, mut declarations, mut defined) = (Vec::new(), BTreeMap::new(), Vec::new());
+    let mut functions = Vec::from_iter(functions);
+    for callee in functions
+        .clone()
+        .into_iter()
+        .flat_map(|it| it.with_callees().split_off(1))
+    {
+        if functions.iter().all(|known| known.name != callee.name) {
+            functions.push(callee);
+        }
+    }
     for function in functions {
         let printer = Printer::with_numbers(function, false);
         parts.push(printer.definition());
@@ -75,7 +86,7 @@ impl<'f> Printer<'f> {
             }
             identifier(&unique)
         };
-        let mut values = vec!["undefined".to_owned(); function.values.len()];
+        let mut values = vec!["%undefined".to_owned(); function.values.len()];
         let params = function
             .params
             .iter()
@@ -86,7 +97,15 @@ impl<'f> Printer<'f> {
             .filter_map(|i| Some((i.result?, "v")))
             .enumerate();
         for (position, (id, prefix)) in params.chain(results) {
-            values[id.index()] = name(&function.values[id.index()].name, prefix, position);
+            let name = name(&function.values[id.index()].name, prefix, position);
+            values[id.index()] = format!("%{name}");
+        }
+        for instruction in function.instructions() {
+            if let (InstructionKind::Address(global), Some(id)) =
+                (&instruction.kind, instruction.result)
+            {
+                values[id.index()] = format!("@{}", identifier(&global.name));
+            }
         }
         let blocks = function.blocks.iter().enumerate();
         let blocks = blocks
@@ -99,9 +118,9 @@ impl<'f> Printer<'f> {
         }
     }
 
-    /// A value's name, with `%`.
+    /// A value's name, with `%` or `@`.
     pub fn value(&self, id: ValueId) -> String {
-        format!("%{}", self.values[id.index()])
+        self.values[id.index()].clone()
     }
 
     /// An operand without its type.
@@ -130,10 +149,11 @@ impl<'f> Printer<'f> {
         let mut text = instruction
             .result
             .map_or(String::new(), |id| self.value(id) + " = ");
-        text += if matches!(kind, InstructionKind::Call { .. }) {
-            "call"
-        } else {
-            kind.opcode()
+        text += match kind {
+            InstructionKind::Address(global) => return symbols::global(global),
+            InstructionKind::CallFunction { call, .. } if call.is_tail => "tail call",
+            InstructionKind::Call { .. } => "call",
+            _ => kind.opcode(),
         };
         let int_flags = instruction.int_flags.iter_names().map(|flag| flag.0);
         let flags: Vec<_> = match instruction.fast_math {
@@ -279,7 +299,41 @@ impl<'f> Printer<'f> {
                 )
             }
             Opaque { .. } => format!("{ty} @{}({})", callee(), operands()),
+            Atomic { atomic, operands } => self.atomic(atomic, operands, ty),
+            CallFunction { call, operands } => self.function_call(call, operands),
+            Address(_) => String::new(),
         }
+    }
+
+    fn atomic(&self, atomic: &Atomic, operands: &[Operand], ty: &Type) -> String {
+        let volatile = if atomic.volatile { "volatile " } else { "" };
+        let typed = Vec::from_iter(operands.iter().map(|it| self.typed(it)));
+        let mut order = match atomic.scope.as_str() {
+            "" => atomic.ordering.to_string(),
+            scope => format!("syncscope({}) {}", quoted(scope), atomic.ordering),
+        };
+        let head = match atomic.access {
+            AtomicAccess::Fence => return order,
+            AtomicAccess::Load => format!("atomic {volatile}{ty}, {}", list(typed)),
+            AtomicAccess::Store => format!("atomic {volatile}{}", list(typed.iter().rev())),
+            AtomicAccess::Update(op) => format!("{volatile}{op} {}", list(typed)),
+            AtomicAccess::CompareExchange { weak, failure } => {
+                order += &format!(" {failure}");
+                format!(
+                    "{}{volatile}{}",
+                    if weak { "weak " } else { "" },
+                    list(typed)
+                )
+            }
+        };
+        let mut parts = vec![format!("{head} {order}"), format!("align {}", atomic.align)];
+        parts.extend(atomic.hints.iter().map(|hint| format!("{hint} !{{}}")));
+        if !atomic.excluded_spaces.is_empty() {
+            let ranges = atomic.excluded_spaces.iter();
+            let bounds = list(ranges.map(|(start, end)| format!("i32 {start}, i32 {end}")));
+            parts.push(format!("!noalias.addrspace !{{{bounds}}}"));
+        }
+        list(parts)
     }
 
     fn operand_types(&self, instruction: &Instruction) -> Vec<Type> {
@@ -305,8 +359,15 @@ impl<'f> Printer<'f> {
         }
     }
 
-    /// The name of what an instruction calls, and the line that declares it.
+    /// The name of what an instruction refers to, and the line that declares it.
     fn declaration(&self, instruction: &Instruction) -> Option<(String, String)> {
+        match &instruction.kind {
+            InstructionKind::Address(global) => {
+                return Some((identifier(&global.name), symbols::global(global) + "\n"));
+            }
+            InstructionKind::CallFunction { call, .. } => return symbols::declaration(call),
+            _ => {}
+        }
         let name = self.callee(instruction)?;
         let mut params = list(self.operand_types(instruction));
         if let InstructionKind::Call {
@@ -363,10 +424,7 @@ impl<'f> Printer<'f> {
 
     fn definition(&self) -> String {
         let function = self.function;
-        let convention = match function.calling_conv {
-            CallingConv::Default => String::new(),
-            other => format!("{other} "),
-        };
+        let convention = convention(function);
         let params = list(function.params.iter().map(|param| {
             let ty = function.value_type(param.value);
             let promises = function.promised(param.value).flat_map(|word| [word, " "]);
@@ -387,12 +445,20 @@ impl<'f> Printer<'f> {
             if function.blocks.len() > 1 {
                 text += &format!("{label}:\n");
             }
-            for instruction in &block.instructions {
+            let is_written = |it: &&Instruction| !matches!(it.kind, InstructionKind::Address(_));
+            for instruction in block.instructions.iter().filter(is_written) {
                 text += &format!("  {}\n", self.instruction(instruction));
             }
             text += &format!("  {}\n", self.terminator(&block.terminator));
         }
         text + "}\n"
+    }
+}
+
+fn convention(function: &Function) -> String {
+    match function.calling_conv {
+        CallingConv::Default => String::new(),
+        other => format!("{other} "),
     }
 }
 

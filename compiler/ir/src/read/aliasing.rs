@@ -26,6 +26,8 @@ pub(super) const KINDS: [&str; 6] = [
 pub(super) struct AliasTags<'o> {
     /// The tags of each load and store so far.
     pub accesses: Vec<Vec<String>>,
+    /// Whether an atomic or a call has some too.
+    pub has_others: bool,
     digests: FxHashMap<&'o str, u64>,
     /// Distinct nodes may look alike, so they are numbered as they are met.
     distinct: u32,
@@ -46,7 +48,9 @@ impl<'o> AliasTags<'o> {
 
     /// The value of `FunctionAttrs::ALIAS_METADATA`, if any access has a tag.
     pub fn spelling(&self) -> Option<String> {
-        let last = self.accesses.iter().rposition(|tags| !tags.is_empty())?;
+        let Some(last) = self.accesses.iter().rposition(|tags| !tags.is_empty()) else {
+            return self.has_others.then(String::new);
+        };
         let accesses = self.accesses[..=last].iter().map(|tags| tags.join(" "));
         Some(accesses.collect::<Vec<_>>().join(","))
     }

@@ -163,7 +163,7 @@ impl Cursor<'_> {
     /// Reads everything between a function's parameters and its body.
     pub fn function_attrs(&mut self) -> Read<FunctionAttrs> {
         let (mut attrs, mut groups) = (FunctionAttrs::default(), Vec::new());
-        while self.peek().text != "{" {
+        while self.peek().text != "{" && !self.rest.is_empty() {
             let token = self.peek();
             match (token.kind, token.text) {
                 (Kind::Hash, _) => groups.push(self.advance().text),

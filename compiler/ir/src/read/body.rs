@@ -12,8 +12,8 @@ use super::types::element_count;
 use super::{Failure, Read};
 use crate::limits::{MAX_BLOCKS, MAX_OPERATIONS, MAX_PARAMETER_SCALARS};
 use crate::{
-    Block, BlockId, CallingConv, CastOp, Function, FunctionAttrs, FunctionBuilder, Instruction,
-    InstructionKind, Operand, Param, Terminator, Type, ValueAttrs, ValueId,
+    Block, BlockId, CallingConv, CastOp, Constant, Function, FunctionAttrs, FunctionBuilder,
+    Instruction, InstructionKind, IntFlags, Operand, Param, Terminator, Type, ValueAttrs, ValueId,
 };
 
 /// `%"1"` and `%1` are different names.
@@ -212,6 +212,12 @@ impl<'o> Body<'o> {
             self.cursor.advance();
             return Ok(self.value(Name::of(token), token, ty)?.into());
         }
+        if let (Type::Int(bits @ 65..=128), Ok(value)) = (&ty, token.text.parse::<i128>())
+            && u64::try_from(value).is_err()
+        {
+            self.cursor.advance();
+            return Ok(self.wide_constant(*bits, value, token.line));
+        }
         if token.kind != Kind::Global && !self.cursor.at_expression() {
             return Ok(self.cursor.constant(&ty)?.into());
         }
@@ -220,8 +226,22 @@ impl<'o> Body<'o> {
             what,
             operands: Vec::new(),
         };
+        let mut int_flags = IntFlags::empty();
         let kind = if token.kind == Kind::Global {
-            opaque(format!("address of @{}", token.name()))
+            match self.cursor.global(&token.name()) {
+                Some(global) => InstructionKind::Address(global),
+                None => opaque(format!("address of @{}", token.name())),
+            }
+        } else if token.text == "getelementptr" && {
+            int_flags = self.flags().1;
+            self.cursor.peek().text == "("
+        } {
+            self.cursor.enter()?;
+            self.cursor.expect("(")?;
+            let (kind, _) = self.element_pointer()?;
+            self.cursor.expect(")")?;
+            self.cursor.leave();
+            kind
         } else if let Some(op) = CastOp::from_name(token.text) {
             self.cursor.enter()?;
             self.cursor.expect("(")?;
@@ -244,12 +264,31 @@ impl<'o> Body<'o> {
             self.cursor.skip()?;
             opaque(format!("constant expression `{}`", token.text))
         };
+        Ok(self.hoist(ty, kind, int_flags, token.line))
+    }
+
+    fn hoist(&mut self, ty: Type, kind: InstructionKind, flags: IntFlags, line: u32) -> Operand {
         let id = self.function.add_value(ty, "");
         self.hoisted.push(Instruction {
-            line: token.line,
+            line,
+            int_flags: flags & kind.allowed_int_flags(),
             ..Instruction::new(Some(id), kind)
         });
-        Ok(id.into())
+        id.into()
+    }
+
+    /// An integer that a [`Constant`] cannot hold, as a cast of its two halves.
+    fn wide_constant(&mut self, bits: u32, value: i128, line: u32) -> Operand {
+        let halves = [value, value >> 64].map(|half| Constant::Int(64, half as u64));
+        let pair = Constant::Aggregate(Type::vector(2, Type::Int(64)), halves.into());
+        let mut cast = |op, value, bits| {
+            let kind = InstructionKind::Cast { op, value };
+            self.hoist(Type::Int(bits), kind, IntFlags::empty(), line)
+        };
+        match cast(CastOp::Bitcast, pair.into(), 128) {
+            whole if bits == 128 => whole,
+            whole => cast(CastOp::Trunc, whole, bits),
+        }
     }
 
     fn label_id(&mut self, name: Name<'o>, place: Token<'o>) -> BlockId {

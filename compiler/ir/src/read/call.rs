@@ -4,7 +4,10 @@ use super::Read;
 use super::body::Body;
 use super::instructions::{Typed, opaque};
 use super::lexer::Kind;
-use crate::{FunctionAttrs, InstructionKind, Intrinsic, Operand, Rounding, Type, ValueAttrs};
+use crate::{
+    CallingConv, Function, FunctionAttrs, FunctionBuilder, FunctionCall, InstructionKind,
+    Intrinsic, Operand, Rounding, Type, ValueAttrs,
+};
 
 /// Calls that only inform a debugger or an optimiser.
 const DROPPED: [&str; 3] = [
@@ -20,50 +23,53 @@ struct Arguments {
     /// The last token of each metadata argument.
     metadata: Vec<String>,
     has_bundles: bool,
+    function_attrs: FunctionAttrs,
 }
 
 impl Body<'_> {
     /// What follows `call` and its flags; `None` if the call is dropped.
-    pub fn call(&mut self) -> Read<Option<Typed>> {
-        let known = self.cursor.unmodelled.clone();
-        let call = self.call_with_attrs()?;
-        self.cursor.note_promises("a call");
-        // The attributes of a call that is dropped or opaque add nothing to that.
+    pub fn call(&mut self, is_tail: bool) -> Read<Option<Typed>> {
+        let call = self.call_with_attrs(is_tail)?;
+        // An intrinsic has these attributes anyway, or is refused.
         if matches!(call, None | Some((InstructionKind::Opaque { .. }, _))) {
-            self.cursor.unmodelled = known;
+            self.cursor.promises.clear();
         }
+        self.cursor.note_promises("a call");
         Ok(call)
     }
 
-    fn call_with_attrs(&mut self) -> Read<Option<Typed>> {
-        let mut return_attrs = Box::default();
-        // The callee's convention matters only to code that makes the call.
-        drop(self.cursor.result_prefix(&mut return_attrs)?);
+    fn call_with_attrs(&mut self, is_tail: bool) -> Read<Option<Typed>> {
+        let mut return_attrs = Box::<ValueAttrs>::default();
+        let convention = self.cursor.result_prefix(&mut return_attrs)?.ok();
         let ty = self.cursor.result_type()?;
         if self.cursor.eat("asm") {
             return Ok(Some((self.inline_asm()?, ty)));
         }
-        if self.cursor.peek().kind != Kind::Global {
-            let callee = match self.cursor.peek().kind {
-                // The callee's type is not written, so one that is defined later has none yet.
-                Kind::Local => self.known_value(),
-                _ => self.operand(Type::Ptr(0)).map(Some)?,
-            };
-            let operands = callee.into_iter().chain(self.arguments()?.values).collect();
-            return Ok(Some((opaque("indirect call", operands), ty)));
+        let (name, address) = match self.cursor.peek().kind {
+            Kind::Global => (self.cursor.advance().name(), None),
+            // The callee's type is not written, so one that is defined later has none yet.
+            Kind::Local => ("".into(), self.known_value()),
+            _ => ("".into(), Some(self.operand(Type::Ptr(0))?)),
+        };
+        let arguments = self.arguments()?;
+        if !name.starts_with("llvm.") {
+            let mut signature = FunctionBuilder::new(name).function;
+            (signature.return_type, signature.return_attrs) = (ty.clone(), *return_attrs);
+            let call = self.function_call(signature, convention, address, arguments, is_tail);
+            return Ok(Some((call, ty)));
         }
-        let name = self.cursor.advance().name();
         let Arguments {
             values: args,
             attrs: mut arg_attrs,
             metadata,
             has_bundles,
-        } = self.arguments()?;
+            ..
+        } = arguments;
         if ty == Type::Void && DROPPED.iter().any(|prefix| name.starts_with(prefix)) {
             return Ok(None);
         }
         let intrinsic = match &metadata[..] {
-            _ if has_bundles || !name.starts_with("llvm.") => None,
+            _ if has_bundles => None,
             [] => Intrinsic::from_name(&name),
             [direction] if name.starts_with("llvm.fptrunc.round") => {
                 Rounding::from_name(direction).map(Intrinsic::FpTruncRound)
@@ -80,6 +86,10 @@ impl Body<'_> {
                 (_, false) => format!("call with metadata to @{name}"),
                 _ => format!("call to @{name}"),
             };
+            let frees = |it: &ValueAttrs| !it.nofpclass.is_empty() || !it.ranges.is_empty();
+            if arg_attrs.iter().chain([&*return_attrs]).any(frees) {
+                (self.cursor).note_unmodelled(format!("an attribute on the {what}"));
+            }
             return Ok(Some((opaque(what, args), ty)));
         };
         self.declared_attrs(&name, &mut return_attrs, &mut arg_attrs)?;
@@ -92,6 +102,50 @@ impl Body<'_> {
             },
             ty,
         )))
+    }
+
+    /// A call of a function, or an opaque instruction that says why it cannot be one. The
+    /// `signature` has its name and its result so far.
+    fn function_call(
+        &mut self,
+        mut signature: Function,
+        convention: Option<CallingConv>,
+        address: Option<Operand>,
+        arguments: Arguments,
+        is_tail: bool,
+    ) -> InstructionKind {
+        signature.calling_conv = convention.unwrap_or(CallingConv::Kernel);
+        signature.attrs = arguments.function_attrs;
+        if !std::mem::take(&mut self.cursor.promises).is_empty() {
+            signature.attrs.set(FunctionAttrs::LIMITS_ARGUMENTS, "");
+        }
+        for (value, attrs) in arguments.values.iter().zip(arguments.attrs) {
+            signature.add_param(self.function.operand_type(value), "", attrs);
+        }
+        let (outline, name) = (self.cursor.outline, signature.name.clone());
+        let position = outline.function_names.get(name.as_str()).copied();
+        let fits = match position {
+            Some(at) => self.cursor.declared(at, &mut signature).unwrap_or(false),
+            None => address.is_some() || !name.is_empty() && !outline.globals.contains_key(&*name),
+        };
+        let is_callable =
+            signature.calling_conv != CallingConv::Kernel && !signature.calling_conv.is_shader();
+        let defined = position.filter(|&at| outline.functions[at].is_definition);
+        let body = defined.and_then(|at| self.cursor.definition(at));
+        let operands = address.into_iter().chain(arguments.values).collect();
+        let is_plain = !arguments.has_bundles && arguments.metadata.is_empty();
+        if !(fits && is_callable && is_plain) || defined.is_some() && body.is_none() {
+            return match name.as_str() {
+                "" => opaque("indirect call", operands),
+                _ => opaque(format!("call to @{name}"), operands),
+            };
+        }
+        let call = FunctionCall {
+            signature: signature.into(),
+            body,
+            is_tail,
+        };
+        InstructionKind::CallFunction { call, operands }
     }
 
     fn inline_asm(&mut self) -> Read<InstructionKind> {
@@ -186,6 +240,7 @@ impl Body<'_> {
         if let Some(name) = attrs.unknown_on_call().next() {
             (self.cursor).note_unmodelled(format!("the attribute `{name}` on a call"));
         }
+        arguments.function_attrs = attrs;
         Ok(arguments)
     }
 

@@ -1,19 +1,29 @@
 //! A position in the tokens, and the steps that every part of the reader takes.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::str::FromStr;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Token};
 use super::outline::Outline;
 use super::{Failure, Read};
-use crate::{Unsupported, limits};
+use crate::{Callee, Global, Unsupported, limits};
 
 /// What is gathered over all the functions of a file.
+#[derive(Default)]
 pub(super) struct Tally {
     pub newer_syntax: Cell<bool>,
     /// The elements that references and short forms have expanded to.
     pub expansion: Cell<usize>,
+    /// The definitions that calls lead to, by position. One that is being read, or that cannot be,
+    /// is `None`.
+    pub callees: RefCell<FxHashMap<usize, Option<Callee>>>,
+    /// How many of them are being read.
+    pub call_depth: Cell<u32>,
+    pub globals: RefCell<FxHashMap<String, Option<Arc<Global>>>>,
 }
 
 pub(super) struct Cursor<'o> {

@@ -5,8 +5,8 @@ use super::cursor::malformed;
 use super::lexer::Kind;
 use super::{Read, aliasing};
 use crate::{
-    BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, Instruction, InstructionKind,
-    IntFlags, IntPredicate, IntRange, Operand, Type,
+    Atomic, BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, Instruction,
+    InstructionKind, IntFlags, IntPredicate, IntRange, Operand, Type,
 };
 
 const UNMODELLED: [&str; 12] = [
@@ -57,9 +57,8 @@ impl Body<'_> {
         if name.is_some() {
             self.cursor.expect("=")?;
         }
-        if matches!(self.cursor.peek().text, "tail" | "musttail" | "notail") {
-            self.cursor.advance();
-        }
+        let is_tail = self.cursor.eat("tail") || self.cursor.eat("musttail");
+        self.cursor.eat("notail");
         if self.cursor.peek_at(1).text == ":" || self.cursor.peek().text == "}" {
             return Err(malformed(
                 self.cursor.peek(),
@@ -69,7 +68,7 @@ impl Body<'_> {
         let opcode = self.cursor.take(Kind::Word, "an instruction")?;
         let (fast_math, int_flags) = self.flags();
         let read = match opcode.text {
-            "call" => self.call()?,
+            "call" => self.call(is_tail)?,
             word if UNMODELLED.contains(&word) => {
                 return Err(self.cursor.unsupported(format!("the instruction `{word}`")));
             }
@@ -106,7 +105,7 @@ impl Body<'_> {
         Ok(Some(instruction))
     }
 
-    fn flags(&mut self) -> (FastMath, IntFlags) {
+    pub fn flags(&mut self) -> (FastMath, IntFlags) {
         let (mut fast_math, mut int_flags) = (FastMath::empty(), IntFlags::empty());
         loop {
             let word = self.cursor.peek().text;
@@ -287,6 +286,17 @@ impl Body<'_> {
         while cursor.eat(",") {
             let name = cursor.take(Kind::Metadata, "metadata")?;
             let wrong = || malformed(name, format!("{} does not hold what it should", name.text));
+            if let InstructionKind::Atomic { atomic, .. } = &mut instruction.kind {
+                if name.text == "!noalias.addrspace" {
+                    let bounds = cursor.metadata_integers()?;
+                    let ranges = bounds.chunks_exact(2).map(|b| (b[0] as u32, b[1] as u32));
+                    atomic.excluded_spaces = ranges.collect();
+                    continue;
+                }
+                if Atomic::HINTS.contains(&name.text) {
+                    atomic.hints.insert(name.text.to_owned());
+                }
+            }
             let attrs = match &mut instruction.kind {
                 InstructionKind::Load {
                     attrs, invariant, ..
@@ -334,7 +344,7 @@ impl Body<'_> {
                     attrs.nonnull |= text == "!nonnull";
                     cursor.skip_metadata()?;
                 }
-                // A flat pointer is taken to be global, so ruling out other spaces says nothing.
+                // Ruling out other spaces changes how LLVM compiles atomics only.
                 ("!noalias.addrspace", _) => {
                     let bounds = cursor.metadata_integers()?;
                     let has_global = |b: &[u64]| 1u64.wrapping_sub(b[0]) < b[1].wrapping_sub(b[0]);
@@ -344,8 +354,13 @@ impl Body<'_> {
                 }
                 (text, _) if aliasing::KINDS.contains(&text) => match is_access {
                     true => self.alias_tags.read(cursor, text)?,
-                    // Nothing else that is modelled touches memory.
-                    false => cursor.skip_metadata()?,
+                    false if matches!(instruction.kind, InstructionKind::Call { .. }) => {
+                        cursor.skip_metadata()?
+                    }
+                    false => {
+                        self.alias_tags.has_others = true;
+                        cursor.skip_metadata()?
+                    }
                 },
                 (text, _) => cursor.skip_attachment(text)?,
             }

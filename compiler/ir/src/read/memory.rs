@@ -4,7 +4,7 @@ use super::Read;
 use super::body::Body;
 use super::instructions::{Typed, opaque};
 use super::lexer::Kind;
-use crate::{Constant, InstructionKind, Type};
+use crate::{Atomic, AtomicAccess, AtomicOp, Constant, InstructionKind, Operand, Ordering, Type};
 
 impl Body<'_> {
     pub fn element_pointer(&mut self) -> Read<Typed> {
@@ -57,75 +57,93 @@ impl Body<'_> {
     }
 
     pub fn access(&mut self, is_load: bool) -> Read<Typed> {
-        let (atomic, volatile) = (self.cursor.eat("atomic"), self.cursor.eat("volatile"));
+        let (is_atomic, volatile) = (self.cursor.eat("atomic"), self.cursor.eat("volatile"));
         let ty = self.cursor.value_type()?;
-        let value = if is_load {
-            None
-        } else {
-            Some(self.operand(ty.clone())?)
-        };
+        let value = (!is_load).then(|| self.operand(ty.clone())).transpose()?;
         let pointer = self.next_operand()?;
-        let align = self.access_suffix()?.unwrap_or_else(|| ty.abi_align());
-        let (invariant, attrs) = Default::default();
-        Ok(match value {
-            None if atomic => (opaque("atomic load", vec![pointer]), ty),
-            None => (
-                InstructionKind::Load {
-                    pointer,
-                    align,
-                    volatile,
-                    invariant,
-                    attrs,
-                },
-                ty,
-            ),
-            Some(value) if atomic => (opaque("atomic store", vec![value, pointer]), Type::Void),
-            Some(value) => (
-                InstructionKind::Store {
-                    value,
-                    pointer,
-                    align,
-                    volatile,
-                },
-                Type::Void,
-            ),
-        })
+        let result = if is_load { ty.clone() } else { Type::Void };
+        if is_atomic {
+            let access = match is_load {
+                true => AtomicAccess::Load,
+                false => AtomicAccess::Store,
+            };
+            let operands = [pointer].into_iter().chain(value).collect();
+            return Ok((self.ordered(access, volatile, &ty, operands)?, result));
+        }
+        let align = self.stated_alignment()?.unwrap_or_else(|| ty.abi_align());
+        let kind = match value {
+            None => InstructionKind::Load {
+                pointer,
+                align,
+                volatile,
+                invariant: false,
+                attrs: Box::default(),
+            },
+            Some(value) => InstructionKind::Store {
+                value,
+                pointer,
+                align,
+                volatile,
+            },
+        };
+        Ok((kind, result))
     }
 
-    /// Passes over a scope and orderings, and reads the alignment.
-    fn access_suffix(&mut self) -> Read<Option<u64>> {
-        const WORDS: [&str; 7] = [
-            "syncscope",
-            "unordered",
-            "monotonic",
-            "acquire",
-            "release",
-            "acq_rel",
-            "seq_cst",
-        ];
-        while WORDS.iter().any(|word| self.cursor.eat(word)) {
-            self.cursor.skip_arguments()?;
+    fn stated_alignment(&mut self) -> Read<Option<u64>> {
+        let is_stated = self.cursor.eat_pair(",", "align");
+        is_stated.then(|| self.cursor.alignment()).transpose()
+    }
+
+    /// Reads the scope, the orderings and the alignment of an atomic on a value of type `ty`.
+    fn ordered(
+        &mut self,
+        mut access: AtomicAccess,
+        volatile: bool,
+        ty: &Type,
+        operands: Vec<Operand>,
+    ) -> Read<InstructionKind> {
+        let cursor = &mut self.cursor;
+        let scope = match cursor.eat("syncscope") {
+            true => (cursor.parenthesized(|it| it.take(Kind::String, "a scope"))?).name(),
+            false => "".into(),
+        };
+        let ordering = cursor.keyword("an ordering", Ordering::from_name)?;
+        if let AtomicAccess::CompareExchange { failure, .. } = &mut access {
+            *failure = cursor.keyword("an ordering", Ordering::from_name)?;
         }
-        self.cursor
-            .eat_pair(",", "align")
-            .then(|| self.cursor.alignment())
-            .transpose()
+        let align = (self.stated_alignment()?).unwrap_or(ty.store_size().next_power_of_two());
+        let atomic = Box::new(Atomic {
+            scope: scope.into_owned(),
+            volatile,
+            ..Atomic::new(access, ordering, align)
+        });
+        Ok(InstructionKind::Atomic { atomic, operands })
     }
 
     pub fn atomic(&mut self, opcode: &str) -> Read<Typed> {
-        let (mut operands, mut ty) = (Vec::new(), Type::Void);
-        if opcode != "fence" {
-            while !self.cursor.at_type() {
-                self.cursor.take(Kind::Word, "a type")?;
-            }
-            operands = vec![self.typed_operand()?, self.next_operand()?];
-            ty = self.function.operand_type(&operands[1]);
+        if opcode == "fence" {
+            let fence = self.ordered(AtomicAccess::Fence, false, &Type::I1, Vec::new())?;
+            return Ok((fence, Type::Void));
         }
+        let (weak, volatile) = (self.cursor.eat("weak"), self.cursor.eat("volatile"));
+        let access = match opcode {
+            "cmpxchg" => AtomicAccess::CompareExchange {
+                weak,
+                failure: Ordering::Monotonic,
+            },
+            _ => {
+                let word = self.cursor.take(Kind::Word, "an operation")?.text;
+                let unknown = || self.cursor.unsupported(format!("`atomicrmw {word}`"));
+                AtomicAccess::Update(AtomicOp::from_name(word).ok_or_else(unknown)?)
+            }
+        };
+        let mut operands = vec![self.typed_operand()?, self.next_operand()?];
+        let ty = self.function.operand_type(&operands[1]);
+        let mut result = ty.clone();
         if opcode == "cmpxchg" {
             operands.push(self.next_operand()?);
-            ty = Type::structure(vec![ty, Type::I1]);
+            result = Type::structure(vec![result, Type::I1]);
         }
-        self.access_suffix()?;
-        Ok((opaque(opcode, operands), ty))
+        Ok((self.ordered(access, volatile, &ty, operands)?, result))
     }
 }

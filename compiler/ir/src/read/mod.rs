@@ -15,6 +15,7 @@ mod lexer;
 mod memory;
 mod narrow;
 mod outline;
+mod symbols;
 mod terminators;
 mod types;
 
@@ -96,7 +97,7 @@ pub(crate) fn read_module(text: &str) -> Result<(Module, Option<ParseError>), Pa
     let outline = Outline::new(admit(text)?)?;
     let tally = Tally {
         newer_syntax: Cell::new(outline.tokens.iter().any(|t| t.text == "denormal_fpenv")),
-        expansion: Cell::new(0),
+        ..Tally::default()
     };
     let (mut functions, mut first_error) = (Vec::new(), None);
     for entity in outline.functions.iter().filter(|it| it.is_definition) {

@@ -25,6 +25,8 @@ pub(super) struct Outline<'s> {
     /// Indices into `functions`.
     pub function_names: FxHashMap<Cow<'s, str>, usize>,
     pub types: FxHashMap<Cow<'s, str>, Range<usize>>,
+    /// Variables and aliases, from after the `=`.
+    pub globals: FxHashMap<Cow<'s, str>, Range<usize>>,
     pub metadata: FxHashMap<&'s str, Range<usize>>,
     /// A group may be defined more than once, and then has the attributes of all.
     pub groups: FxHashMap<&'s str, Vec<Range<usize>>>,
@@ -128,6 +130,7 @@ impl<'s> Outline<'s> {
         let end = self.seek(start + 2, |_| false)?;
         match (first.kind, first.text, second.text) {
             (Kind::Local, ..) => drop(self.types.insert(first.name(), start + 3..end)),
+            (Kind::Global, ..) => drop(self.globals.insert(first.name(), start + 2..end)),
             (Kind::Metadata, name, _) => drop(self.metadata.insert(name, start + 2..end)),
             (_, "target", "triple") => {
                 self.triple = Some(self.token(start + 3).name().into_owned())

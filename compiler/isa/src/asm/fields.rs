@@ -18,7 +18,7 @@ const MODELLED: &[(u32, &[&str])] = &[
         "system_sgpr_workgroup_id_z", "system_sgpr_workgroup_info",
         "system_sgpr_private_segment_wavefront_offset", "enable_private_segment", "uses_dynamic_stack",
         "wavefront_size32", "reserve_vcc", "reserve_flat_scratch", "dx10_clamp", "ieee_mode",
-        "fp16_overflow",
+        "fp16_overflow", "workgroup_processor_mode", "tg_split", "enable_wgp_mode",
         "enable_sgpr_private_segment_buffer", "enable_sgpr_dispatch_ptr", "enable_sgpr_queue_ptr",
         "enable_sgpr_kernarg_segment_ptr", "enable_sgpr_dispatch_id", "enable_sgpr_flat_scratch_init",
         "enable_sgpr_private_segment_size", "enable_sgpr_workgroup_id_x", "enable_sgpr_workgroup_id_y",
@@ -39,8 +39,9 @@ const MODELLED: &[(u32, &[&str])] = &[
     (9, &["user_sgpr_kernarg_preload_offset", "accum_offset"]),
     (10, &["next_free_vgpr"]),
     (32, &[
-        "private_segment_fixed_size", "kernarg_size",
+        "private_segment_fixed_size", "kernarg_size", "group_segment_fixed_size",
         "workitem_private_segment_byte_size", "kernarg_segment_byte_size",
+        "workgroup_group_segment_byte_size",
     ]),
 ];
 
@@ -63,13 +64,13 @@ const FIXED: &[(i64, &[&str])] = &[
 /// Fields that cannot change a result, so their values need not be known.
 #[rustfmt::skip]
 const WITHOUT_BEARING: &[&str] = &[
-    // Every instruction that uses LDS, GDS or a barrier is refused.
-    "group_segment_fixed_size", "named_barrier_count", "granulated_lds_size",
-    "workgroup_group_segment_byte_size", "group_segment_alignment", "gds_segment_byte_size",
-    "enable_ordered_append_gds", "workgroup_fbarrier_count",
+    // Every instruction that uses GDS or a named barrier is refused.
+    "named_barrier_count", "gds_segment_byte_size", "enable_ordered_append_gds",
+    "workgroup_fbarrier_count",
+    // The runtime sets these from the size in bytes.
+    "granulated_lds_size", "group_segment_alignment",
     // These decide where and when a wave runs, and what is fetched ahead of it.
-    "workgroup_processor_mode", "tg_split", "forward_progress", "round_robin_scheduling",
-    "inst_pref_size", "enable_wgp_mode", "enable_fwd_progress", "priority",
+    "forward_progress", "round_robin_scheduling", "inst_pref_size", "enable_fwd_progress", "priority",
     "kernel_code_prefetch_byte_size",
     // This orders loads against samples and stores. Samples are refused, and stores have a
     // counter of their own on the chips that have the field.

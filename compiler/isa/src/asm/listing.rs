@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::expression::Symbols;
 use super::parse::instruction_line;
-use super::{Item, ItemKind, Operand, Program, RegisterFile, fields, objdump};
+use super::{Item, ItemKind, Operand, Program, RegisterFile, data, fields, objdump};
 
 /// The functions of one assembly file.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,8 @@ pub struct Listing {
     programs: Vec<Program>,
     positions: HashMap<String, Vec<usize>>,
     target_id: Option<String>,
+    /// The bytes after each label in a data section.
+    data: HashMap<String, Option<Vec<u8>>>,
 }
 
 impl Listing {
@@ -52,6 +54,20 @@ impl Listing {
         }
     }
 
+    /// `program`, with the functions and the data of this file that it refers to.
+    pub fn linked(&self, program: &Program) -> Program {
+        let mut program = program.clone();
+        program.link(|name| {
+            let data = self.data.get(name).cloned().map(|bytes| {
+                let name = name.to_owned();
+                let kind = ItemKind::Data { name, bytes };
+                vec![Item { kind, line: 0 }]
+            });
+            data.or_else(|| Some(self.find(name)?.as_callee(name)))
+        });
+        program
+    }
+
     /// The `.amdgcn_target` directive, such as `amdgcn-amd-amdhsa--gfx900`.
     pub fn target_id(&self) -> Option<&str> {
         self.target_id.as_deref()
@@ -75,7 +91,7 @@ impl Program {
 const INERT_DIRECTIVES: &[&str] = &[
     // Notes for debuggers and other tools.
     ".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".amdhsa_code_object_version",
-    // Symbols. An operand that names one is refused, unless it is the label of a branch.
+    // Symbols, which the code reaches through relocations.
     ".globl", ".global", ".weak", ".hidden", ".protected", ".local", ".type",
     ".amdgpu_hsa_kernel", ".amdgpu_lds",
     // One line of registers for PAL's loader, which is not read in any of its forms.
@@ -114,6 +130,8 @@ struct Splitter {
     steering: Option<Item>,
     block: Option<Block>,
     in_data_section: bool,
+    /// The global whose bytes come next.
+    global: Option<String>,
     in_function: bool,
     /// The open function has a marked end, so no plain label can start another.
     has_marked_end: bool,
@@ -249,6 +267,11 @@ impl Splitter {
         } else if name.starts_with(".Lfunc_end") {
             self.in_function = false;
         } else if self.in_data_section {
+            if !name.ends_with("$local") {
+                let name = name.strip_prefix(".L").unwrap_or(&name);
+                self.listing.data.insert(name.to_owned(), Some(Vec::new()));
+                self.global = Some(name.to_owned());
+            }
         } else if !is_local {
             self.begin(name, false);
         } else if self.in_function || self.branch_targets.contains(&name) {
@@ -257,7 +280,16 @@ impl Splitter {
     }
 
     fn directive(&mut self, line: u32, text: &str) {
-        match split_head(text) {
+        let (head, arguments) = split_head(text);
+        if matches!(head, ".size" | ".section" | ".text" | ".data" | ".bss") {
+            self.global = None;
+        }
+        if let Some(bytes) = (self.global.as_ref()).and_then(|it| self.listing.data.get_mut(it))
+            && head != ".type"
+        {
+            data::append(bytes, head, arguments);
+        }
+        match (head, arguments) {
             (".text", _) => self.in_data_section = false,
             (".data" | ".bss" | ".rodata", _) => self.in_data_section = true,
             (".section", name) => {

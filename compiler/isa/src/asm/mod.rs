@@ -1,13 +1,16 @@
 //! Assembly as syntax: what is written, with no claim about what it does.
 
+mod data;
 mod expression;
 mod fields;
+mod link;
 mod listing;
 mod objdump;
 mod operand;
 mod parse;
 mod print;
 
+pub use link::Relocation;
 pub use listing::Listing;
 pub use operand::{Half, Operand, OperandKind, Register, RegisterFile, SpecialRegister};
 pub use parse::SyntaxError;
@@ -68,6 +71,14 @@ pub enum ItemKind {
     Unreadable {
         text: String,
         reason: String,
+    },
+    /// In a linked program, the start of a function that the code refers to.
+    Callee(String),
+    /// In a linked program, the bytes of a global that the code refers to. They are `None` if a
+    /// directive among them is not understood.
+    Data {
+        name: String,
+        bytes: Option<Vec<u8>>,
     },
 }
 

@@ -120,6 +120,15 @@ impl Display for ItemKind {
             }
             Self::ReturnToEpilog => f.write_str("; return to shader part epilog"),
             Self::Unreadable { text, .. } => f.write_str(text),
+            Self::Callee(name) => write!(f, ".type {name},@function\n{name}:"),
+            Self::Data { name, bytes } => {
+                write!(f, ".section .rodata\n{name}:")?;
+                match bytes {
+                    Some(bytes) => bytes.iter().try_for_each(|it| write!(f, "\n.byte {it}"))?,
+                    None => f.write_str("\n.long unknown")?,
+                }
+                f.write_str("\n.text")
+            }
         }
     }
 }

@@ -88,8 +88,8 @@ pub(super) struct Dataflow<'a> {
     entry_reads: BTreeMap<Register, Vec<Read<'a>>>,
     /// The instruction that computed each register's final value.
     last_writes: BTreeMap<Register, &'a Instruction>,
-    /// Inline assembly can read any register unseen.
-    pub has_inline_asm: bool,
+    /// Inline assembly and a callee can read any register unseen.
+    pub reads_unseen: bool,
 }
 
 impl<'a> Dataflow<'a> {
@@ -98,8 +98,10 @@ impl<'a> Dataflow<'a> {
         let mut written = BTreeSet::new();
         // Registers that hold a plain copy of another register's entry value.
         let mut copies = BTreeMap::new();
-        for item in &program.items {
-            flow.has_inline_asm |= matches!(item.kind, ItemKind::InlineAsm(_));
+        for item in program.own_items() {
+            let mut names = item.kind.instructions().iter().map(|it| &it.mnemonic);
+            flow.reads_unseen |= matches!(item.kind, ItemKind::InlineAsm(_))
+                || names.any(|name| name == "s_swappc_b64" || name == "s_getpc_b64");
             let mut writes = Vec::new();
             for instruction in item.kind.instructions() {
                 let (destinations, sources) = split(instruction);

@@ -1,6 +1,6 @@
 //! The state on entry other than arguments: pointers, ids, MODE and callee-saved registers.
 
-use negzero_ir::{CallingConv, Denormal, FloatKind, InstructionKind, Intrinsic};
+use negzero_ir::{CallingConv, Denormal, FloatKind, Function, InstructionKind, Intrinsic};
 
 use super::resources::USER_SGPRS;
 use super::{Context, Form, Layout, OptionalInputs, Piece};
@@ -52,11 +52,22 @@ impl Context<'_> {
         )
     }
 
+    /// Whether LLVM takes the function to need an input that `reader` gives: it or a callee reads
+    /// it, or a callee is unknown.
+    fn needs(self, reader: Option<Intrinsic>) -> bool {
+        let functions = self.function.with_callees().into_iter();
+        (functions.flat_map(Function::instructions)).any(|it| match &it.kind {
+            InstructionKind::Call { intrinsic, .. } => Some(*intrinsic) == reader,
+            InstructionKind::CallFunction { call, .. } => call.body.is_none(),
+            _ => false,
+        })
+    }
+
     /// Whether the function receives the input that `amdgpu-no-NAME` would rule out.
     fn receives(self, name: &str, reader: Option<Intrinsic>) -> bool {
         !self.function.attrs.has(&format!("amdgpu-no-{name}"))
             && match self.abi.optional_inputs {
-                OptionalInputs::Used => reader.is_some_and(|reader| self.calls(reader)),
+                OptionalInputs::Used => self.needs(reader),
                 OptionalInputs::AllButQueue => name != "queue-ptr",
                 OptionalInputs::All => true,
             }
@@ -161,9 +172,9 @@ impl Context<'_> {
                 !function.params.is_empty() || self.receives("implicitarg-ptr", None)
             }
             "flat_scratch_init" => {
-                let has_stack = function
-                    .instructions()
-                    .any(|i| matches!(i.kind, InstructionKind::Alloca { .. }));
+                use InstructionKind::{Alloca, CallFunction};
+                let mut kinds = function.instructions().map(|it| &it.kind);
+                let has_stack = kinds.any(|it| matches!(it, Alloca { .. } | CallFunction { .. }));
                 let is_wanted = match self.abi.always_initialises_flat_scratch {
                     true => self.receives("flat-scratch-init", None),
                     false => has_stack,
@@ -177,20 +188,29 @@ impl Context<'_> {
         }
     }
 
+    /// The blocks of user SGPRs that a kernel gets, by the names that a descriptor gives them.
+    pub(super) fn user_sgprs(self) -> Vec<(&'static str, Register)> {
+        let mut next = 0;
+        let given = USER_SGPRS
+            .into_iter()
+            .filter(|it| self.has_user_sgprs(it.0));
+        let place = |(name, count)| {
+            next += count;
+            (name, scalars(next - count, count))
+        };
+        given.map(place).collect()
+    }
+
     pub(super) fn place_kernel_inputs(self, layout: &mut Layout) {
         let mut next = 0;
-        for (name, count) in USER_SGPRS {
-            if self.has_user_sgprs(name) {
-                match name {
-                    "private_segment_buffer" => {
-                        layout.scratch_resource = Some(scalars(next, count))
-                    }
-                    "dispatch_ptr" => layout.dispatch_pointer = Some(scalars(next, count)),
-                    "kernarg_segment_ptr" => layout.kernarg_pointer = Some(scalars(next, count)),
-                    _ => {}
-                }
-                next += count;
+        for (name, registers) in self.user_sgprs() {
+            match name {
+                "private_segment_buffer" => layout.scratch_resource = Some(registers),
+                "dispatch_ptr" => layout.dispatch_pointer = Some(registers),
+                "kernarg_segment_ptr" => layout.kernarg_pointer = Some(registers),
+                _ => {}
             }
+            next += registers.count;
         }
         for dword in self.preloaded_dwords(MOST_USER_SGPRS - next) {
             layout

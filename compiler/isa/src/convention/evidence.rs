@@ -252,7 +252,7 @@ impl<'a> Evidence<'a> {
             .filter(|(_, used)| **used)
         {
             if let Some(first) = registers(leaves).next()
-                && !self.flow.has_inline_asm
+                && !self.flow.reads_unseen
                 && !registers(leaves).any(|register| self.reads(register, layout))
             {
                 misfits.push(format!("the code does not read the argument in {first}"));

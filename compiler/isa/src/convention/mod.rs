@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 
 use negzero_ir::{CallingConv, Function};
 
-use crate::{Register, Target};
+use crate::{Program, Register, Target};
 
 /// The stack pointer of functions that can be called.
 pub const STACK_POINTER: Register = Register::scalar(32);
@@ -108,7 +108,8 @@ pub struct Layout {
     /// The SGPR pair that points to a kernel's arguments.
     pub kernarg_pointer: Option<Register>,
     /// The position of each `byref` parameter of a kernel, and the offset from the kernarg pointer
-    /// that it points to. Such a parameter has no pieces.
+    /// that it points to. In a function, the same for `byval` and the stack pointer. Such a
+    /// parameter has no pieces.
     pub referenced_kernargs: Vec<(usize, u32)>,
     /// The offset of an HSA kernel's hidden arguments.
     pub hidden_kernargs: Option<u32>,
@@ -152,6 +153,22 @@ pub fn layout(function: &Function, target: &Target, abi: &Abi) -> Result<Layout,
         descriptor: &BTreeMap::new(),
     }
     .layout()
+}
+
+/// The blocks of user SGPRs that a kernel gets, by the names that a descriptor gives them.
+pub fn user_sgprs(
+    kernel: &Function,
+    program: &Program,
+    target: &Target,
+    abi: &Abi,
+) -> Vec<(&'static str, Register)> {
+    let context = Context {
+        function: kernel,
+        target,
+        abi,
+        descriptor: &program.descriptor,
+    };
+    context.user_sgprs()
 }
 
 /// All that a layout follows from.

@@ -35,6 +35,10 @@ pub struct Resources {
     pub kernarg_bytes: Option<u32>,
     /// The bytes of private memory for each lane: zero if it is switched off.
     pub private_bytes: Option<u32>,
+    /// The bytes of LDS for each work-group, besides those that a launch adds.
+    pub local_bytes: u32,
+    /// Whether the waves of a work-group may run on several compute units.
+    pub splits_groups: bool,
     /// The SGPR with the wave's offset in private memory, where the code must add that itself.
     pub wave_offset: Option<Register>,
     /// The SGPR pair from which the code sets up FLAT_SCRATCH.
@@ -114,6 +118,15 @@ impl Resources {
             // Zero stands for a size that is not given.
             kernarg_bytes: either("kernarg_size", "kernarg_segment_byte_size").filter(|&n| n > 0),
             private_bytes,
+            local_bytes: either(
+                "group_segment_fixed_size",
+                "workgroup_group_segment_byte_size",
+            )
+            .unwrap_or(0),
+            splits_groups: match target.generation() >= Generation::Gfx10 {
+                true => either("workgroup_processor_mode", "enable_wgp_mode") != Some(0),
+                false => field("tg_split") == Some(1),
+            },
             wave_offset: (has_private && !target.has(Feature::ArchitectedFlatScratch))
                 .then(|| Register::scalar((user_sgprs + system_sgprs) as u16)),
             flat_scratch_init,

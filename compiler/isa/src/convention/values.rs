@@ -88,8 +88,16 @@ impl Context<'_> {
                 .iter()
                 .filter_map(|p| p.attrs.byref.as_ref())
         };
-        if function.params.iter().any(|p| p.attrs.byval.is_some()) {
-            return refuse("`byval` arguments");
+        let is_callable =
+            function.calling_conv != CallingConv::Kernel && !function.calling_conv.is_shader();
+        let is_unusual_copy = |p: &Param| {
+            p.attrs.byval.as_ref().is_some_and(|ty| {
+                let is_large = ty.alloc_size().max(p.attrs.align.unwrap_or(1)) > MOST_ALIGNMENT;
+                is_large || !is_callable || *function.value_type(p.value) != Type::Ptr(5)
+            })
+        };
+        if function.params.iter().any(is_unusual_copy) {
+            return refuse("this `byval` argument");
         }
         if function.calling_conv != CallingConv::Kernel && referenced().next().is_some() {
             return refuse("`byref` arguments outside kernels");
@@ -250,11 +258,22 @@ impl Context<'_> {
         };
         let mut scalars = sgprs.into_iter().map(Register::scalar);
         let mut vectors = (first_vgpr..vgpr_end).map(Register::vector);
-        let mut stack = (0..)
-            .step_by(4)
-            .map(Location::Stack)
-            .take_while(|_| !convention.is_shader());
-        for (ty, inreg, slots) in &arguments {
+        let mut stack_size = 0u32;
+        let mut on_stack = |size: u64, align: u64| {
+            let start = stack_size.next_multiple_of(align.max(4) as u32);
+            stack_size = start + size.max(4) as u32;
+            start
+        };
+        for ((ty, inreg, slots), param) in arguments.iter().zip(&function.params) {
+            if let Some(copied) = &param.attrs.byval {
+                let align = param.attrs.align.unwrap_or_else(|| copied.abi_align());
+                let start = on_stack(copied.alloc_size(), align);
+                layout
+                    .referenced_kernargs
+                    .push((layout.params.len(), start));
+                layout.params.push(vec![Leaf::new()]);
+                continue;
+            }
             let (members, mut leaves) = (members(ty), vec![Leaf::new(); ty.leaf_count()]);
             for slot in slots {
                 // `amdgpu_gfx` has no register for an i1, though it has for each lane of a vector.
@@ -265,7 +284,9 @@ impl Context<'_> {
                     true => scalars.next(),
                     false => vectors.next(),
                 };
-                let location = register.map(Location::Register).or_else(|| stack.next());
+                let location = register
+                    .map(Location::Register)
+                    .or_else(|| (!convention.is_shader()).then(|| Location::Stack(on_stack(4, 4))));
                 let location =
                     location.ok_or_else(|| LayoutError("so many shader arguments".into()))?;
                 put(slot, location, &mut leaves);

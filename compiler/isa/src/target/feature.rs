@@ -90,4 +90,6 @@ pub enum Feature {
     MayHaveSramEcc,
     /// SRAM ECC is known to be on.
     SramEcc,
+    /// The waves of a work-group may run on several compute units: WGP mode, or `tgsplit`.
+    SplitGroups,
 }

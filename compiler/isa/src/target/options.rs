@@ -113,6 +113,12 @@ impl Target {
                 "unaligned-access-mode" => self.switch(Feature::UnalignedAccessMode, on),
                 "unaligned-scratch-access" => self.switch(Feature::UnalignedScratch, on),
                 "sramecc" => self.switch_sram_ecc(on),
+                "cumode" if self.generation() >= Generation::Gfx10 => {
+                    self.switch(Feature::SplitGroups, !on);
+                }
+                "tgsplit" if self.has(Feature::AlignedVgprs) => {
+                    self.switch(Feature::SplitGroups, on)
+                }
                 "fast-fmaf" => self.switch(Feature::FastFmaF32, on),
                 "mad-mac-f32-insts" => self.switch(Feature::MadF32, on),
                 "architected-sgprs" => self.switch(Feature::ArchitectedSgprs, on),

@@ -119,7 +119,7 @@ pub(super) fn has_by_default(name: &str, version: Version, feature: Feature) -> 
         FastFmaF32 => major >= 9 || matches!(version, (6, 0, 0) | (7, 0, 1 | 2) | (8, 0, 1)),
         Sdwa => matches!(major, 8..=10),
         SdwaScalar => matches!(major, 9 | 10),
-        Vop3Literal | Wave32 => major >= 10,
+        Vop3Literal | Wave32 | SplitGroups => major >= 10,
         PackedF32 | AlignedVgprs | KernargPreload => cdna2,
         Agprs => cdna2 || version == (9, 0, 8),
         ScalarFloat => version >= (11, 5, 0),

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
-use negzero_semantics::{Refinement, Role, format_of};
+use negzero_semantics::{Refinement, Role, format_of, scalar_types};
 use negzero_term::batch::LANES;
 use negzero_term::{Format, Graph, Kind, UnknownId, mask};
 use rustc_hash::FxHashMap;
@@ -115,7 +115,7 @@ impl<'g> Sampler<'g> {
         let leaves = problem
             .arguments
             .iter()
-            .flat_map(|argument| argument.leaves.iter().zip(argument.ty.leaves()));
+            .flat_map(|argument| argument.leaves.iter().zip(scalar_types(&argument.ty)));
         for ((&leaf, ty), position) in leaves.zip(1..) {
             let distribution = if ty.is_ptr() {
                 Distribution::Pointer(position)
@@ -180,6 +180,7 @@ impl<'g> Sampler<'g> {
                 .unwrap_or_else(|| match Role::of(self.g, id) {
                     _ if unknown.kind != Kind::Input => Distribution::Hardware,
                     Role::Memory(_) => Distribution::Memory,
+                    Role::Symbol => Distribution::Pointer(1 << 10 | id.index() as u64),
                     Role::Source => Distribution::Integer,
                     Role::WorkItemId | Role::WorkGroupId => Distribution::Id,
                     Role::Register | Role::Lane => Distribution::Garbage,

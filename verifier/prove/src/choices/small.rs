@@ -1,7 +1,7 @@
 //! Inputs on which loops end soon: small counts, ordinary floats and disjoint buffers.
 
 use negzero_ir::{Function, Type};
-use negzero_semantics::format_of;
+use negzero_semantics::{format_of, scalar_types};
 
 use super::random::SplitMix;
 use crate::witness::{Bits, Witness};
@@ -26,7 +26,7 @@ pub(crate) fn small_inputs(function: &Function, count: u64) -> Vec<Witness> {
             .params
             .iter()
             .map(|it| function.value_type(it.value));
-        let args = types.map(|ty| Bits::join(ty.leaves().into_iter().map(&mut scalar)));
+        let args = types.map(|ty| Bits::join(scalar_types(ty).into_iter().map(&mut scalar)));
         Witness {
             args: args.collect(),
             ..Witness::default()

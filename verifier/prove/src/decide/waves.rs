@@ -4,7 +4,8 @@
 //! most code no other lane is left in the terms, and a counterexample is then real too. Otherwise it
 //! is only a hint, and a few given waves are searched, the plainest first.
 
-use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject};
+use negzero_ir::{CallingConv, Function, InstructionKind, Intrinsic};
+use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject, largest_group};
 
 use super::budget::Budget;
 use super::decision::{Decision, Method, Verdict};
@@ -14,8 +15,8 @@ use super::settings::Settings;
 use crate::choices::small_inputs;
 use crate::witness::{Allowed, Replay, Witness};
 
-const UNSETTLED: &str = "the result depends on other lanes in a way that no proof covers, and \
-                         no wave that was tried shows a difference";
+const UNSETTLED: &str = "the result depends on other lanes, or on LDS that nothing wrote, in a way \
+                         that no proof covers, and no wave that was tried shows a difference";
 
 /// Decides whether the IR allows all that the other side of `subject` computes.
 pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
@@ -84,6 +85,13 @@ impl Question<'_> {
         if let Some(hint) = hint.filter(|_| problem.involves_others) {
             let waves = waves_to_try(self.subject, &problem, &hint.witness);
             decided = self.search(&waves, decided, &is_late);
+        } else if problem.synchronizes && decided.verdict == Verdict::Tested {
+            let pair = [0, 1].map(|lane| Lanes::Given { lane, exec: 3 });
+            let waves = [Lanes::Lone]
+                .into_iter()
+                .chain(pair)
+                .chain(groups(self.subject, &problem));
+            decided = self.search(&Vec::from_iter(waves), decided, &is_late);
         }
         decided
     }
@@ -162,7 +170,7 @@ impl Question<'_> {
 /// A wave with this lane and those of `exec`. A kernel starts with all lower lanes too.
 fn legal(subject: &Subject, lane: u32, exec: u64) -> Lanes {
     let exec = exec | 1 << lane;
-    let is_kernel = subject.function.calling_conv == negzero_ir::CallingConv::Kernel;
+    let is_kernel = subject.function.calling_conv == CallingConv::Kernel;
     Lanes::Given {
         lane,
         exec: if is_kernel {
@@ -188,5 +196,33 @@ fn waves_to_try(subject: &Subject, problem: &Refinement, hint: &Witness) -> Vec<
             waves.extend((!waves.contains(&wave)).then_some(wave));
         }
     }
+    let early = waves.len().min(3);
+    waves.splice(early..early, groups(subject, problem));
     waves
+}
+
+/// For a function with a barrier, some work-items of a group of one wave and of a larger one.
+fn groups(subject: &Subject, problem: &Refinement) -> Vec<Lanes> {
+    /// The usual size of a group.
+    const ITEMS: u32 = 256;
+    use Intrinsic::{Barrier, BarrierWait};
+    let functions = subject.function.with_callees().into_iter();
+    let has_barrier = (functions.flat_map(Function::instructions)).any(|it| {
+        matches!(
+            it.kind,
+            InstructionKind::Call {
+                intrinsic: Barrier | BarrierWait,
+                ..
+            }
+        )
+    });
+    let largest = largest_group(subject.function);
+    let mut sizes = vec![problem.wave_size.min(largest), ITEMS.min(largest)];
+    sizes.dedup();
+    let with = |items: u32| [0, items * 2 / 3].map(|item| Lanes::Group { item, items });
+    sizes
+        .into_iter()
+        .filter(|_| has_barrier)
+        .flat_map(with)
+        .collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use negzero_ir::Function;
-use negzero_semantics::{AddressSpace, LANE, Lanes, Refinement, Role, Unsupported};
+use negzero_semantics::{AddressSpace, LANE, Lanes, Refinement, Role, Unsupported, scalar_types};
 use negzero_term::{Kind, Term};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ pub enum ReplayError {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Witness {
     pub args: Vec<Bits>,
-    /// Runs of bytes, lowest byte lowest, by address: `0x1000`, or `private 0x1000`.
+    /// Runs of bytes, lowest byte lowest, by address: `0x1000`, `private 0x1000` or `local 0x10`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub memory: BTreeMap<String, Bits>,
     /// Registers and other state that the calling convention leaves undefined, and sources.
@@ -35,6 +35,7 @@ pub struct Witness {
     pub registers: BTreeMap<String, Bits>,
     /// Work-item and work-group ids, such as `workitem.x`. Where other lanes matter, also the
     /// failing `lane` and the `exec` of its wave on entry; those lanes' inputs are in `registers`.
+    /// With several waves, `group` counts the work-items in place of `exec`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub workitem: BTreeMap<String, Bits>,
 }
@@ -53,12 +54,19 @@ fn application(name: &str, arguments: &[u64]) -> String {
 
 /// The key of EXEC on entry.
 const EXEC: &str = "exec";
+/// The key of the number of work-items, where they fill more than one wave.
+const GROUP: &str = "group";
 
 impl Witness {
     /// The wave that it is an input of. Without `lane` and `exec`, that is lane 0 alone.
     pub fn lanes(&self) -> Lanes {
         let number = |key| Some(self.workitem.get(key)?.split([64])?[0]);
         let (lane, exec) = (number(LANE), number(EXEC));
+        if let Some(items) = number(GROUP) {
+            let items = items.clamp(1, Lanes::MOST_ITEMS.into());
+            let (item, items) = ((lane.unwrap_or(0) % items) as u32, items as u32);
+            return Lanes::Group { item, items };
+        }
         if lane.or(exec).is_none() {
             return Lanes::Lone;
         }
@@ -70,7 +78,13 @@ impl Witness {
     }
 
     pub(crate) fn set_lanes(&mut self, lanes: Lanes) {
-        self.workitem.retain(|key, _| key != LANE && key != EXEC);
+        self.workitem
+            .retain(|key, _| ![LANE, EXEC, GROUP].contains(&key.as_str()));
+        if let Lanes::Group { item, items } = lanes {
+            let numbers = [(LANE, item), (GROUP, items)];
+            (self.workitem)
+                .extend(numbers.map(|(key, it)| (key.to_owned(), Bits::join([(12, it.into())]))));
+        }
         if let Lanes::Given {
             lane,
             exec: exec @ 2..,
@@ -89,20 +103,24 @@ impl Witness {
         let mut rest = inputs.of_kinds(g, |kind| kind == Kind::Input);
         let mut witness = Witness::default();
         for argument in &problem.arguments {
-            let scalars = argument
-                .leaves
-                .iter()
-                .zip(argument.ty.leaves())
-                .map(|(&leaf, ty)| {
-                    let value = unknown_of(g, leaf).and_then(|id| rest.0.remove(&(id, Vec::new())));
-                    (ty.bits(), value.or(g.value(leaf)).unwrap_or(0))
-                });
+            let scalars =
+                argument
+                    .leaves
+                    .iter()
+                    .zip(scalar_types(&argument.ty))
+                    .map(|(&leaf, ty)| {
+                        let value =
+                            unknown_of(g, leaf).and_then(|id| rest.0.remove(&(id, Vec::new())));
+                        (ty.bits(), value.or(g.value(leaf)).unwrap_or(0))
+                    });
             witness.args.push(Bits::join(scalars));
         }
         let mut runs: Vec<(AddressSpace, u64, Vec<u64>)> = Vec::new();
         for ((id, arguments), value) in rest.0 {
             let unknown = g.unknown(id);
-            if let Role::Memory(own) = problem.role(id) {
+            if let Role::Memory(own) = problem.role(id)
+                && unknown.name == own.name()
+            {
                 match runs.last_mut() {
                     Some((space, start, bytes))
                         if *space == own
@@ -124,8 +142,10 @@ impl Witness {
                 Bits::join([(unknown.width, value)]),
             );
         }
-        if let Lanes::Given { lane, .. } = problem.lanes {
+        if problem.lanes != Lanes::Any {
             witness.set_lanes(problem.lanes);
+        }
+        if let Lanes::Given { lane, .. } = problem.lanes {
             // The low bits of the id were never read, since the lane's number stands for them.
             if let Some(id) = witness.workitem.get_mut("workitem.x") {
                 let wave = id.split([64]).map_or(0, |it| it[0]) & !u64::from(problem.wave_size - 1);
@@ -159,7 +179,7 @@ impl Witness {
         }
         let scalars = |(bits, param): (&Bits, &negzero_ir::Param)| {
             let ty = function.value_type(param.value);
-            bits.split(ty.leaves().iter().map(negzero_ir::Type::bits))
+            bits.split(scalar_types(ty).iter().map(negzero_ir::Type::bits))
                 .ok_or_else(|| ReplayError::Input(format!("{bits} does not fit in `{ty}`")))
         };
         self.args

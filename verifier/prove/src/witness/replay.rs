@@ -1,7 +1,9 @@
 //! Both sides on one input, in a form that can be shown.
 
 use negzero_ir::ValueId;
-use negzero_semantics::{Observation, Place, Refinement, Rule, Subject, TraceEntry, format_of};
+use negzero_semantics::{
+    Observation, Place, Refinement, Rule, Subject, TraceEntry, format_of, scalar_types,
+};
 use negzero_term::{Format, Term};
 use serde::{Deserialize, Serialize};
 
@@ -294,7 +296,7 @@ impl Replay {
                 .collect()
         };
         let arguments = problem.arguments.iter().map(|argument| {
-            let leaves = argument.leaves.iter().zip(argument.ty.leaves());
+            let leaves = argument.leaves.iter().zip(scalar_types(&argument.ty));
             let scalars = leaves
                 .map(|(&leaf, ty)| Scalar {
                     width: ty.bits(),

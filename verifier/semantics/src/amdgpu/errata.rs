@@ -2,7 +2,8 @@
 //!
 //! Each is named as LLVM's AMDGPU subtarget names it. Of LLVM's other `*-bug` features,
 //! `user-sgpr-init16-bug` is checked with the descriptor, and the assembler itself works around
-//! `offset-3f-bug` and `sgpr-init-bug`. The rest concern LDS, images, matrices, fp8 and traps, whose
+//! `offset-3f-bug` and `sgpr-init-bug`. `lds-misaligned-bug` is checked with alignment.
+//! The rest concern hazards, images, matrices, fp8 and traps, whose
 //! instructions are refused.
 
 use negzero_isa::{Generation, Instruction, Operand, Program, Register};

@@ -10,7 +10,7 @@ use negzero_isa::{ItemKind, Program, Target};
 use negzero_term::{Graph, Term};
 use rustc_hash::FxHashMap;
 
-use super::interface::{Ending, Environment, Exit, Location};
+use super::interface::{Ending, Environment, Exit, Location, Meeting};
 use super::machine::{Machine, Notes, Outcome};
 use super::row::Condition;
 use super::state::{Mode, State};
@@ -21,6 +21,8 @@ use crate::wave::Wave;
 
 /// How often a backward branch is taken under a new condition.
 const MOST_SYMBOLIC_TRIPS: u32 = 100;
+/// The same for a loop with a compare-and-swap, which other threads can keep going for ever.
+const MOST_SWAPS: u32 = 3;
 /// After this many items, no backward branch is taken.
 const MOST_STEPS: u32 = 100_000;
 
@@ -31,14 +33,13 @@ struct Paths<'p> {
     ended: Vec<(State, Ending)>,
     /// `None` for a name that labels several items.
     labels: FxHashMap<&'p str, Option<usize>>,
-    /// For each backward branch: the guard under which it was last taken, and its symbolic trips.
-    loops: FxHashMap<usize, (Term, u32)>,
-    steps: u32,
-    unroll_limit: Term,
+    /// For each backward branch: the guard and the count of swaps when it was last taken, and its
+    /// symbolic trips.
+    loops: FxHashMap<usize, (Term, u32, u32)>,
 }
 
 impl<'p> Paths<'p> {
-    fn new(program: &'p Program, never: Term) -> Self {
+    fn new(program: &'p Program) -> Self {
         let mut labels = FxHashMap::default();
         for (at, item) in program.items.iter().enumerate() {
             if let ItemKind::Label(name) = &item.kind {
@@ -51,20 +52,18 @@ impl<'p> Paths<'p> {
             ended: Vec::new(),
             labels,
             loops: FxHashMap::default(),
-            steps: 0,
-            unroll_limit: never,
         }
     }
 
-    fn park(&mut self, position: usize, state: State) {
-        self.waiting.entry(position).or_default().push(state);
-    }
-
     /// Counts a trip of the backward branch at `position`, and tells whether it is within bounds.
-    fn may_loop(&mut self, position: usize, guard: Term) -> bool {
-        let (last, trips) = self.loops.entry(position).or_insert((guard, 0));
-        *trips += u32::from(replace(last, guard) != guard);
-        *trips < MOST_SYMBOLIC_TRIPS && self.steps < MOST_STEPS
+    fn may_loop(&mut self, position: usize, guard: Term, swaps: u32) -> bool {
+        let (last, last_swaps, trips) = self.loops.entry(position).or_insert((guard, swaps, 0));
+        let weight = match replace(last_swaps, swaps) == swaps {
+            true => 1,
+            false => MOST_SYMBOLIC_TRIPS.div_ceil(MOST_SWAPS),
+        };
+        *trips += weight * u32::from(replace(last, guard) != guard);
+        *trips < MOST_SYMBOLIC_TRIPS
     }
 }
 
@@ -79,7 +78,7 @@ pub(crate) fn emulate<'a>(
     mode: Term,
     environment: &'a mut dyn Environment,
 ) -> Result<Exit, Unsupported> {
-    let machine = Machine {
+    let mut machine = Machine {
         g,
         wave,
         fetch: None,
@@ -91,14 +90,26 @@ pub(crate) fn emulate<'a>(
         notes: Notes::default(),
         written: Vec::new(),
         trace: Vec::new(),
+        steps: 0,
+        swaps: 0,
+        depth: 0,
+        unroll_limit: g.bool(false),
     };
-    machine.run(program)
+    let orders = machine.environment.meet(Meeting::Entry).unwrap_or_default();
+    machine.acquire(orders.acquire, &[]);
+    let ending = machine.run_from(program, 0)?;
+    Ok(machine.exit(ending))
 }
 
 impl Machine<'_> {
-    fn run(mut self, program: &Program) -> Outcome<Exit> {
-        let mut paths = Paths::new(program, self.g.bool(false));
-        let mut start = Some(0);
+    pub(super) fn is_out_of_steps(&self) -> bool {
+        self.steps >= MOST_STEPS
+    }
+
+    /// Runs a function that starts at this item, and leaves the state in which it ends.
+    pub(super) fn run_from(&mut self, program: &Program, first: usize) -> Outcome<Ending> {
+        let (mut paths, way) = (Paths::new(program), self.state.way());
+        let mut start = Some(first);
         while let Some(position) = start {
             self.run_path(program, position, &mut paths)?;
             start = paths.waiting.pop_first().map(|(position, mut states)| {
@@ -108,12 +119,14 @@ impl Machine<'_> {
                     self.state.join(self.g, self.wave, state, self.environment);
                 }
                 if paths.waiting.is_empty() && paths.ended.is_empty() {
-                    self.state.make_unconditional(self.g);
+                    self.state.rejoin(&way);
                 }
                 position
             });
         }
-        Ok(self.exit(paths))
+        let ending = self.join_endings(paths.ended);
+        self.state.rejoin(&way);
+        Ok(ending)
     }
 
     /// Runs the current state until it ends, branches or meets another.
@@ -122,8 +135,7 @@ impl Machine<'_> {
         let mut position = start;
         let ending = loop {
             if Some(position) == meeting {
-                paths.park(position, self.state.clone());
-                return Ok(());
+                return self.park(paths, position, self.state.clone());
             }
             let Some(item) = program.items.get(position) else {
                 break Ending::FallThrough;
@@ -132,12 +144,30 @@ impl Machine<'_> {
             if self.wave.is_exhausted() {
                 return self.refuse("this much work on lane masks");
             }
-            paths.steps += 1;
+            self.steps += 1;
             for instruction in item.kind.instructions() {
                 self.check_errata(instruction, program);
             }
             match self.step(&item.kind)? {
                 Next::Continue => position += 1,
+                Next::Relocate => {
+                    position = self.relocate(program, position)?;
+                    self.trace_writes(self.state.guard);
+                }
+                Next::Call(callee, back) => {
+                    let returns = match self.call(program, callee)? {
+                        Ending::Return(to) => self.g.eq(to, back),
+                        _ => return self.refuse("a call that does not return"),
+                    };
+                    self.block_proof(self.g.not(returns), || "a call may not return here".into());
+                    self.trace_writes(self.lane_guard());
+                    position += 1;
+                }
+                Next::End(Ending::Return(to)) if self.environment.callee(to).is_some() => {
+                    let ending = self.call(program, to)?;
+                    self.trace_writes(self.lane_guard());
+                    break ending;
+                }
                 Next::End(ending) => break ending,
                 Next::Branch(condition, label) => {
                     return self.branch(position, condition, label, paths);
@@ -147,8 +177,22 @@ impl Machine<'_> {
         self.check_waits_at(ending);
         if ending != Ending::EndProgram {
             self.check_vgprs_kept("the code returns");
+            let reason = || "the code returns under `s_set_gpr_idx_on`".into();
+            self.block_proof(self.g.bool(self.state.indexing.is_some()), reason);
+            if self.depth == 0 {
+                self.check_orders_at_return();
+            }
         }
         paths.ended.push((self.state.clone(), ending));
+        Ok(())
+    }
+
+    fn park(&self, paths: &mut Paths, position: usize, state: State) -> Outcome<()> {
+        let waiting = paths.waiting.entry(position).or_default();
+        if waiting.iter().any(|other| other.indexing != state.indexing) {
+            return self.refuse("paths that meet with different `s_set_gpr_idx_on`");
+        }
+        waiting.push(state);
         Ok(())
     }
 
@@ -190,36 +234,37 @@ impl Machine<'_> {
                     state.known = wave.canonical(g.and(state.known, g.not(bit)));
                 }
             }
-            if next <= position && !paths.may_loop(position, state.guard) {
+            if next <= position
+                && (!paths.may_loop(position, state.guard, self.swaps) || self.is_out_of_steps())
+            {
                 let guard = match own_bit.filter(|_| !zero) {
                     Some(bit) => g.and(self.state.guard, wave.any_to_rule_out(bit)),
                     None => state.guard,
                 };
-                paths.unroll_limit = g.or(paths.unroll_limit, guard);
+                self.unroll_limit = g.or(self.unroll_limit, guard);
             } else {
-                paths.park(next, state);
+                self.park(paths, next, state)?;
             }
         }
         Ok(())
     }
 
-    fn exit(mut self, mut paths: Paths) -> Exit {
+    /// Makes one state of the paths that have ended.
+    fn join_endings(&mut self, mut ended: Vec<(State, Ending)>) -> Ending {
         let g = self.g;
         // Paths that end in different ways have no common result: the one that returns counts.
-        paths.ended.sort_by_key(|(_, ending)| match ending {
+        ended.sort_by_key(|(_, ending)| match ending {
             Ending::EndProgram => 1,
             Ending::FallThrough => 0,
             Ending::Return(_) => 2,
         });
-        let last = paths.ended.pop();
-        let (mut state, mut ending) = last.unwrap_or((self.state, Ending::FallThrough));
-        let mut caveats = self.notes.caveats.into_inner();
-        for (other, other_ending) in paths.ended.into_iter().rev() {
+        let Some((mut state, mut ending)) = ended.pop() else {
+            return Ending::FallThrough;
+        };
+        for (other, other_ending) in ended.into_iter().rev() {
             if discriminant(&other_ending) != discriminant(&ending) {
-                caveats.push(Caveat::blocks_proof(
-                    other.guard,
-                    "a path ends in another way",
-                ));
+                let caveat = Caveat::blocks_proof(other.guard, "a path ends in another way");
+                self.notes.caveats.borrow_mut().push(caveat);
                 continue;
             }
             let on_other = state.join(g, self.wave, other, &mut *self.environment);
@@ -227,19 +272,24 @@ impl Machine<'_> {
                 ending = Ending::Return(g.ite(on_other, theirs, ours));
             }
         }
-        let exec = [Location::ExecLo, Location::ExecHi].map(|half| state.registers[&half]);
-        let active = self.wave.bit_of(&exec[..self.wave.size as usize / 32]);
-        (state.registers).retain(|at, _| !matches!(at, Location::ExecLo | Location::ExecHi));
+        self.state = state;
+        ending
+    }
+
+    fn exit(self, ending: Ending) -> Exit {
+        let active = self.active();
+        let (mut registers, mut caveats) = (self.state.registers, self.notes.caveats.into_inner());
+        registers.retain(|at, _| !matches!(at, Location::ExecLo | Location::ExecHi));
         let assumptions = self.notes.assumptions.into_inner();
-        caveats.push(Caveat::unroll_limit(paths.unroll_limit));
+        caveats.push(Caveat::unroll_limit(self.unroll_limit));
         Exit {
-            registers: state.registers,
+            registers,
             ending,
             active,
-            mode: state.mode,
+            mode: self.state.mode,
             caveats,
             assumptions: assumptions.into_iter().map(str::to_owned).collect(),
-            trace: std::mem::take(&mut self.trace),
+            trace: self.trace,
         }
     }
 }

@@ -11,8 +11,9 @@ use negzero_isa::{Register, RegisterFile};
 use negzero_term::{Format, Term};
 
 use crate::Unsupported;
-use crate::address::{Address, AddressSpace};
+use crate::address::{Address, AddressSpace, Apertures};
 use crate::caveat::Caveat;
+use crate::event::{Orders, Phase, Touch};
 
 /// Thirty-two bits of the machine's state, as one lane sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,6 +77,47 @@ pub enum StackBase {
     FlatScratch(Term),
 }
 
+/// The way by which an access reaches memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Scalar,
+    Flat,
+    /// Through a descriptor that the IR gives.
+    Buffer,
+    /// Any other vector instruction, which names its address space.
+    Segment,
+}
+
+/// A point at which the code may meet other threads.
+#[derive(Clone, Copy)]
+pub(crate) enum Meeting<'a> {
+    /// The function's start and its return.
+    Entry,
+    Exit,
+    Access(Touch, &'a Access),
+    /// With the path's condition and the line.
+    Barrier(Phase, Term, u32),
+}
+
+/// A call of a function whose code is not in the program.
+pub(crate) struct CallSite<'a> {
+    pub address: Term,
+    /// The path's condition, and whether this lane takes part too.
+    pub path: Term,
+    pub guard: Term,
+    pub mode: Term,
+    pub line: u32,
+    /// What the active lanes hold in each register that is no longer as on entry.
+    pub registers: &'a BTreeMap<Location, Term>,
+}
+
+/// What such a function leaves behind.
+pub(crate) struct Returned {
+    pub orders: Orders,
+    pub results: Vec<(Location, Term)>,
+    pub clobbered: Vec<(Location, Term)>,
+}
+
 /// One load or store.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
@@ -84,18 +126,22 @@ pub struct Access {
     pub address: Term,
     /// In bytes.
     pub size: u32,
-    /// Whether the access happens: the path's condition and, unless it is `scalar`, EXEC.
+    /// Whether the access happens: the path's condition and, unless it is scalar, EXEC.
     pub guard: Term,
-    /// Whether the scalar unit makes it.
-    pub scalar: bool,
     /// Whether it is a flat instruction whose address may lie in LDS or on the stack.
     pub generic: bool,
+    /// The kind of instruction, where that matters to the rules of the machine.
+    pub route: Route,
     /// For an access to the stack, where the hardware takes that to start.
     pub stack_base: Option<StackBase>,
     pub line: u32,
 }
 
 impl Access {
+    pub fn is_scalar(&self) -> bool {
+        self.route == Route::Scalar
+    }
+
     /// The place of the lowest byte.
     pub(crate) fn start(&self) -> Address {
         Address {
@@ -115,7 +161,7 @@ pub trait RegisterAccess {
 }
 
 /// The world around a function: its arguments and its memory.
-pub trait Environment {
+pub(crate) trait Environment {
     /// The 32 bits that `location` holds on entry: the same term each time.
     fn initial(&mut self, location: Location) -> Term;
 
@@ -124,6 +170,29 @@ pub trait Environment {
 
     /// Whether these four words are meant as the buffer descriptor of the stack.
     fn is_scratch(&mut self, descriptor: [Term; 4]) -> bool;
+
+    /// Whether an access through these four words stands for one of the IR's buffer intrinsics.
+    fn is_buffer(&self, descriptor: [Term; 4]) -> bool;
+
+    /// The apertures, if flat addresses are told apart by their space.
+    fn apertures(&self) -> Option<Apertures>;
+
+    /// Whether the waves of a work-group may run on several compute units.
+    fn splits_groups(&self) -> bool;
+
+    /// The address of a symbol, or of the slot of the global offset table that holds it.
+    fn symbol(&mut self, name: &str, is_slot: bool) -> Term;
+
+    /// Lets other threads act, if this is one of the IR's events. Gives what that has to order.
+    fn meet(&mut self, meeting: Meeting) -> Option<Orders>;
+
+    /// Whether a jump to this address is a call, and if so the callee's name, where it has one.
+    fn callee(&self, address: Term) -> Option<String>;
+
+    fn call(&mut self, site: &CallSite) -> Result<Returned, Unsupported>;
+
+    /// An atomic, which leaves what `new` makes of the old value. Gives that old value.
+    fn update(&mut self, access: &Access, new: &dyn Fn(Term) -> Term) -> Result<Term, Unsupported>;
 
     /// The bytes, lowest first.
     fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported>;

@@ -33,6 +33,13 @@ pub(super) struct Machine<'a> {
     /// What the current instruction has written.
     pub written: Vec<Written>,
     pub trace: Vec<Executed>,
+    /// How many items and how many compare-and-swaps have run.
+    pub steps: u32,
+    pub swaps: u32,
+    /// How many calls into the program have yet to return.
+    pub depth: u32,
+    /// Where a loop runs past what is followed.
+    pub unroll_limit: Term,
 }
 
 impl Machine<'_> {

@@ -4,7 +4,10 @@
 //! constants, so with constant inputs this is a concrete emulator too. `docs/machine-model.md` says
 //! what is modelled and what is not.
 
+mod addressing;
 mod alu;
+mod atomic;
+mod calls;
 mod constant;
 mod dpp;
 mod errata;
@@ -17,7 +20,9 @@ mod mode;
 mod modifiers;
 mod operand;
 mod operation;
+mod ordering;
 mod registers;
+mod relative;
 mod result;
 mod row;
 mod state;
@@ -28,7 +33,9 @@ mod tests;
 mod waits;
 
 pub(crate) use flow::emulate;
-pub use interface::{
-    Access, Ending, Environment, Executed, Exit, Location, RegisterAccess, StackBase,
+pub(crate) use interface::{
+    Access, CallSite, Ending, Environment, Executed, Exit, Location, Meeting, RegisterAccess,
+    Returned, Route, StackBase,
 };
+pub(crate) use operand::reads_apertures;
 pub use table::{Accuracy, Modelled, listing};

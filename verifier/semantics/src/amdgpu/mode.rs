@@ -10,6 +10,7 @@ use super::interface::Location;
 use super::machine::{Machine, Outcome};
 use super::row::B32;
 use super::state::Mode;
+use crate::address::AddressSpace;
 
 /// The bits that a `hwreg(...)` operand names.
 struct HardwareField {
@@ -53,6 +54,15 @@ impl Machine<'_> {
 
     pub(super) fn get_hardware_register(&mut self, instruction: &Instruction) -> Outcome<()> {
         let [destination, field] = self.operands(instruction)?;
+        // Through LLVM 15, this is how code reads the apertures.
+        let space = match field.to_string().as_str() {
+            "hwreg(HW_REG_SH_MEM_BASES, 0, 16)" => Some(AddressSpace::Private),
+            "hwreg(HW_REG_SH_MEM_BASES, 16, 16)" => Some(AddressSpace::Local),
+            _ => None,
+        };
+        if let Some(space) = space {
+            return self.write_scalar(destination, self.g.extract(self.aperture(space)?, 16, 16));
+        }
         let field = self.hardware_field(&field.kind)?;
         let whole = match field.register {
             None => self.state.mode,

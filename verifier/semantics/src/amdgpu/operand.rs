@@ -3,11 +3,12 @@
 //! SDWA, `op_sel` and the `.l` and `.h` suffixes are different ways to pick a field of a register.
 //! All of them are resolved here, so that a row sees only a value of its source's type.
 
-use negzero_isa::{Half, Operand, OperandKind, SpecialRegister};
+use negzero_isa::{Half, Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::{Term, mask};
 
 use super::machine::{Machine, Outcome};
 use super::row::Type;
+use crate::address::AddressSpace;
 
 /// Some bits of a 32-bit register.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +50,16 @@ pub(super) enum Selection {
     Sdwa(Field),
 }
 
+/// Whether code looks at where LDS or the stack lies among the flat addresses.
+pub(crate) fn reads_apertures(program: &Program) -> bool {
+    let mut operands = program.instructions().flat_map(|it| &it.operands);
+    operands.any(|operand| match &operand.kind {
+        OperandKind::Special(SpecialRegister::SharedBase | SpecialRegister::PrivateBase) => true,
+        OperandKind::Call { .. } => operand.to_string().contains("SH_MEM_BASES"),
+        _ => false,
+    })
+}
+
 impl Machine<'_> {
     /// Whether a 16-bit operand is a high half. `.h` and `op_sel` say the same thing.
     pub(super) fn is_high(&self, operand: &Operand, op_sel: Option<bool>) -> Outcome<bool> {
@@ -77,6 +88,23 @@ impl Machine<'_> {
             OperandKind::Special(SpecialRegister::Execz) => {
                 self.wave.tidy(g.equals(self.exec(), 0))
             }
+            OperandKind::Special(SpecialRegister::SharedBase) if width == 64 => {
+                return Ok(g.concat(self.aperture(AddressSpace::Local)?, g.constant(32, 0)));
+            }
+            OperandKind::Special(SpecialRegister::PrivateBase) if width == 64 => {
+                return Ok(g.concat(self.aperture(AddressSpace::Private)?, g.constant(32, 0)));
+            }
+            OperandKind::Symbol(_) if width == 32 => {
+                let Some(part) = operand.relocation().filter(|it| it.kind == "abs32") else {
+                    return self.refuse(format!("the operand `{}`", operand.kind));
+                };
+                let address = g.zext(self.environment.symbol(part.symbol, false), 64);
+                return Ok(g.extract(
+                    g.offset(address, part.addend),
+                    32 * u32::from(part.is_high),
+                    32,
+                ));
+            }
             _ => {
                 return Ok(match self.locations(operand, width / 32)?[..] {
                     [] => g.constant(width, 0),
@@ -86,6 +114,12 @@ impl Machine<'_> {
             }
         };
         Ok(g.zext(truth, width))
+    }
+
+    /// The high word of the flat addresses of LDS or of the stack.
+    pub(super) fn aperture(&self, space: AddressSpace) -> Outcome<Term> {
+        let word = self.environment.apertures().map(|it| it.high_word(space));
+        word.map_or_else(|| self.refuse("an aperture before gfx9"), Ok)
     }
 
     /// An operand of the scalar unit.

@@ -3,9 +3,11 @@
 //! Most rows are an [`Alu`]: the types of the sources and results, and a function from an
 //! [`Operation`] to a term. The others name an [`Action`] that the emulator carries out itself.
 
+use negzero_ir::AtomicOp;
 use negzero_term::{Format, Predicate, Term};
 
 use super::machine::Machine;
+use crate::event::{Level, Phase};
 
 /// What an instruction does.
 pub(super) enum Action {
@@ -14,6 +16,11 @@ pub(super) enum Action {
     Move,
     Swap(Type),
     Transfer(Transfer),
+    Atomic(Atomic),
+    /// The parts of a barrier that it is.
+    Barrier(&'static [Phase]),
+    Cache(Cache),
+    Relative(Relative),
     Wait(Wait),
     Across(Across),
     /// Sets four bits of MODE.
@@ -23,6 +30,11 @@ pub(super) enum Action {
     SetHardwareRegister,
     GetHardwareRegister,
     Branch(Condition),
+    /// `s_getpc_b64`
+    GetAddress,
+    /// `s_swappc_b64`
+    Call,
+    /// `s_setpc_b64`: a return, or a tail call.
     Return,
     EndProgram,
     Message,
@@ -64,8 +76,11 @@ pub(super) enum Wait {
     Scalar,
     /// `lgkmcnt`, which gfx12 splits in two.
     ScalarAndShared,
-    /// `dscnt`, in the low bits. Any count above it is of stores, which own no register.
     Shared,
+    /// `vscnt`, or gfx12's `storecnt`.
+    Store,
+    /// `storecnt` in the high byte, and `dscnt` in the low one.
+    StoreAndShared,
     /// `loadcnt` in the high byte, and `dscnt` in the low one.
     VectorAndShared,
     Idle,
@@ -79,6 +94,8 @@ pub(super) enum Family {
     Global,
     Scratch,
     Buffer,
+    /// `ds_*`
+    Local,
 }
 
 /// The part of its registers that an instruction fills or stores from.
@@ -98,6 +115,57 @@ pub(super) struct Transfer {
     /// Whether a narrow load is sign-extended.
     pub signed: bool,
     pub lanes: Lanes,
+    /// For a form with two addresses, how many elements one step of its offsets is.
+    pub stride: Option<u32>,
+}
+
+/// What an atomic leaves in memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Update {
+    Plain(AtomicOp),
+    /// The operand minus what was there.
+    ReverseSub,
+    /// A compare-and-swap, whose operands start with the expected value or with the new one.
+    Swap {
+        is_expected_first: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Atomic {
+    pub family: Family,
+    pub update: Update,
+    /// In bytes.
+    pub size: u32,
+    /// The format of its floats. There are two if it is half as wide as the access.
+    pub format: Option<Format>,
+    /// Whether it gives the old value, unless a modifier says that.
+    pub returns: Option<bool>,
+    /// As in a [`Transfer`].
+    pub stride: Option<u32>,
+}
+
+/// An instruction that maintains the vector caches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cache {
+    /// Drops what may be stale for the threads of these levels, from the first to the last.
+    Invalidate(Level, Level),
+    /// The same up to the level that its modifiers name.
+    InvalidateByScope,
+    WriteBack,
+}
+
+/// An instruction that takes a register's number from M0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Relative {
+    Move {
+        source: bool,
+        destination: bool,
+        dwords: u32,
+    },
+    /// `s_set_gpr_idx_on`
+    On,
+    Off,
 }
 
 /// When a branch is taken: always, or when a register is zero or is not.

@@ -3,6 +3,8 @@
 //! An instruction is looked up in the table for this target, and its row's action is carried out.
 //! ALU results are written only after all sources are read, which a dual pair relies on.
 
+use std::collections::BTreeMap;
+
 use negzero_isa::{Encoding, Generation, Instruction, ItemKind, OperandKind};
 use negzero_term::Term;
 
@@ -18,6 +20,10 @@ use super::table;
 pub(super) enum Next<'p> {
     Continue,
     Branch(Condition, &'p str),
+    /// `s_getpc_b64`
+    Relocate,
+    /// To the first address, from which control should come back to the second.
+    Call(Term, Term),
     End(Ending),
 }
 
@@ -37,7 +43,9 @@ impl Machine<'_> {
         let mut next = Next::Continue;
         match kind {
             ItemKind::Label(_) => {}
-            ItemKind::ReturnToEpilog => next = Next::End(Ending::FallThrough),
+            ItemKind::ReturnToEpilog | ItemKind::Callee(_) | ItemKind::Data { .. } => {
+                next = Next::End(Ending::FallThrough)
+            }
             ItemKind::InlineAsm(text) => self.inline_asm(text, guard)?,
             ItemKind::Unreadable { text, reason } => {
                 return self.refuse(format!("the line `{text}`: {reason}"));
@@ -50,6 +58,12 @@ impl Machine<'_> {
                 outputs.into_iter().for_each(|output| self.commit(output));
             }
         }
+        self.trace_writes(guard);
+        Ok(next)
+    }
+
+    /// Adds what the current instruction has written to the trace.
+    pub(super) fn trace_writes(&mut self, guard: Term) {
         if !self.written.is_empty() {
             self.trace.push(Executed {
                 line: self.line,
@@ -57,7 +71,6 @@ impl Machine<'_> {
                 written: std::mem::take(&mut self.written),
             });
         }
-        Ok(next)
     }
 
     fn instruction<'p>(
@@ -117,11 +130,31 @@ impl Machine<'_> {
         modifiers: &mut Modifiers,
         outputs: &mut Vec<Output>,
     ) -> Outcome<Next<'p>> {
+        if let Some(indexed) = self
+            .state
+            .indexing
+            .filter(|_| instruction.mnemonic.starts_with("v_"))
+        {
+            return self
+                .under_indexing(instruction, indexed)
+                .map(|()| Next::Continue);
+        }
         match *action {
             Action::Alu(ref row) => self.compute(row, instruction, modifiers, outputs)?,
             Action::Move => self.move_dword(instruction)?,
             Action::Swap(ty) => self.swap(ty, instruction, outputs)?,
             Action::Transfer(transfer) => self.transfer(transfer, instruction, modifiers)?,
+            Action::Atomic(atomic) => self.atomic(atomic, instruction, modifiers)?,
+            Action::Barrier(phases) => self.barrier(phases, instruction)?,
+            Action::Cache(cache) => self
+                .operands::<0>(instruction)
+                .map(|_| self.maintain(cache, modifiers))?,
+            Action::Relative(relative) => self.relative(relative, instruction)?,
+            Action::GetAddress => return Ok(Next::Relocate),
+            Action::Call => {
+                let (callee, back) = self.save_return_address(instruction)?;
+                return Ok(Next::Call(callee, back));
+            }
             Action::Wait(wait) => self.wait(wait, instruction, modifiers)?,
             Action::Across(across) => self.across(across, instruction, modifiers)?,
             Action::SetModeField { low } => self.set_mode_field(instruction, low)?,
@@ -201,7 +234,8 @@ impl Machine<'_> {
         self.block_proof(self.g.bool(self.state.released_vgprs), reason);
     }
 
-    fn inline_asm(&mut self, text: &str, guard: Term) -> Outcome<()> {
+    /// Each register that has been written, as the active lanes see it.
+    pub(super) fn active_registers(&self) -> BTreeMap<Location, Term> {
         let (mut registers, active) = (self.state.registers.clone(), self.active());
         for (_, value) in registers
             .iter_mut()
@@ -209,8 +243,12 @@ impl Machine<'_> {
         {
             *value = self.wave.assuming(active, *value);
         }
+        registers
+    }
+
+    fn inline_asm(&mut self, text: &str, guard: Term) -> Outcome<()> {
         let mut block = Block {
-            registers,
+            registers: self.active_registers(),
             read: Vec::new(),
             written: Vec::new(),
         };
@@ -230,7 +268,7 @@ impl Machine<'_> {
 
 /// The registers during a block of inline assembly, and what it did to them.
 struct Block {
-    registers: std::collections::BTreeMap<Location, Term>,
+    registers: BTreeMap<Location, Term>,
     read: Vec<Location>,
     written: Vec<Location>,
 }

@@ -6,34 +6,38 @@
 
 use negzero_isa::{Generation, Instruction, ModifierValue, OperandKind, SpecialRegister};
 
-use super::interface::{Access, Ending, Location};
+use super::interface::{Access, Ending, Location, Route};
 use super::machine::{Machine, Outcome};
 use super::modifiers::Modifiers;
 use super::row::Wait;
 use super::state::{Counter, Ticket};
+use crate::address::AddressSpace;
+use crate::event::Touch;
 
 impl Machine<'_> {
-    /// Counts an access, and gives its place on each counter through which it owns its data
-    /// registers.
-    pub(super) fn issue(&mut self, access: &Access, stores: bool) -> Vec<Ticket> {
+    /// Counts an instruction, and gives its place on each counter that it joins.
+    pub(super) fn issue(&mut self, access: &Access, touch: Touch, returns: bool) -> Vec<Ticket> {
         let generation = self.target.generation();
+        let is_local = access.space == AddressSpace::Local && access.route != Route::Flat;
+        let is_vector = !access.is_scalar() && !is_local;
         // Before gfx10, a flat access that goes to LDS leaves the other counter early.
-        let in_order = !access.scalar && (!access.generic || generation >= Generation::Gfx10);
+        let in_order = !access.is_scalar() && (!access.generic || generation >= Generation::Gfx10);
+        // From gfx10, stores have a counter of their own.
+        let is_store = !returns && generation >= Generation::Gfx10;
         let counters = [
-            (Counter::Scalar, access.scalar),
-            // From gfx10, stores have a counter of their own.
+            (Counter::Scalar, access.is_scalar()),
+            (Counter::Vector, is_vector && !is_store),
+            (Counter::Store, is_vector && is_store),
+            (Counter::Shared, access.generic || is_local),
             (
-                Counter::Vector,
-                !access.scalar && (!stores || generation < Generation::Gfx10),
+                Counter::Export,
+                is_vector && touch != Touch::Load && generation == Generation::Gfx6,
             ),
-            (Counter::Shared, access.generic),
-            (Counter::Export, stores && generation == Generation::Gfx6),
         ];
         let joined = counters.into_iter().filter(|&(_, joins)| joins);
         let tickets = joined.map(|(counter, _)| Ticket { counter, in_order });
         tickets
             .inspect(|&ticket| self.state.outstanding.issue(ticket))
-            .filter(|ticket| !stores || ticket.counter == Counter::Export)
             .collect()
     }
 
@@ -70,11 +74,16 @@ impl Machine<'_> {
     }
 
     /// [`Self::check_overwrite`] for a load. Before gfx12, plain vector loads write their
-    /// registers in order, so one may overwrite another.
+    /// registers in order, so one may overwrite another. So may a load from LDS one of its own kind.
     pub(super) fn check_reload(&self, location: Location, bits: u32, access: &Access) {
         let in_order = !access.generic && self.target.generation() < Generation::Gfx12;
+        let own = match (access.space, access.route) {
+            (_, Route::Scalar) => None,
+            (AddressSpace::Local, Route::Segment) => Some(Counter::Shared),
+            _ => in_order.then_some(Counter::Vector),
+        };
         let mut owners = self.state.outstanding.owners(location, bits);
-        let rival = owners.find(|&owner| owner != Counter::Vector || !in_order);
+        let rival = owners.find(|&owner| Some(owner) != own);
         self.report_overwrite(location, rival);
     }
 
@@ -111,12 +120,21 @@ impl Machine<'_> {
             _ => return self.refuse("this form of wait"),
         };
         let generation = self.target.generation();
+        let store = match wait {
+            Wait::Idle => Some(0),
+            Wait::Store => code,
+            Wait::StoreAndShared => code.map(|code| code >> 8),
+            _ => None,
+        };
         let [vector, scalar, shared, export] = match (wait, code) {
+            (Wait::Store, _) => [None; 4],
             (Wait::Idle, _) => [Some(0); 4],
             (Wait::Vector, _) => [code, None, None, None],
             (Wait::Scalar, _) => [None, code, None, None],
             (Wait::ScalarAndShared, _) => [None, code, code, None],
-            (Wait::Shared, _) => [None, None, code.map(|code| code & 63), None],
+            (Wait::Shared | Wait::StoreAndShared, _) => {
+                [None, None, code.map(|code| code & 63), None]
+            }
             (Wait::VectorAndShared, _) => [
                 code.map(|code| code >> 8),
                 None,
@@ -142,6 +160,7 @@ impl Machine<'_> {
             (Counter::Scalar, scalar),
             (Counter::Shared, shared),
             (Counter::Export, export),
+            (Counter::Store, store),
         ] {
             if let Some(count) = count {
                 self.state.outstanding.wait(counter, count);

@@ -3,17 +3,14 @@
 //! They are checked here and not in the emulator, because they do not apply to sources, sinks and
 //! kernel arguments, and because only the IR says what kind of pointer an address is.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use negzero_ir::{CallingConv, Function, InstructionKind, Operand, Type};
 use negzero_isa::{Feature, Generation, Target};
 use negzero_term::{Graph, Kind, Term};
 
-use crate::address::{Address, AddressSpace};
-use crate::amdgpu::Access;
+use crate::address::{Address, AddressSpace, overlaps};
+use crate::amdgpu::{Access, Route};
 use crate::ir::Effect;
-use crate::memory::overlaps;
 
 /// What the IR says about one of its loads or stores.
 struct Promise {
@@ -23,6 +20,7 @@ struct Promise {
     align: u64,
     generic: bool,
     stores: bool,
+    is_atomic: bool,
 }
 
 pub(super) struct AccessRules<'a> {
@@ -43,29 +41,43 @@ impl<'a> AccessRules<'a> {
         }
     }
 
-    pub fn expect(&mut self, function: &Function, effects: &[Effect]) {
-        // An effect names only its line, so a line promises what all of its accesses do.
-        let mut lines = HashMap::new();
-        for instruction in function.instructions() {
-            if let InstructionKind::Load { pointer, align, .. }
-            | InstructionKind::Store { pointer, align, .. } = &instruction.kind
-            {
-                let (least, generic) = lines.entry(instruction.line).or_insert((*align, false));
-                *least = (*align).min(*least);
-                *generic |= is_generic(function, pointer);
-            }
-        }
+    pub fn expect(&mut self, effects: &[Effect]) {
         self.promises.extend(effects.iter().filter_map(|effect| {
-            let &(align, generic) = lines.get(&effect.line)?;
             Some(Promise {
                 address: effect.address?,
                 size: effect.size(),
                 guard: effect.guard,
-                align,
-                generic,
+                align: effect.align,
+                generic: effect.is_generic,
                 stores: effect.is_store(),
+                is_atomic: effect.commutes.is_some(),
             })
         }));
+    }
+
+    /// Whether this is plainly one of the IR's loads or stores that are not atomic.
+    pub fn is_plain(&self, access: &Access, stores: bool) -> bool {
+        let mut own = self.containing(access.start()).peekable();
+        own.peek().is_some()
+            && own.all(|(promise, _)| !promise.is_atomic || promise.stores != stores)
+    }
+
+    /// Whether the IR has an access to this space.
+    pub fn reaches(&self, space: AddressSpace) -> bool {
+        self.promises.iter().any(|it| it.address.space == space)
+    }
+
+    /// Whether the IR has an access through a flat pointer of no known space.
+    pub fn has_generic(&self) -> bool {
+        self.promises.iter().any(|it| it.generic)
+    }
+
+    /// Whether an instruction for global memory stands for accesses that may go elsewhere.
+    pub fn narrows_flat(&self, access: &Access) -> bool {
+        let mut own = self.containing(access.start()).peekable();
+        access.route != Route::Flat
+            && own.peek().is_some()
+            && own.all(|(promise, _)| promise.generic)
     }
 
     /// The IR's accesses that plainly contain `address`, each with the offset into it.
@@ -95,12 +107,12 @@ impl<'a> AccessRules<'a> {
     /// The conditions under which `access` may not do what the model says, each with its reason.
     pub fn faults(&mut self, access: &Access, stores: bool) -> Vec<(Term, &'static str)> {
         let mut faults = Vec::new();
-        if access.scalar {
+        if access.is_scalar() {
             faults.push((
                 self.was_stored_to(access, self.wanted(access)),
                 "a scalar load may miss an earlier vector store, since its cache is not coherent",
             ));
-        } else if !self.may_be_misaligned(access) {
+        } else if access.route != Route::Buffer && !self.may_be_misaligned(access) {
             faults.push((
                 self.misaligned(access),
                 "an access may be misaligned, which this target does not support",
@@ -167,12 +179,25 @@ impl<'a> AccessRules<'a> {
             // Through LLVM 19, `scratch_*` is taken to need no alignment in any mode.
             AddressSpace::Private => on_stack || has(Feature::FlatScratch),
             AddressSpace::Global => in_global && (on_stack || !access.generic),
+            // `lds-misaligned-bug`
+            AddressSpace::Local
+                if matches!(self.target.version(), (10, 1, _)) && access.size > 4 =>
+            {
+                has(Feature::UnalignedAccessMode) && !has(Feature::SplitGroups)
+            }
+            AddressSpace::Local => since(Generation::Gfx9) && has(Feature::UnalignedAccessMode),
         }
     }
 
-    /// Whether the address is not a multiple of the size, or of four for anything larger.
+    /// Whether the address is not a multiple of the size. Only `ds_*` ever needs more than four.
     fn misaligned(&self, access: &Access) -> Term {
-        let (g, needed) = (self.g, u64::from(access.size.min(4)));
+        let is_local = access.space == AddressSpace::Local && access.route == Route::Segment;
+        let needed = if is_local {
+            access.size.next_power_of_two()
+        } else {
+            access.size.min(4)
+        };
+        let (g, needed) = (self.g, u64::from(needed));
         if needed == 1 {
             return g.bool(false);
         }
@@ -183,35 +208,4 @@ impl<'a> AccessRules<'a> {
         let is_aligned = g.equals(g.extract(access.address, 0, needed.ilog2()), 0);
         g.not(g.or(g.any(promised), is_aligned))
     }
-}
-
-/// Whether a pointer is flat, and LLVM's `InferAddressSpaces` cannot show that it is global.
-fn is_generic(function: &Function, pointer: &Operand) -> bool {
-    let (mut pending, mut seen) = (vec![pointer], HashSet::new());
-    while let Some(pointer) = pending.pop() {
-        let Operand::Value(value) = *pointer else {
-            continue;
-        };
-        if *function.value_type(value) != Type::Ptr(0) || !seen.insert(value) {
-            continue;
-        }
-        match function
-            .definition(value)
-            .map(|instruction| &instruction.kind)
-        {
-            // The host can only have given global pointers, as arguments or in constant memory.
-            None if function.calling_conv == CallingConv::Kernel => {}
-            Some(InstructionKind::Load { pointer, .. })
-                if function.operand_type(pointer) == Type::Ptr(4) => {}
-            Some(InstructionKind::Cast { value, .. })
-                if matches!(function.operand_type(value), Type::Ptr(1 | 4)) => {}
-            Some(
-                kind @ (InstructionKind::GetElementPtr { .. }
-                | InstructionKind::Phi { .. }
-                | InstructionKind::Select { .. }),
-            ) => pending.extend(kind.operands()),
-            _ => return true,
-        }
-    }
-    false
 }

@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 
 use negzero_ir::{Function, InstructionKind, Intrinsic};
 use negzero_isa::convention::Resources;
-use negzero_isa::{Operand, OperandKind, Program, SpecialRegister, Target};
+use negzero_isa::{Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::Graph;
 
+use super::compare::Code;
 use crate::amdgpu::{Exit, Location};
 use crate::caveat::Caveat;
 
@@ -20,9 +21,11 @@ pub(super) fn caveats(
     g: &Graph,
     resources: &Resources,
     function: &Function,
-    target: &Target,
-    program: &Program,
+    Code {
+        target, program, ..
+    }: Code,
     exit: &Exit,
+    local_size: u64,
 ) -> Vec<Caveat> {
     let blocks = |reason| Caveat::blocks_proof(g.bool(true), reason);
     if resources.wave_size != target.wave_size() {
@@ -38,11 +41,16 @@ pub(super) fn caveats(
     }
     let mut reasons = Vec::new();
     let mut used = named_registers(program);
-    used.extend(exit.registers.keys());
+    // A numbered register that the code does not name was written by a callee, or by its index.
+    let is_numbered = |at: &&Location| at.is_per_lane() || matches!(at, Location::Scalar(_));
+    used.extend(exit.registers.keys().filter(|at| !is_numbered(at)));
     if let Some(lacking) = used.iter().find(|&&at| !is_allocated(resources, at)) {
         reasons.push(format!(
             "the code uses {lacking}, which its kernel descriptor does not allocate"
         ));
+    }
+    if u64::from(resources.local_bytes) < local_size {
+        reasons.push("the kernel descriptor asks for less LDS than the globals take".to_owned());
     }
     if resources.user_sgprs < resources.needed_user_sgprs {
         reasons.push("the kernel descriptor counts fewer user SGPRs than it enables".to_owned());

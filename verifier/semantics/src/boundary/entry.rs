@@ -11,22 +11,17 @@ use negzero_isa::convention::{self, Exit, Form, Layout, Location as Home, Piece}
 use negzero_isa::{Register, Target};
 use negzero_term::{Format, Graph, Kind, Term};
 
-use crate::address::{Address, AddressSpace};
+use super::values::{fields, location, pieces_of};
+use crate::address::{Address, AddressSpace, Byte};
 use crate::amdgpu::{Access, Location};
 use crate::kernel::KernelInputs;
-use crate::memory::{Byte, Memory, RESULT_POINTER, STACK_POINTER};
+use crate::memory::{Memory, RESULT_POINTER, STACK_POINTER};
 use crate::role::{self, Role};
 use crate::{Argument, inputs};
 
 /// The least alignment of a kernel's arguments, and that of its dispatch packet.
 const KERNARG_ALIGNMENT: u64 = 16;
 const PACKET_ALIGNMENT: u64 = 64;
-
-pub(super) fn location(register: Register) -> Location {
-    Location::of(register)
-        .next()
-        .unwrap_or(Location::Vector(register.index))
-}
 
 pub(super) struct Entry<'a> {
     g: &'a Graph,
@@ -41,16 +36,6 @@ pub(super) struct Entry<'a> {
     pub assumptions: Vec<String>,
 }
 
-/// `float` as a conversion instruction gives it, with the top of a NaN's payload kept and quieted.
-pub(super) fn converted(g: &Graph, from: Format, to: Format, float: Term) -> Term {
-    let payload = g.insert(
-        g.moved_payload(from, to, float),
-        to.fraction_bits() - 1,
-        g.bool(true),
-    );
-    g.with_nan(to, g.convert(from, to, float), payload)
-}
-
 impl<'a> Entry<'a> {
     pub fn new(
         g: &'a Graph,
@@ -58,6 +43,7 @@ impl<'a> Entry<'a> {
         target: &Target,
         layout: &'a Layout,
         arguments: &[Argument],
+        memory: Memory,
     ) -> Self {
         let mut entry = Entry {
             g,
@@ -65,12 +51,14 @@ impl<'a> Entry<'a> {
             registers: HashMap::new(),
             kernel: KernelInputs::default(),
             arguments: Vec::new(),
-            memory: Memory::default(),
+            memory,
             impossible: g.bool(false),
             assumptions: Vec::new(),
         };
         for (argument, leaves) in arguments.iter().zip(&layout.params) {
-            let scalars = inputs::scalars(g, argument).into_iter().zip(leaves);
+            let scalars = inputs::scalars(g, argument)
+                .into_iter()
+                .zip(pieces_of(&argument.ty, leaves));
             let received = scalars
                 .map(|(scalar, pieces)| entry.place(scalar, pieces))
                 .collect();
@@ -95,6 +83,9 @@ impl<'a> Entry<'a> {
             entry.set(register, g.constant(32, RESULT_POINTER));
         }
         if layout.exit == Exit::Return {
+            for &(position, offset) in &layout.referenced_kernargs {
+                entry.arguments[position] = vec![g.constant(32, STACK_POINTER + u64::from(offset))];
+            }
             // Through a buffer descriptor, the stack pointer counts the bytes of the whole wave.
             let lanes = if layout.scratch_resource.is_some() {
                 target.wave_size()
@@ -151,7 +142,7 @@ impl<'a> Entry<'a> {
         self.registers.insert(location(register), value);
     }
 
-    fn assume(&mut self, premise: &str) {
+    pub fn assume(&mut self, premise: &str) {
         if !self.assumptions.iter().any(|known| known == premise) {
             self.assumptions.push(premise.to_owned());
         }
@@ -166,7 +157,6 @@ impl<'a> Entry<'a> {
     /// Puts a scalar into its pieces, and gives it as the function sees it.
     fn place(&mut self, mut scalar: Term, pieces: &[Piece]) -> Term {
         let g = self.g;
-        let mut used = 0;
         for piece in pieces {
             if let Form::HalfAsF32 | Form::BfloatAsF32 = piece.form {
                 self.assume(
@@ -181,21 +171,14 @@ impl<'a> Entry<'a> {
                     scalar,
                 );
             }
-            let bits = g.extract(scalar, used, piece.bits);
-            used += piece.bits;
-            let (field, offset) = match piece.form {
-                Form::Plain => (bits, piece.offset),
-                Form::ZeroExtended => (g.zext(bits, 32 - piece.offset), piece.offset),
-                Form::SignExtended => (g.sext(bits, 32 - piece.offset), piece.offset),
-                Form::HalfAsF32 => (converted(g, Format::F16, Format::F32, bits), 0),
-                Form::BfloatAsF32 => (g.concat(bits, g.constant(16, 0)), 0),
-            };
+        }
+        for (home, offset, field) in fields(g, scalar, pieces) {
             let touched = u64::from((offset + g.width(field)).div_ceil(8));
             let bytes_with = |old: Vec<Term>| {
                 let new = g.insert(g.join(&old), offset, field);
                 (0..touched as u32).map(move |at| g.extract(new, 8 * at, 8))
             };
-            match piece.location {
+            match home {
                 Home::Register(register) => self.set(
                     register,
                     g.insert(self.register(location(register)), offset, field),

@@ -5,10 +5,14 @@
 //! an unknown input, so code that depends on it is not proved.
 
 mod accesses;
+mod calls;
 mod compare;
 mod descriptor;
 mod entry;
+mod environment;
+mod events;
 mod ports;
 mod stack;
+mod values;
 
-pub(crate) use compare::Boundary;
+pub(crate) use compare::{Boundary, Code};

@@ -8,11 +8,10 @@ use std::collections::VecDeque;
 use negzero_isa::{Half, Instruction, OperandKind, Register};
 use negzero_term::{Graph, Kind, Term};
 
-use crate::address::AddressSpace;
+use crate::address::{AddressSpace, distance};
 use crate::amdgpu::{Access, Location, RegisterAccess};
 use crate::caveat::Caveat;
 use crate::ir::{Effect, EffectKind, Lane, regroup};
-use crate::memory::distance;
 use crate::observe::{in_first_lane, observation};
 use crate::wave::Wave;
 use crate::{Observation, Place, Unsupported};

@@ -43,7 +43,7 @@ impl Stack<'_> {
         faults
     }
 
-    fn is_right(&self, base: StackBase) -> Term {
+    pub fn is_right(&self, base: StackBase) -> Term {
         let g = self.g;
         let is_inherited = self.layout.exit == Exit::Return;
         match base {

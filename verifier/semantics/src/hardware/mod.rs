@@ -5,12 +5,16 @@
 //! NaN result are unspecified, and flushing by MODE is left to the caller.
 
 pub mod approximate;
+mod atomic;
+mod buffer;
 mod division;
 mod fields;
 mod float;
 mod interpolation;
 mod permute;
 
+pub(crate) use atomic::integer_update;
+pub(crate) use buffer::{BufferOperands, UNSETTLED_BUFFER};
 pub use division::{div_fixup, div_fmas, div_scale};
 pub use fields::{bfe, bit_field, perm};
 pub(crate) use float::med3_outside_ieee_mode;

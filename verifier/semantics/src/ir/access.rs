@@ -7,30 +7,28 @@
 use negzero_ir::{CastOp, Constant, Instruction, InstructionKind, Operand, Type};
 
 use super::interpreter::Interpreter;
-use super::meaning::EffectKind;
-use super::value::{Lane, Origin, Pointer, misaligned, regroup};
-use crate::address::{Address, AddressSpace};
-use crate::memory::Byte;
-use crate::types::{format_of, leaf_widths};
+use super::meaning::{EffectKind, Scalar};
+use super::value::{Lane, Pointer, misaligned, regroup};
+use crate::address::{Address, Byte};
+use crate::types::{format_of, leaf_widths, limbs};
 use crate::{Rule, Unsupported};
 
 const CONSTANT_SPACE: u32 = 4;
 
 impl Interpreter<'_> {
-    /// The pointer of an access, or `None` where LLVM's tests mean a source or a sink.
-    fn pointer(
+    /// The pointer of an access of `size` bytes, or `None` where LLVM's tests mean a source or a
+    /// sink.
+    pub(super) fn pointer(
         &mut self,
         pointer: &Operand,
-        align: u64,
+        (size, align): (u64, u64),
         volatile: bool,
     ) -> Result<Option<Pointer>, Unsupported> {
         let g = self.g;
         let ty = self.function.operand_type(pointer);
-        let space = match ty {
-            Type::Ptr(0 | 1 | CONSTANT_SPACE) => AddressSpace::Global,
-            Type::Ptr(5) => AddressSpace::Private,
-            _ => return self.unsupported(format!("memory behind `{ty}`")),
-        };
+        if !matches!(ty, Type::Ptr(0 | 1 | 3..=5)) {
+            return self.unsupported(format!("memory behind `{ty}`"));
+        }
         if matches!(
             pointer,
             Operand::Constant(Constant::Undef(_) | Constant::Poison(_))
@@ -44,23 +42,17 @@ impl Interpreter<'_> {
         // unless they are constants, as in LLVM's tests. That premise is not held against a target.
         let is_valid = match ty {
             Type::Ptr(0) => !self.null_is_invalid(&ty),
-            Type::Ptr(5) => true,
+            Type::Ptr(3 | 5) => true,
             _ => g.value(lane.bits).is_some() || self.meaning.freedoms.is_target,
         };
         let null = g.and(g.bool(!volatile && !is_valid), g.equals(lane.bits, 0));
         self.undefined_if(g.any([lane.poison, null, misaligned(g, lane.bits, align)]));
-        // An `alloca` lies on the stack, even in a module that gives it a flat pointer.
-        let space = match lane.origin {
-            Origin::Frame(_) => AddressSpace::Private,
-            _ => space,
-        };
-        let address = Address {
-            space,
-            bits: lane.bits,
-        };
+        let (parts, is_generic) = self.parts(pointer, lane, size);
         Ok(Some(Pointer {
-            address,
+            parts,
             origin: lane.origin,
+            align,
+            is_generic,
         }))
     }
 
@@ -80,6 +72,7 @@ impl Interpreter<'_> {
             InstructionKind::Select {
                 if_true, if_false, ..
             } => self.points_to_constant(if_true) && self.points_to_constant(if_false),
+            InstructionKind::Address(global) => global.is_constant,
             InstructionKind::Phi(incoming) => {
                 incoming.iter().all(|edge| self.points_to_constant(&edge.0))
             }
@@ -96,10 +89,8 @@ impl Interpreter<'_> {
         if leaves.iter().any(|(_, bit)| bit % 8 != 0) {
             return self.unsupported(format!("`{ty}` in memory"));
         }
-        Ok(leaves
-            .into_iter()
-            .map(|(leaf, bit)| (bit / 8, leaf))
-            .collect())
+        let placed = |(leaf, bit): (Type, u64)| (bit / 8..).step_by(8).zip(limbs(leaf));
+        Ok(leaves.into_iter().flat_map(placed).collect())
     }
 
     pub(super) fn load(
@@ -110,47 +101,84 @@ impl Interpreter<'_> {
         volatile: bool,
         invariant: bool,
     ) -> Result<Vec<Lane>, Unsupported> {
-        let g = self.g;
-        let accessed = self.pointer(pointer, align, volatile)?;
-        let address = accessed.map(|pointer| pointer.address);
-        let kernarg = match address {
-            Some(address) => self.kernel.offset_of(g, address.bits, self.line)?,
-            None => None,
+        let (g, size) = (self.g, ty.store_size());
+        let Some(accessed) = self.pointer(pointer, (size, align), volatile)? else {
+            let mut position = 0..;
+            let scalars = self.scalars_in(ty, |this, _, size| {
+                this.source(position.next().unwrap_or(0), 8 * size as u32)
+            })?;
+            self.record(EffectKind::Load { size, volatile }, scalars.clone());
+            return Ok(self.used_again(scalars.iter().map(|it| it.1).collect()));
         };
-        let mut scalars = Vec::new();
-        for (position, (offset, leaf)) in self.layout(ty)?.into_iter().enumerate() {
-            let size = leaf.store_size();
-            let whole = match (address, kernarg) {
-                (None, _) => self.source(position, leaf.bits().next_multiple_of(8)),
-                (_, Some(start)) => Lane::defined(
+        // A kernel's arguments lie apart from all other memory.
+        if let [only] = accessed.parts[..]
+            && let Some(start) = self.kernel.offset_of(g, only.address.bits, self.line)?
+        {
+            let scalars = self.scalars_in(ty, |this, offset, size| {
+                Lane::defined(
                     g,
-                    g.join(&self.kernel.bytes(g, start.wrapping_add(offset), size)),
-                ),
-                (Some(address), None) => {
-                    let address = address.offset(g, offset as i64);
-                    let bytes = self.meaning.memory.load_under(g, self.guard, address, size);
-                    let bytes = bytes.iter().map(|byte| Lane::new(byte.bits, byte.poison));
-                    regroup(g, &bytes.collect::<Vec<_>>(), 64)[0]
-                }
-            };
+                    g.join(&this.kernel.bytes(g, start.wrapping_add(offset), size)),
+                )
+            })?;
+            return Ok(scalars.iter().map(|it| it.1).collect());
+        }
+        let constant = invariant || self.points_to_constant(pointer);
+        self.load_through(&accessed, ty, volatile, constant)
+    }
+
+    pub(super) fn load_through(
+        &mut self,
+        pointer: &Pointer,
+        ty: &Type,
+        volatile: bool,
+        constant: bool,
+    ) -> Result<Vec<Lane>, Unsupported> {
+        let g = self.g;
+        let mut bytes = vec![Byte::defined(g, g.constant(8, 0)); ty.store_size() as usize];
+        for part in &pointer.parts {
+            let guard = g.and(self.guard, part.applies);
+            let loaded = (self.meaning.memory).load_under(g, guard, part.address, part.size);
+            for (byte, new) in bytes[part.range()].iter_mut().zip(loaded) {
+                byte.bits = g.ite(part.is_taken, new.bits, byte.bits);
+                byte.poison = g.ite(part.is_taken, new.poison, byte.poison);
+            }
+        }
+        let scalars = self.scalars_of(ty, &bytes)?;
+        for part in &pointer.parts {
+            let size = part.size;
+            let kind = EffectKind::Load { size, volatile };
+            self.record_part(kind, (pointer, part), &scalars).constant = constant;
+        }
+        Ok(self.used_again(scalars.iter().map(|it| it.1).collect()))
+    }
+
+    /// The value of type `ty` that `bytes` hold.
+    pub(super) fn scalars_of(
+        &mut self,
+        ty: &Type,
+        bytes: &[Byte],
+    ) -> Result<Vec<Scalar>, Unsupported> {
+        self.scalars_in(ty, |this, offset, size| {
+            let own = bytes[offset as usize..][..size as usize].iter();
+            let own = Vec::from_iter(own.map(|byte| Lane::new(byte.bits, byte.poison)));
+            regroup(this.g, &own, 64)[0]
+        })
+    }
+
+    /// A value of type `ty`, from what `whole` gives for each scalar's offset and size.
+    fn scalars_in(
+        &mut self,
+        ty: &Type,
+        mut whole: impl FnMut(&Self, u64, u64) -> Lane,
+    ) -> Result<Vec<Scalar>, Unsupported> {
+        let mut scalars = Vec::new();
+        for (offset, leaf) in self.layout(ty)? {
             let format = format_of(&leaf);
-            let lane = self.without_padding(whole, leaf.bits());
+            let lane = self.without_padding(whole(self, offset, leaf.store_size()), leaf.bits());
             self.meaning.formats.extend(format);
             scalars.push((offset, self.recall_origin(format, lane.bits, lane), format));
         }
-        let lanes = self.used_again(scalars.iter().map(|scalar| scalar.1).collect());
-        // A kernel's arguments lie apart from all other memory.
-        if kernarg.is_none() {
-            let constant = invariant || self.points_to_constant(pointer);
-            let size = ty.store_size();
-            self.record(
-                EffectKind::Load { size, volatile },
-                accessed,
-                scalars,
-                constant,
-            );
-        }
-        Ok(lanes)
+        Ok(scalars)
     }
 
     /// The low `width` bits of some bytes. LLVM takes the bits above an odd-sized integer to be
@@ -175,20 +203,25 @@ impl Interpreter<'_> {
         align: u64,
         volatile: bool,
     ) -> Result<(), Unsupported> {
-        let g = self.g;
         let ty = self.function.operand_type(value);
-        let (layout, lanes) = (self.layout(&ty)?, self.escaping(value)?);
-        let accessed = self.pointer(pointer, align, volatile)?;
-        let address = accessed.map(|pointer| pointer.address);
-        if let Some(Pointer { address, origin }) = accessed {
-            self.kernel.refuse_store(g, address.bits, self.line)?;
-            self.require_alive(origin);
+        let (size, lanes) = (ty.store_size(), self.escaping(value)?);
+        let accessed = self.pointer(pointer, (size, align), volatile)?;
+        let scalars = self.padded(&ty, lanes)?;
+        match accessed {
+            Some(accessed) => self.store_through(&accessed, &scalars, size, volatile)?,
+            None => drop(self.record(EffectKind::Store { size, volatile }, scalars)),
         }
-        if let Some(address) = address.filter(|_| ty.is_aggregate()) {
-            self.fill_with_undef(address, ty.store_size());
-        }
-        let mut scalars = Vec::new();
-        for ((offset, leaf), lane) in layout.into_iter().zip(lanes) {
+        Ok(())
+    }
+
+    /// The scalars of a value as they are stored: each fills whole bytes.
+    pub(super) fn padded(
+        &mut self,
+        ty: &Type,
+        lanes: Vec<Lane>,
+    ) -> Result<Vec<Scalar>, Unsupported> {
+        let (g, mut scalars) = (self.g, Vec::new());
+        for ((offset, leaf), lane) in self.layout(ty)?.into_iter().zip(lanes) {
             let padded = match leaf.bits().next_multiple_of(8) - leaf.bits() {
                 0 => lane,
                 spare => {
@@ -197,26 +230,51 @@ impl Interpreter<'_> {
                     Lane::new(g.concat(padding, lane.bits), lane.poison)
                 }
             };
-            if let Some(address) = address {
-                let bytes = regroup(g, &[padded], 8).into_iter().map(|byte| Byte {
-                    bits: byte.bits,
-                    poison: byte.poison,
-                });
-                self.meaning
-                    .memory
-                    .store(g, address.offset(g, offset as i64), bytes, self.guard);
-            }
             scalars.push((offset, padded, format_of(&leaf)));
         }
-        self.record(
-            EffectKind::Store {
-                size: ty.store_size(),
-                volatile,
-            },
-            accessed,
-            scalars,
-            false,
-        );
+        Ok(scalars)
+    }
+
+    /// The `size` bytes that hold `scalars`. Those between them are `undef`.
+    pub(super) fn bytes_of(&mut self, scalars: &[Scalar], size: u64) -> Vec<Byte> {
+        let (g, mut bytes) = (self.g, vec![None; size as usize]);
+        for &(offset, lane, _) in scalars {
+            for (slot, byte) in bytes[offset as usize..]
+                .iter_mut()
+                .zip(regroup(g, &[lane], 8))
+            {
+                let (bits, poison) = (byte.bits, byte.poison);
+                *slot = Some(Byte { bits, poison });
+            }
+        }
+        let filled =
+            |byte: Option<Byte>| byte.unwrap_or_else(|| Byte::defined(g, self.fresh_undef(8)));
+        bytes.into_iter().map(filled).collect()
+    }
+
+    pub(super) fn store_through(
+        &mut self,
+        pointer: &Pointer,
+        scalars: &[Scalar],
+        size: u64,
+        volatile: bool,
+    ) -> Result<(), Unsupported> {
+        let (g, bytes) = (self.g, self.bytes_of(scalars, size));
+        self.require_alive(pointer.origin);
+        for part in &pointer.parts {
+            self.kernel.refuse_store(g, part.address.bits, self.line)?;
+            let (own, guard) = (
+                bytes[part.range()].to_vec(),
+                g.and(self.guard, part.applies),
+            );
+            self.meaning.memory.store(g, part.address, own, guard);
+            let size = part.size;
+            self.record_part(
+                EffectKind::Store { size, volatile },
+                (pointer, part),
+                scalars,
+            );
+        }
         Ok(())
     }
 

@@ -73,9 +73,7 @@ impl Interpreter<'_> {
                 operands,
                 outputs: results.len(),
             },
-            None,
             scalars,
-            false,
         );
         Ok(lanes)
     }

@@ -5,18 +5,17 @@
 //! and constant memory forbid.
 
 use negzero_ir::FunctionAttrs;
-use negzero_term::{Format, Graph, Term};
+use negzero_term::{Graph, Term};
 
 use super::interpreter::Interpreter;
-use super::meaning::{Effect, EffectKind};
+use super::meaning::{Effect, EffectKind, Scalar};
 use super::value::{Lane, Object, Origin, Pointer};
-use crate::address::AddressSpace;
-use crate::memory::overlaps;
+use crate::address::{AddressSpace, Part, overlaps};
 use crate::role::Role;
 
-/// Whether an access of `size` bytes leaves the private object that its pointer is based on.
+/// Whether an access of `size` bytes leaves the object that its pointer is based on.
 fn leaves_object(g: &Graph, object: Object, address: Term, size: u64) -> Term {
-    let size = g.constant(32, size);
+    let size = g.constant(g.width(address), size);
     let last_start = g.sub(object.size, size);
     g.or(
         g.ult(object.size, size),
@@ -25,27 +24,47 @@ fn leaves_object(g: &Graph, object: Object, address: Term, size: u64) -> Term {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn record(
-        &mut self,
-        kind: EffectKind,
-        pointer: Option<Pointer>,
-        scalars: Vec<(u64, Lane, Option<Format>)>,
-        constant: bool,
-    ) {
-        let (address, origin) = (
-            pointer.map(|pointer| pointer.address),
-            pointer.map_or(Origin::Plain, |pointer| pointer.origin),
-        );
+    /// Records inline assembly, or an access that is a source or a sink.
+    pub(super) fn record(&mut self, kind: EffectKind, scalars: Vec<Scalar>) -> &mut Effect {
+        let position = self.meaning.effects.len();
         self.meaning.effects.push(Effect {
             kind,
-            address,
+            address: None,
             guard: self.guard,
             line: self.line,
             scalars,
-            origin,
-            constant,
+            align: 1,
+            is_generic: false,
+            epoch: self.meaning.events.len(),
+            commutes: None,
+            origin: Origin::Plain,
+            constant: false,
             tags: self.tags.iter().map(|&tag| tag.to_owned()).collect(),
         });
+        &mut self.meaning.effects[position]
+    }
+
+    /// Records one part of an access, with those of the `scalars` that lie within it.
+    pub(super) fn record_part(
+        &mut self,
+        kind: EffectKind,
+        (pointer, part): (&Pointer, &Part),
+        scalars: &[Scalar],
+    ) -> &mut Effect {
+        let g = self.g;
+        let within = scalars.iter().filter_map(|&(offset, lane, format)| {
+            let offset = offset.checked_sub(part.start as u64)?;
+            let end = offset + u64::from(g.width(lane.bits).div_ceil(8));
+            (end <= part.size).then_some((offset, lane, format))
+        });
+        let is_local = part.address.space == AddressSpace::Local;
+        self.meaning.sees_local_addresses |=
+            is_local && !matches!(pointer.origin, Origin::Global(_));
+        let effect = self.record(kind, within.collect());
+        effect.guard = g.and(effect.guard, part.applies);
+        (effect.address, effect.origin) = (Some(part.address), pointer.origin);
+        (effect.align, effect.is_generic) = (pointer.align, pointer.is_generic);
+        effect
     }
 
     /// A value that comes from outside, named by its place among such values.
@@ -60,7 +79,7 @@ impl Interpreter<'_> {
         Lane::defined(self.g, Role::Source.variable(self.g, &name, width))
     }
 
-    /// It is undefined to leave a private object, or to write what is constant, read-only, or
+    /// It is undefined to leave a global or a private object, or to write what is constant, read-only, or
     /// reached through another pointer that is `noalias`.
     pub(super) fn restrict_accesses(&mut self) {
         let g = self.g;
@@ -70,12 +89,17 @@ impl Interpreter<'_> {
         };
         let effects = self.meaning.effects.iter();
         let accesses = effects.filter_map(|effect| Some((effect, effect.address?)));
-        let has_metadata = self.function.attrs.has(FunctionAttrs::ALIAS_METADATA);
+        let has_metadata = self.function.attrs.has(FunctionAttrs::ALIAS_METADATA)
+            || self.meaning.has_unread_promises;
         let (mut broken, mut suspect) = (Vec::new(), Vec::new());
         for (access, address) in accesses.clone() {
-            if address.space == AddressSpace::Private {
-                let outside =
-                    leaves_object(g, Object::of(g, access.origin), address.bits, access.size());
+            let object = match access.origin {
+                _ if address.space == AddressSpace::Private => Some(Object::of(g, access.origin)),
+                Origin::Global(object) => Some(object),
+                _ => None,
+            };
+            if let Some(object) = object.filter(|it| g.width(it.start) == g.width(address.bits)) {
+                let outside = leaves_object(g, object, address.bits, access.size());
                 broken.push(g.and(access.guard, outside));
             }
             if !access.is_store() {

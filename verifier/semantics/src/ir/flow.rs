@@ -5,25 +5,37 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use negzero_ir::{BlockId, Instruction, InstructionKind, Terminator, Type, ValueId};
+use negzero_ir::{
+    AtomicAccess, Block, BlockId, Instruction, InstructionKind, Terminator, Type, ValueId,
+};
 use negzero_term::Term;
 
 use super::interpreter::Interpreter;
 use super::loops::Schedule;
 use super::value::Lane;
-use crate::caveat::{self, Caveat};
-use crate::types::{format_of, leaf_widths};
+use crate::caveat::{self, Caveat, CaveatKind};
+use crate::types::{format_of, leaf_widths, scalar_types};
 use crate::{TraceEntry, Traced, Unsupported};
 
 /// How often a block is run under a condition that depends on the input.
 const MOST_SYMBOLIC_VISITS: u32 = 64;
+/// The same for a block with a `cmpxchg`, whose loop other threads can keep going for ever.
+const MOST_SWAPS: u32 = 4;
 /// How many blocks are run in all.
 const MOST_BLOCK_STEPS: u32 = 100_000;
 /// How many loads and stores are made in all. Each pair of them may have to be compared.
 const MOST_ACCESSES: usize = 4096;
 
+fn has_swap(block: &Block) -> bool {
+    block.instructions.iter().any(|it| {
+        matches!(&it.kind, InstructionKind::Atomic { atomic, .. }
+            if matches!(atomic.access, AtomicAccess::CompareExchange { .. }))
+    })
+}
+
 impl Interpreter<'_> {
-    pub(super) fn run(&mut self) -> Result<(), Unsupported> {
+    /// Runs the function where `self.guard` holds, and gives its result.
+    pub(super) fn run(&mut self) -> Result<Vec<Lane>, Unsupported> {
         let (g, function) = (self.g, self.function);
         let function_flags =
             function.attrs.fast_math_in(self.dialect.llvm) - self.dialect.inherited_switches;
@@ -37,22 +49,29 @@ impl Interpreter<'_> {
             .collect();
         let schedule = Schedule::of(function);
         self.is_reducible = schedule.is_reducible;
-        let mut pending = BTreeMap::from([((0, 0), (BlockId(0), g.bool(true)))]);
+        let mut pending = BTreeMap::from([((0, 0), (BlockId(0), self.guard))]);
         let mut arriving: HashMap<ValueId, Vec<Lane>> = HashMap::new();
         let mut visits = vec![0; function.blocks.len()];
         let mut result = None;
-        let mut steps = 0;
+        let (mut steps, entered) = (0, self.guard);
         while let Some((_, (id, guard))) = pending.pop_first() {
-            visits[id.index()] += u32::from(g.value(guard).is_none());
+            let block = &function.blocks[id.index()];
+            let weight = if has_swap(block) {
+                MOST_SYMBOLIC_VISITS / MOST_SWAPS
+            } else {
+                1
+            };
+            visits[id.index()] += weight * u32::from(guard != entered);
             steps += 1;
             if visits[id.index()] > MOST_SYMBOLIC_VISITS || steps > MOST_BLOCK_STEPS {
                 // One caveat stands for every block that meets the limit.
                 let earlier = caveat::unroll_limit(g, &self.meaning.caveats);
-                self.meaning.caveats = vec![Caveat::unroll_limit(g.or(earlier, guard))];
+                (self.meaning.caveats).retain(|it| it.kind != CaveatKind::UnrollLimit);
+                (self.meaning.caveats).push(Caveat::unroll_limit(g.or(earlier, guard)));
                 continue;
             }
             self.guard = guard;
-            let block = &function.blocks[id.index()];
+            let first_event = self.meaning.events.len();
             for (instruction, tags) in block.instructions.iter().zip(&tags[id.index()]) {
                 self.tags.clone_from(tags);
                 (self.line, self.fpmath) = (instruction.line, instruction.fpmath);
@@ -82,6 +101,12 @@ impl Interpreter<'_> {
             }
             self.line = block.terminator_line;
             self.meaning.freedoms.enter(&block.name, self.line);
+            let mut events = self.meaning.events[first_event..].iter();
+            if block.terminator == Terminator::Unreachable
+                && events.any(|it| it.callee_access().is_some())
+            {
+                return self.unsupported("a call that does not return");
+            }
             if let Terminator::Ret(value) = &block.terminator {
                 let lanes = value
                     .iter()
@@ -119,9 +144,7 @@ impl Interpreter<'_> {
             }
         }
         let widths = leaf_widths(&function.return_type, function.line)?;
-        self.meaning.result =
-            result.unwrap_or_else(|| widths.iter().map(|&width| Lane::poison(g, width)).collect());
-        Ok(())
+        Ok(result.unwrap_or_else(|| widths.iter().map(|&width| Lane::poison(g, width)).collect()))
     }
 
     /// Each successor, with the condition for going there.
@@ -176,7 +199,7 @@ impl Interpreter<'_> {
         if self.g.value(guard) == Some(1) {
             return new;
         }
-        let lanes = new.into_iter().zip(old).zip(ty.leaves());
+        let lanes = new.into_iter().zip(old).zip(scalar_types(ty));
         let merge = |((mut new, mut old), leaf): ((Lane, Lane), Type)| {
             if new.origin != old.origin {
                 (new, old) = (self.drawn(new), self.drawn(old));
@@ -191,7 +214,7 @@ impl Interpreter<'_> {
         let value = &function.values[id.index()];
         let traced = lanes
             .iter()
-            .zip(value.ty.leaves())
+            .zip(scalar_types(&value.ty))
             .map(|(lane, leaf)| Traced {
                 bits: lane.bits,
                 format: format_of(&leaf),

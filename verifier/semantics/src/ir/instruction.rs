@@ -9,7 +9,7 @@ use negzero_term::Term;
 use super::integer;
 use super::interpreter::Interpreter;
 use super::value::{Lane, regroup};
-use crate::types::{format_of, leaf_widths};
+use crate::types::{format_of, leaf_widths, scalar_types};
 use crate::{Rule, Unsupported};
 
 impl Interpreter<'_> {
@@ -26,6 +26,9 @@ impl Interpreter<'_> {
         self.follow_constant_pointer(instruction);
         if let Some((pointer, starts)) = instruction.kind.lifetime_marker() {
             return self.mark_lifetime(pointer, starts);
+        }
+        if let Some(lanes) = self.wide_operation(instruction)? {
+            return Ok(lanes);
         }
         match &instruction.kind {
             InstructionKind::Binary { op, lhs, rhs } => {
@@ -65,7 +68,7 @@ impl Interpreter<'_> {
                 if_true,
                 if_false,
             } => {
-                let mut leaves = ty.leaves().into_iter();
+                let mut leaves = scalar_types(ty).into_iter();
                 self.lanewise(&[condition, if_true, if_false], |this, x| {
                     let leaf = leaves.next().unwrap_or(Type::Void);
                     this.moved(&leaf, x[1].or_else(g, &leaf, x[0].bits, x[2]))
@@ -78,7 +81,7 @@ impl Interpreter<'_> {
                 };
                 Ok(lanes
                     .into_iter()
-                    .zip(ty.leaves())
+                    .zip(scalar_types(ty))
                     .map(|(lane, leaf)| self.moved(&leaf, lane))
                     .collect())
             }
@@ -144,7 +147,7 @@ impl Interpreter<'_> {
                 Ok(lanes)
             }
             InstructionKind::Freeze(value) => {
-                let lanes = self.fixed(value)?.into_iter().zip(ty.leaves());
+                let lanes = self.fixed(value)?.into_iter().zip(scalar_types(ty));
                 Ok(lanes.map(|(lane, leaf)| self.frozen(&leaf, lane)).collect())
             }
             InstructionKind::Load {
@@ -186,7 +189,37 @@ impl Interpreter<'_> {
                 args,
                 ..
             } => self.inline_asm(template, constraints, args, ty),
-            InstructionKind::Opaque { what, .. } => self.unsupported(what.clone()),
+            InstructionKind::CallFunction { call, operands } => self.call_function(call, operands),
+            InstructionKind::Address(global) => self.address_of(global),
+            InstructionKind::Atomic { atomic, operands } => {
+                self.atomic(atomic, operands, ty, self.is_used(instruction))
+            }
+            InstructionKind::Opaque { what, .. } => self.unlisted_call(instruction, what),
+        }
+    }
+
+    fn is_used(&self, instruction: &Instruction) -> bool {
+        (instruction.result).is_some_and(|id| self.use_counts[id.index()] > 0)
+    }
+
+    /// The intrinsics that are read from their names.
+    fn unlisted_call(
+        &mut self,
+        instruction: &Instruction,
+        what: &str,
+    ) -> Result<Vec<Lane>, Unsupported> {
+        let (kind, ty) = (&instruction.kind, self.function.result_type(instruction));
+        if let Some((atomic, operands)) = kind.as_atomic() {
+            return self.atomic(&atomic, operands, ty, self.is_used(instruction));
+        }
+        if let Some(access) = kind.as_buffer_access() {
+            return self.buffer_access(&access, ty, self.is_used(instruction));
+        }
+        match kind.target_intrinsic() {
+            Some((name, operands)) if name.starts_with("make.buffer.rsrc") => {
+                self.make_descriptor(operands, ty)
+            }
+            _ => self.unsupported(what),
         }
     }
 
@@ -263,15 +296,12 @@ impl Interpreter<'_> {
             CastOp::Bitcast => {
                 self.meaning.formats.extend(format_of(to));
                 let lanes = self.escaping(value)?;
-                let cast = regroup(g, &lanes, width).into_iter();
+                let cast = regroup(g, &lanes, width.min(64)).into_iter();
                 Ok(cast
                     .map(|lane| self.recall_origin(format_of(to), lane.bits, lane))
                     .collect())
             }
-            CastOp::AddrSpaceCast if from.scalar().bits() == 64 && width == 64 => self.read(value),
-            CastOp::AddrSpaceCast => {
-                self.unsupported(format!("`addrspacecast` from `{from}` to `{to}`"))
-            }
+            CastOp::AddrSpaceCast => self.cast_space(value, to),
             CastOp::Trunc | CastOp::ZExt | CastOp::SExt | CastOp::PtrToInt | CastOp::IntToPtr => {
                 Ok(self
                     .escaping(value)?

@@ -12,11 +12,13 @@ use negzero_term::{Format, Graph, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::meaning::Meaning;
-use super::value::{Lane, Origin, misaligned};
+use super::value::{Lane, Origin, any_poison, misaligned};
+use crate::caveat::Caveat;
 use crate::denormal::DenormalMode;
 use crate::dialect::Dialect;
 use crate::kernel::KernelInputs;
-use crate::types::{format_of, leaf_widths};
+use crate::surroundings::Surroundings;
+use crate::types::{format_of, is_wide, leaf_widths, scalar_types};
 use crate::wave::Wave;
 use crate::{Rule, Unsupported};
 
@@ -33,6 +35,7 @@ pub(super) struct Interpreter<'a> {
     pub dialect: Dialect,
     pub denormals: DenormalMode<'a>,
     pub kernel: &'a KernelInputs,
+    pub surroundings: &'a Surroundings,
     pub meaning: Meaning,
     pub values: Vec<Option<Vec<Lane>>>,
     pub frame_top: u64,
@@ -74,25 +77,16 @@ impl Interpreter<'_> {
             .or(self.meaning.undefined, self.g.and(self.guard, condition));
     }
 
-    pub(super) fn bind(&mut self, arguments: &[Vec<Term>]) {
-        let g = self.g;
-        for (position, (param, leaves)) in self.function.params.iter().zip(arguments).enumerate() {
+    pub(super) fn bind(&mut self, arguments: Vec<Vec<Lane>>) -> Result<(), Unsupported> {
+        for (param, mut lanes) in self.function.params.iter().zip(arguments) {
             let ty = self.function.value_type(param.value);
-            let origin = if ty.is_ptr() {
-                Origin::Parameter(position)
-            } else {
-                Origin::Plain
-            };
-            let lanes = leaves
-                .iter()
-                .map(|&bits| Lane {
-                    origin,
-                    ..Lane::defined(g, bits)
-                })
-                .collect();
+            if let Some(copied) = &param.attrs.byval {
+                lanes = self.copy_to_frame(lanes[0], ty, copied, param.attrs.align)?;
+            }
             let lanes = self.constrain_value(lanes, Some(param.value), ty, &param.attrs);
             self.values[param.value.index()] = Some(lanes);
         }
+        Ok(())
     }
 
     /// An operand that is only moved, so that an `undef` in it stays open.
@@ -138,9 +132,16 @@ impl Interpreter<'_> {
             },
             _ => Lane::defined(g, g.constant(width, leaf.bits().unwrap_or_default())),
         };
+        // The high part of a wide constant is zero, unless the whole is `undef` or poison.
+        let limbs = |leaf: Constant| {
+            let high = is_wide(&leaf.ty())
+                .then(|| leaf.bits().map_or(leaf.clone(), |_| Constant::Int(1, 0)));
+            [leaf].into_iter().chain(high)
+        };
         Ok(constant
             .leaves()
             .into_iter()
+            .flat_map(limbs)
             .zip(widths)
             .map(lane)
             .collect())
@@ -164,8 +165,10 @@ impl Interpreter<'_> {
         }
         for (lane, leaf) in lanes
             .iter_mut()
-            .zip(self.function.operand_type(operand).leaves())
+            .zip(scalar_types(&self.function.operand_type(operand)))
         {
+            self.meaning.sees_local_addresses |=
+                matches!(lane.origin, Origin::Global(object) if g.width(object.start) == 32);
             let Some(format) = format_of(&leaf) else {
                 continue;
             };
@@ -196,6 +199,15 @@ impl Interpreter<'_> {
         ty: &Type,
         attrs: &ValueAttrs,
     ) -> Vec<Lane> {
+        let g = self.g;
+        if is_wide(ty) {
+            if !attrs.ranges.is_empty() {
+                let reason = format!("the range of an `{ty}` is not modelled");
+                (self.meaning.caveats).push(Caveat::blocks_all_counterexamples(g, &reason));
+            }
+            self.undefined_if(g.and(g.bool(attrs.noundef), any_poison(g, &lanes)));
+            return lanes;
+        }
         let promises = id
             .filter(|_| ty.is_ptr())
             .map(|id| self.function.promises(id));
@@ -209,8 +221,7 @@ impl Interpreter<'_> {
             .dereferenceable
             .or(promises.dereferenceable_or_null)
             .is_some();
-        let g = self.g;
-        for (lane, leaf) in lanes.iter_mut().zip(ty.leaves()) {
+        for (lane, leaf) in lanes.iter_mut().zip(scalar_types(ty)) {
             let (bits, width) = (lane.bits, leaf.bits());
             let excluded = match (&leaf, format_of(&leaf)) {
                 (_, Some(_)) if attrs.nofpclass.is_empty() => g.bool(false),
@@ -235,11 +246,11 @@ impl Interpreter<'_> {
             if let Some(size) = size {
                 let is_invalid = g.bool(size > 0 && self.null_is_invalid(ty));
                 self.undefined_if(g.and(is_invalid, g.equals(lane.bits, 0)));
-                self.promise_region(*lane, size, g.bool(true), promises.writable);
+                self.promise_region((*lane, ty), size, g.bool(true), promises.writable);
             }
             if let Some(size) = promises.dereferenceable_or_null {
                 let is_set = g.not(g.equals(lane.bits, 0));
-                self.promise_region(*lane, size, is_set, promises.writable);
+                self.promise_region((*lane, ty), size, is_set, promises.writable);
             }
         }
         lanes

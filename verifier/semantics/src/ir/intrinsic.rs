@@ -10,6 +10,8 @@ use super::float::Nans;
 use super::integer;
 use super::interpreter::Interpreter;
 use super::value::{Lane, Origin};
+use crate::address::AddressSpace;
+use crate::event::{EventKind, Orders, Phase};
 use crate::hardware::{self, Extreme};
 use crate::types::format_of;
 use crate::{Rule, Unsupported};
@@ -57,6 +59,9 @@ impl Interpreter<'_> {
             };
             values.push(self.constrain(lanes, &self.function.operand_type(arg), attrs));
         }
+        if let Some(lanes) = self.barrier_or_space(intrinsic, &values)? {
+            return Ok(lanes);
+        }
         // The format of the first float operand, or else of the result.
         let format = args
             .iter()
@@ -86,6 +91,42 @@ impl Interpreter<'_> {
             || self.unsupported(format!("`{}` giving `{ty}`", intrinsic.name())),
             Ok,
         )
+    }
+
+    /// The barriers, and the tests of a flat pointer's space.
+    fn barrier_or_space(
+        &mut self,
+        intrinsic: Intrinsic,
+        values: &[Vec<Lane>],
+    ) -> Result<Option<Vec<Lane>>, Unsupported> {
+        let g = self.g;
+        let phases: &[Phase] = match intrinsic {
+            Intrinsic::IsShared => {
+                return Ok(Some(vec![self.is_in(AddressSpace::Local, values[0][0])?]));
+            }
+            Intrinsic::IsPrivate => {
+                return Ok(Some(vec![self.is_in(AddressSpace::Private, values[0][0])?]));
+            }
+            Intrinsic::WaveBarrier if self.surroundings.synchronizes => {
+                self.meet(EventKind::WaveBarrier, Orders::default(), self.guard);
+                &[]
+            }
+            Intrinsic::Barrier => &[Phase::Signal, Phase::Wait],
+            Intrinsic::BarrierSignal => &[Phase::Signal],
+            Intrinsic::BarrierWait => &[Phase::Wait],
+            _ => return Ok(None),
+        };
+        // The barrier of the work-group has the number -1.
+        if values
+            .iter()
+            .any(|it| g.value(g.not(it[0].bits)) != Some(0))
+        {
+            return self.unsupported("a named barrier");
+        }
+        for &phase in phases {
+            self.meet(EventKind::Barrier(phase), Orders::default(), self.guard);
+        }
+        Ok(Some(Vec::new()))
     }
 
     /// The intrinsics whose result does not have one scalar for each scalar of the operands.

@@ -11,10 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::meaning::{Effect, Meaning, Region, Severity};
 use super::value::Origin;
-use crate::address::Address;
+use crate::address::{Address, distance, overlaps};
 use crate::caveat::Caveat;
 use crate::kernel::KernelInputs;
-use crate::memory::{distance, overlaps};
 
 /// How many pairs of regions are compared. Past that, nothing more counts as justified.
 const MOST_PAIRS: usize = 200_000;

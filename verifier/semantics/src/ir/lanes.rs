@@ -17,7 +17,7 @@ use super::integer;
 use super::interpreter::Interpreter;
 use super::value::{Lane, any_poison};
 use crate::hardware::{Controls, Fetch, Permuter, lower_lanes};
-use crate::types::format_of;
+use crate::types::{format_of, scalar_types};
 use crate::wave::LANE_BITS;
 use crate::{Rule, Unsupported};
 
@@ -46,6 +46,9 @@ pub(super) fn whole_wave_values(function: &Function) -> FxHashSet<ValueId> {
                 instruction.kind,
                 InstructionKind::Phi(_)
                     | InstructionKind::Load { .. }
+                    | InstructionKind::Atomic { .. }
+                    | InstructionKind::CallFunction { .. }
+                    | InstructionKind::Opaque { .. }
                     | InstructionKind::InlineAsm { .. }
             )
             && values.insert(id)
@@ -255,7 +258,7 @@ impl Interpreter<'_> {
                 values[0]
                     .iter()
                     .zip(&values[2])
-                    .zip(ty.leaves())
+                    .zip(scalar_types(ty))
                     .map(write)
                     .collect()
             }
@@ -381,7 +384,7 @@ impl Interpreter<'_> {
                 )]
             }
             SetInactive => {
-                let lanes = values[0].iter().zip(&values[1]).zip(ty.leaves());
+                let lanes = values[0].iter().zip(&values[1]).zip(scalar_types(ty));
                 lanes
                     .map(|((&present, &idle), leaf)| {
                         present.or_else(g, &leaf, self.is_present(), idle)

@@ -8,8 +8,7 @@ use negzero_ir::{Constant, InstructionKind, Operand, ValueId};
 use super::interpreter::Interpreter;
 use super::value::{Lane, Origin};
 use crate::Unsupported;
-use crate::address::Address;
-use crate::memory::Byte;
+use crate::address::{Address, Byte};
 
 impl Interpreter<'_> {
     /// Whether a start marker names this `alloca`, perhaps through one cast or offset, as it must

@@ -3,12 +3,15 @@
 //! It holds all that a caller could see: the result, the final memory and the ordered effects.
 //! Beside them are the condition for undefined behaviour, and the choices that the terms depend on.
 
+use std::collections::BTreeSet;
+
 use negzero_term::{Format, Graph, Term};
 
 use super::undef::Undefs;
 use super::value::{Lane, Origin};
 use crate::address::Address;
 use crate::caveat::Caveat;
+use crate::event::Event;
 use crate::freedom::{Bound, Freedoms};
 use crate::memory::{Memory, STACK_POINTER};
 use crate::trace::TraceEntry;
@@ -20,9 +23,19 @@ pub(crate) struct Meaning {
     pub memory: Memory,
     /// Loads, stores and inline assembly, in order.
     pub effects: Vec<Effect>,
+    /// Atomics, fences, barriers and calls of unknown functions, in order.
+    pub events: Vec<Event>,
+    /// The buffer descriptors that its accesses go through.
+    pub descriptors: Vec<[Term; 4]>,
     pub undefined: Term,
-    /// Where a loop meets the unroll limit.
     pub caveats: Vec<Caveat>,
+    pub assumptions: BTreeSet<&'static str>,
+    /// Whether it may depend on where in LDS a global lies.
+    pub sees_local_addresses: bool,
+    /// Whether a callee promises something of its pointers that is not followed.
+    pub(super) has_unread_promises: bool,
+    /// How many calls into a body it has made.
+    pub(super) calls: u32,
     /// The condition under which two accesses overlap, though `noalias` or alias metadata may let
     /// LLVM assume that they do not.
     pub overlap: Term,
@@ -83,6 +96,9 @@ impl Meaning {
     }
 }
 
+/// A scalar with its offset in bytes, and its format if it is a float.
+pub(crate) type Scalar = (u64, Lane, Option<Format>);
+
 /// A load, a store or a block of inline assembly.
 #[derive(Clone, Debug)]
 pub(crate) struct Effect {
@@ -92,10 +108,18 @@ pub(crate) struct Effect {
     pub guard: Term,
     pub line: u32,
     /// The scalars that were loaded or stored, each with its offset in bytes.
-    pub scalars: Vec<(u64, Lane, Option<Format>)>,
+    pub scalars: Vec<Scalar>,
+    /// The alignment that it promises.
+    pub align: u64,
+    /// Whether its pointer is flat, and a compiler cannot tell which space that points into.
+    pub is_generic: bool,
+    /// How many events came before it. An atomic comes after its own.
+    pub epoch: usize,
+    /// For an atomic, whether the order in which lanes make it cannot matter.
+    pub commutes: Option<bool>,
     pub(super) origin: Origin,
     /// The memory that is read never changes.
-    pub(super) constant: bool,
+    pub constant: bool,
     /// Its alias metadata: see `Function::alias_tags`.
     pub(super) tags: Vec<String>,
 }

@@ -2,7 +2,7 @@
 //!
 //! An `alloca` gets a fixed address on the stack, and its pointer remembers the object, so that an
 //! access outside it is undefined. `getelementptr` is integer arithmetic, which its flags make
-//! poison if it wraps. `inbounds` also makes it poison if it leaves an `alloca`, or steps to or from
+//! poison if it wraps. `inbounds` also makes it poison if it leaves an `alloca` or a global, or steps to or from
 //! a null pointer at which no object lies.
 
 use negzero_ir::{IntFlags, Operand, Type, ValueId};
@@ -46,6 +46,25 @@ impl Interpreter<'_> {
         }])
     }
 
+    /// The function's own copy of what a `byval` pointer of type `ty` points to.
+    pub(super) fn copy_to_frame(
+        &mut self,
+        original: Lane,
+        ty: &Type,
+        copied: &Type,
+        align: Option<u64>,
+    ) -> Result<Vec<Lane>, Unsupported> {
+        let (g, size) = (self.g, copied.alloc_size());
+        if *ty != Type::Ptr(5) {
+            return self.unsupported(format!("a `byval` parameter of type `{ty}`"));
+        }
+        let copy = self.allocate(None, copied, align.unwrap_or(copied.abi_align()))?;
+        let memory = &mut self.meaning.memory;
+        let bytes = memory.load_under(g, self.guard, Address::private(original.bits), size);
+        memory.store(g, Address::private(copy[0].bits), bytes, self.guard);
+        Ok(copy)
+    }
+
     pub(super) fn element_pointer(
         &mut self,
         element: &Type,
@@ -58,7 +77,8 @@ impl Interpreter<'_> {
             return self.unsupported("a vector of pointers");
         };
         let width = g.width(lane.bits);
-        let avoids_null = self.null_is_invalid(&self.function.operand_type(pointer));
+        let (pointer_type, start) = (self.function.operand_type(pointer), lane.bits);
+        let avoids_null = self.null_is_invalid(&pointer_type);
         let mut ty: Option<&Type> = None;
         for index in indices {
             let [index] = self.read(index)?[..] else {
@@ -95,7 +115,10 @@ impl Interpreter<'_> {
             }
             if flags.contains(IntFlags::INBOUNDS) {
                 let is_outside = |address| match lane.origin {
-                    Origin::Frame(object) => g.ult(object.size, g.sub(address, object.start)),
+                    Origin::Frame(object) | Origin::Global(object) => {
+                        let address = g.zext(address, g.width(object.start));
+                        g.ult(object.size, g.sub(address, object.start))
+                    }
                     _ => g.and(g.bool(avoids_null), g.equals(address, 0)),
                 };
                 let outside = g.or(is_outside(lane.bits), is_outside(g.add(lane.bits, step)));
@@ -112,6 +135,7 @@ impl Interpreter<'_> {
                 ..lane.poisoned_if(g, g.or(index.poison, g.any(wraps)))
             };
         }
+        self.keep_space(&pointer_type, start, lane.bits);
         Ok(vec![lane])
     }
 }

@@ -11,8 +11,7 @@ use rustc_hash::FxHashMap;
 use super::interpreter::Interpreter;
 use super::meaning::{Effect, Region, Severity};
 use super::value::{Lane, Origin, any_poison};
-use crate::address::Address;
-use crate::memory::{Byte, overlaps};
+use crate::address::{Address, AddressSpace, Byte, overlaps};
 
 /// How many pairs of a byte and an access are compared for one `initializes`.
 const MOST_PAIRS: u64 = 100_000;
@@ -300,15 +299,20 @@ impl Interpreter<'_> {
     /// Notes that `size` bytes can be read at a pointer, where `condition` holds.
     pub(super) fn promise_region(
         &mut self,
-        pointer: Lane,
+        (pointer, ty): (Lane, &Type),
         size: u64,
         condition: Term,
         writable: bool,
     ) {
         let g = self.g;
-        let address = match g.width(pointer.bits) {
-            64 => Address::global(pointer.bits),
-            _ => Address::private(pointer.bits),
+        let space = match (g.width(pointer.bits), ty.scalar()) {
+            (64, _) => AddressSpace::Global,
+            (_, Type::Ptr(3)) => AddressSpace::Local,
+            _ => AddressSpace::Private,
+        };
+        let address = Address {
+            space,
+            bits: pointer.bits,
         };
         // No object wraps round the end of its address space.
         // A target's region is held against the source's, which settles that for it as well.

@@ -6,7 +6,7 @@
 use negzero_ir::Type;
 use negzero_term::{Format, Graph, Term};
 
-use crate::address::Address;
+use crate::address::Part;
 use crate::memory::RESULT_POINTER;
 use crate::types::format_of;
 
@@ -43,6 +43,8 @@ pub(crate) enum Origin {
     Parameter(usize),
     /// A pointer that may be based on an `alloca`.
     Frame(Object),
+    /// A pointer that is based on a global.
+    Global(Object),
 }
 
 /// A multiplication that a `contract` addition may leave unrounded.
@@ -66,14 +68,17 @@ impl Product {
     }
 }
 
-/// The pointer operand of a load or a store.
-#[derive(Clone, Copy, Debug)]
+/// Where a load, a store or an atomic goes.
+#[derive(Clone, Debug)]
 pub(crate) struct Pointer {
-    pub address: Address,
+    pub parts: Vec<Part>,
     pub origin: Origin,
+    pub align: u64,
+    /// Whether it is flat, and a compiler cannot tell which space it points into.
+    pub is_generic: bool,
 }
 
-/// The private memory that a pointer may reach.
+/// The memory that a pointer may reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Object {
     pub start: Term,
@@ -129,7 +134,8 @@ impl Lane {
                 radicand: a,
                 negated: b,
             }
-            | Origin::Frame(Object { start: a, size: b }) => Some([a, b]),
+            | Origin::Frame(Object { start: a, size: b })
+            | Origin::Global(Object { start: a, size: b }) => Some([a, b]),
             Origin::Plain | Origin::Undef | Origin::Arithmetic | Origin::Parameter(_) => None,
         };
         let plain = [&mut self.bits, &mut self.poison].into_iter();
@@ -260,6 +266,14 @@ impl Lane {
             (Origin::Frame(_), ..) | (_, Origin::Frame(_), _) => {
                 let [ours, theirs] = [self, other].map(|lane| Object::of(g, lane.origin));
                 Origin::Frame(Object {
+                    start: pick(ours.start, theirs.start),
+                    size: pick(ours.size, theirs.size),
+                })
+            }
+            (Origin::Global(ours), Origin::Global(theirs), _)
+                if g.width(ours.start) == g.width(theirs.start) =>
+            {
+                Origin::Global(Object {
                     start: pick(ours.start, theirs.start),
                     size: pick(ours.size, theirs.size),
                 })

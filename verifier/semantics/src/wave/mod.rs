@@ -12,17 +12,22 @@
 mod assuming;
 mod diagram;
 mod expand;
+mod lanes;
+mod log;
 mod masks;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use negzero_term::{Graph, Kind, Op, Term, UnknownId};
 use rustc_hash::FxHashMap;
 
 use crate::role::{self, Role};
 use diagram::Diagrams;
-pub(crate) use expand::Expansion;
-pub use expand::Lanes;
+pub(crate) use expand::{Expansion, Item};
+pub use lanes::Lanes;
+use log::Read;
+pub(crate) use log::{Log, Order};
 
 /// The width of a lane's number.
 pub(crate) const LANE_BITS: u32 = 6;
@@ -44,6 +49,27 @@ enum Collective {
     First,
     /// Its value in the lane that the second operand numbers.
     At,
+    /// The byte that the lanes' stores have left at an address. Here the operands are this lane's:
+    /// the address, and the byte that it held on entry.
+    Stored(Read),
+}
+
+type Collectives = Rc<RefCell<FxHashMap<UnknownId, Collective>>>;
+
+/// The term for a collective. `wave` tells apart the waves that share a graph.
+fn collective_term(
+    g: &Graph,
+    (wave, known): (usize, &Collectives),
+    collective: Collective,
+    width: u32,
+    operands: &[Term],
+) -> Term {
+    let name = format!("{collective:?} of {width} bits in wave {wave}");
+    let term = g.function(&name, Kind::Input, width, operands);
+    if let Op::Unknown(id) = g.node(term).op {
+        known.borrow_mut().insert(id, collective);
+    }
+    term
 }
 
 bitflags::bitflags! {
@@ -74,7 +100,10 @@ pub(crate) struct Wave<'g> {
     /// The unknown behind `lane`, and the one that numbers a second arbitrary lane.
     lane_unknown: Term,
     second_lane: Term,
-    collectives: RefCell<FxHashMap<UnknownId, Collective>>,
+    /// The size that the graph had when this wave was made.
+    number: usize,
+    collectives: Collectives,
+    logs: RefCell<Vec<Rc<Log>>>,
     /// Those of each term, by its index, as far as they have been asked for.
     traits: RefCell<Vec<Traits>>,
     diagrams: RefCell<Diagrams>,
@@ -96,7 +125,9 @@ impl<'g> Wave<'g> {
             entered,
             lane_unknown,
             second_lane: g.variable("another lane", Kind::Input, LANE_BITS),
-            collectives: RefCell::default(),
+            number: g.size(),
+            collectives: Rc::default(),
+            logs: RefCell::default(),
             traits: RefCell::default(),
             diagrams: RefCell::default(),
             simplified: RefCell::default(),
@@ -112,12 +143,13 @@ impl<'g> Wave<'g> {
     }
 
     fn collect(&self, collective: Collective, width: u32, operands: &[Term]) -> Term {
-        let name = format!("{collective:?} of {width} bits");
-        let term = self.g.function(&name, Kind::Input, width, operands);
-        if let Op::Unknown(id) = self.g.node(term).op {
-            self.collectives.borrow_mut().insert(id, collective);
-        }
-        term
+        collective_term(
+            self.g,
+            (self.number, &self.collectives),
+            collective,
+            width,
+            operands,
+        )
     }
 
     fn collective(&self, term: Term) -> Option<Collective> {
@@ -141,6 +173,9 @@ impl<'g> Wave<'g> {
                 Op::Unknown(_) if next == self.lane_unknown => Traits::VARIES | Traits::NUMBERED,
                 Op::Unknown(id) => match self.collective(next) {
                     Some(Collective::Any) => Traits::COLLECTIVE | Traits::MASKED,
+                    Some(Collective::Stored(_)) => {
+                        Traits::COLLECTIVE | Traits::VARIES | inherited(node.operands())
+                    }
                     Some(_) => Traits::COLLECTIVE | inherited(&node.operands()[1..]),
                     None if role::is_per_lane(g, id) => Traits::VARIES | inherited(node.operands()),
                     None if role::is_chosen(g, id) => Traits::CHOSEN,

@@ -1,9 +1,10 @@
-//! Registers that a memory instruction still owns, because it has not been waited for.
+//! What a memory instruction still owns or holds up, because it has not been waited for.
 //!
 //! Each operation joins one or two counters. Where operations leave a counter in order, waiting for
 //! a count of `n` completes all but the last `n` of them. One that may leave out of order, such as
 //! a scalar load, is completed only by a count of zero, and tells nothing about earlier ones.
 
+use crate::address::AddressSpace;
 use crate::amdgpu::interface::Location;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,10 +13,12 @@ pub(in crate::amdgpu) enum Counter {
     Vector,
     /// The scalar loads in `lgkmcnt`, or gfx12's `kmcnt`.
     Scalar,
-    /// The flat accesses in `lgkmcnt`, or gfx12's `dscnt`.
+    /// The LDS and flat accesses in `lgkmcnt`, or gfx12's `dscnt`.
     Shared,
     /// `expcnt`: the stores of gfx6 that have yet to read their data.
     Export,
+    /// From gfx10, the accesses that return nothing: `vscnt`, or gfx12's `storecnt`.
+    Store,
 }
 
 /// An operation's place on a counter.
@@ -25,11 +28,20 @@ pub(in crate::amdgpu) struct Ticket {
     pub in_order: bool,
 }
 
+/// What depends on an operation until it is complete.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::amdgpu) enum Owned {
+    /// The bits of a register that it fills or reads.
+    Register(Location, u32),
+    /// A release of the accesses to this space.
+    Access(AddressSpace),
+    /// The accesses to this space that follow an acquire.
+    Acquire(AddressSpace),
+}
+
 #[derive(Clone, Copy)]
 struct Claim {
-    location: Location,
-    /// The bits of the register that the operation fills or reads.
-    bits: u32,
+    owned: Owned,
     counter: Counter,
     /// How many operations have joined the counter in order since; `None` if that does not help.
     followers: Option<u32>,
@@ -50,16 +62,19 @@ impl Outstanding {
 
     /// Gives these bits to the operation that was issued last.
     pub fn claim(&mut self, location: Location, bits: u32, ticket: Ticket) {
+        self.own(Owned::Register(location, bits), ticket);
+    }
+
+    pub fn own(&mut self, owned: Owned, ticket: Ticket) {
         self.insert(Claim {
-            location,
-            bits,
+            owned,
             counter: ticket.counter,
             followers: ticket.in_order.then_some(0),
         });
     }
 
     fn insert(&mut self, new: Claim) {
-        let key = |claim: &Claim| (claim.location, claim.bits, claim.counter);
+        let key = |claim: &Claim| (claim.owned, claim.counter);
         match self.claims.iter_mut().find(|claim| key(claim) == key(&new)) {
             Some(claim) => claim.followers = claim.followers.min(new.followers),
             None => self.claims.push(new),
@@ -68,13 +83,20 @@ impl Outstanding {
 
     /// The counter of each operation that owns any of these bits.
     pub fn owners(&self, location: Location, bits: u32) -> impl Iterator<Item = Counter> {
-        let owns = move |claim: &&Claim| claim.location == location && claim.bits & bits != 0;
+        let owns = move |claim: &&Claim| matches!(claim.owned, Owned::Register(at, own) if at == location && own & bits != 0);
         self.claims.iter().filter(owns).map(|claim| claim.counter)
     }
 
     /// Some register that is still owned.
     pub fn any(&self) -> Option<(Location, Counter)> {
-        (self.claims.first()).map(|claim| (claim.location, claim.counter))
+        self.claims.iter().find_map(|claim| match claim.owned {
+            Owned::Register(location, _) => Some((location, claim.counter)),
+            _ => None,
+        })
+    }
+
+    pub fn holds(&self, owned: Owned) -> bool {
+        self.claims.iter().any(|claim| claim.owned == owned)
     }
 
     pub fn has_scalar_load(&self) -> bool {

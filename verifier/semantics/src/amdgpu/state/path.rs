@@ -10,6 +10,7 @@ use negzero_term::{Graph, Term};
 use super::loads::Outstanding;
 use super::mode;
 use crate::amdgpu::interface::{Environment, Location};
+use crate::event::Level;
 use crate::wave::Wave;
 
 #[derive(Clone)]
@@ -24,12 +25,22 @@ pub(in crate::amdgpu) struct State {
     pub vccz_is_stale: bool,
     /// Whether the wave may have given up its VGPRs.
     pub released_vgprs: bool,
+    /// A bit for each level of threads for which an acquire has yet to invalidate a cache.
+    pub stale_levels: u8,
+    /// The threads for which earlier stores have been written back.
+    pub written_back: Level,
+    /// While `s_set_gpr_idx_on` holds, whether it indexes the first source and the destination.
+    pub indexing: Option<[bool; 2]>,
     /// The branch conditions that lead here, in order. Keeping them apart lets a join cancel
     /// the last ones.
     conditions: Vec<Term>,
     /// All of `conditions`.
     pub guard: Term,
 }
+
+/// A state's `conditions`, `guard` and `known`.
+#[derive(Clone)]
+pub(in crate::amdgpu) struct Way(Vec<Term>, Term, Term);
 
 impl State {
     pub fn new(g: &Graph, wave: &Wave, mode: Term) -> State {
@@ -42,6 +53,9 @@ impl State {
             known: g.bool(true),
             vccz_is_stale: false,
             released_vgprs: false,
+            stale_levels: 0,
+            written_back: Level::Thread,
+            indexing: None,
             conditions: Vec::new(),
             guard: g.bool(true),
         }
@@ -64,10 +78,14 @@ impl State {
         self.guard = g.and(self.guard, condition);
     }
 
-    /// Records that no other path is left.
-    pub fn make_unconditional(&mut self, g: &Graph) {
-        self.conditions.clear();
-        (self.guard, self.known) = (g.bool(true), g.bool(true));
+    /// The way that has led here.
+    pub fn way(&self) -> Way {
+        Way(self.conditions.clone(), self.guard, self.known)
+    }
+
+    /// Records that no other path is left of those that came this way.
+    pub fn rejoin(&mut self, way: &Way) {
+        Way(self.conditions, self.guard, self.known) = way.clone();
     }
 
     /// Takes in a path that excludes this one. Returns what is true on that path and false on this.
@@ -106,6 +124,8 @@ impl State {
         self.outstanding.join(other.outstanding);
         self.vccz_is_stale |= other.vccz_is_stale;
         self.released_vgprs |= other.released_vgprs;
+        self.stale_levels |= other.stale_levels;
+        self.written_back = self.written_back.min(other.written_back);
         theirs
     }
 }

@@ -9,7 +9,9 @@ use negzero_isa::Target;
 
 use super::builder::{Accuracy, Table};
 use super::chips::Chips;
-use super::{compare, control, convert, extremes, float, integer, lanes, logic, memory, scalar};
+use super::{
+    atomic, compare, control, convert, extremes, float, integer, lanes, logic, memory, scalar,
+};
 use crate::amdgpu::row::Action;
 
 /// An instruction that the emulator knows.
@@ -65,6 +67,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         lanes::rows,
         scalar::rows,
         memory::rows,
+        atomic::rows,
         control::rows,
     ];
     families.into_iter().for_each(|rows| rows(&mut table));

@@ -34,8 +34,38 @@ const VECTOR_SHAPES: [(&str, &str, u32, Lanes); 22] = [
     ("store_short_d16_hi", "store_d16_hi_b16", 2, Lanes::HighHalf),
 ];
 
+/// The end of each name of an access to LDS, which starts with `read` or `write` before gfx11.
+#[rustfmt::skip]
+const LOCAL_SHAPES: [(&str, &str, u32, Lanes, Chips); 22] = [
+    ("load", "u8", 1, Lanes::Whole, ALL), ("load", "i8", 1, Lanes::Whole, ALL),
+    ("load", "u16", 2, Lanes::Whole, ALL), ("load", "i16", 2, Lanes::Whole, ALL),
+    ("load", "b32", 4, Lanes::Whole, ALL), ("load", "b64", 8, Lanes::Whole, ALL),
+    ("load", "b96", 12, Lanes::Whole, since(GFX7)), ("load", "b128", 16, Lanes::Whole, since(GFX7)),
+    ("load", "u8_d16", 1, Lanes::LowHalf, since(GFX9)), ("load", "u8_d16_hi", 1, Lanes::HighHalf, since(GFX9)),
+    ("load", "i8_d16", 1, Lanes::LowHalf, since(GFX9)), ("load", "i8_d16_hi", 1, Lanes::HighHalf, since(GFX9)),
+    ("load", "u16_d16", 2, Lanes::LowHalf, since(GFX9)), ("load", "u16_d16_hi", 2, Lanes::HighHalf, since(GFX9)),
+    ("store", "b8", 1, Lanes::Whole, ALL), ("store", "b16", 2, Lanes::Whole, ALL),
+    ("store", "b32", 4, Lanes::Whole, ALL), ("store", "b64", 8, Lanes::Whole, ALL),
+    ("store", "b96", 12, Lanes::Whole, since(GFX7)), ("store", "b128", 16, Lanes::Whole, since(GFX7)),
+    ("store", "b8_d16_hi", 1, Lanes::HighHalf, since(GFX9)), ("store", "b16_d16_hi", 2, Lanes::HighHalf, since(GFX9)),
+];
+
+#[rustfmt::skip]
+fn local_rows(t: &mut Table) {
+    for (verb, shape, size, lanes, chips) in LOCAL_SHAPES {
+        let (stores, old) = (verb == "store", if verb == "store" { "write" } else { "read" });
+        let transfer = Transfer { family: Family::Local, stores, size, signed: shape.starts_with('i'), lanes, stride: None };
+        t.row(format!("ds_{old}_{shape}"), chips, Action::Transfer(transfer)).also(format!("ds_{verb}_{shape}"), since(GFX11));
+        for (before, after, stride) in [("2", "2addr", 1), ("2st64", "2addr_stride64", 64)].into_iter().filter(|_| matches!(size, 4 | 8)) {
+            t.row(format!("ds_{old}{before}_{shape}"), ALL, Action::Transfer(Transfer { stride: Some(stride), ..transfer }))
+                .also(format!("ds_{verb}_{after}_{shape}"), since(GFX11));
+        }
+    }
+}
+
 #[rustfmt::skip]
 pub(super) fn rows(t: &mut Table) {
+    local_rows(t);
     let families = [
         ("flat", Family::Flat, since(GFX7)),
         ("global", Family::Global, since(GFX9)),
@@ -45,11 +75,11 @@ pub(super) fn rows(t: &mut Table) {
     for (prefix, family, chips) in families {
         for (old, new, size, lanes) in VECTOR_SHAPES {
             let chips = if lanes == Lanes::Whole { chips } else { since(GFX9) };
-            let transfer = Transfer { family, stores: old.starts_with("store"), size, signed: new.contains("_i"), lanes };
+            let transfer = Transfer { family, stores: old.starts_with("store"), size, signed: new.contains("_i"), lanes, stride: None };
             t.row(format!("{prefix}_{old}"), chips, Action::Transfer(transfer)).also(format!("{prefix}_{new}"), since(GFX11));
         }
     }
-    let scalar = |size, signed| Action::Transfer(Transfer { family: Family::Scalar, stores: false, size, signed, lanes: Lanes::Whole });
+    let scalar = |size, signed| Action::Transfer(Transfer { family: Family::Scalar, stores: false, size, signed, lanes: Lanes::Whole, stride: None });
     for (old, size) in [("", 4), ("x2", 8), ("x4", 16), ("x8", 32), ("x16", 64)] {
         t.row(format!("s_load_dword{old}"), ALL, scalar(size, false)).also(format!("s_load_b{}", 8 * size), since(GFX11));
     }

@@ -3,6 +3,7 @@
 //! A row gives a mnemonic, the chips that have it, its operand types and its meaning. An
 //! instruction without a row is refused. Adding an instruction takes a row and a test.
 
+mod atomic;
 mod builder;
 mod chips;
 mod compare;

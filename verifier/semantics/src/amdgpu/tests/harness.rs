@@ -6,23 +6,28 @@ use negzero_isa::{Program, Target};
 use negzero_term::{Graph, Kind, Op, Term, scalar};
 
 use crate::Unsupported;
-use crate::address::AddressSpace;
-use crate::amdgpu::{Access, Environment, Exit, Location, RegisterAccess, emulate};
+use crate::address::{Apertures, Byte};
+use crate::amdgpu::{
+    Access, CallSite, Environment, Exit, Location, Meeting, RegisterAccess, Returned, emulate,
+};
 use crate::caveat::{self, CaveatKind};
+use crate::event::Orders;
+use crate::memory::{Contents, Memory};
 use crate::role;
 use crate::wave::{Expansion, Lanes, Wave};
 
 /// MODE in functions and kernels: IEEE, DX10_CLAMP, all denormals kept, round to nearest.
 pub const DEFAULT: u64 = 0x3f0;
+/// The last word of a descriptor that stands for one of the IR's.
+const RAW_BUFFER: u64 = 0x3102_7000;
 /// What a register holds if a test neither writes nor sets it.
 pub const GARBAGE: u64 = 0xdead_beef;
 
-/// Registers are variables named after themselves. The byte at an address that nobody has stored
-/// to is the low byte of that address.
+/// Registers are variables named after themselves. No event orders anything.
 struct World<'g> {
     g: &'g Graph,
     accesses: Vec<Access>,
-    stored: Vec<(AddressSpace, Term, Term, Term)>,
+    memory: Memory,
 }
 
 impl Environment for World<'_> {
@@ -43,25 +48,53 @@ impl Environment for World<'_> {
         descriptor == [0, 1, 2, 3].map(|index| self.initial(Location::Scalar(index)))
     }
 
+    fn is_buffer(&self, descriptor: [Term; 4]) -> bool {
+        self.g.value(descriptor[3]) == Some(RAW_BUFFER)
+    }
+
+    fn apertures(&self) -> Option<Apertures> {
+        None
+    }
+
+    fn splits_groups(&self) -> bool {
+        false
+    }
+
+    fn symbol(&mut self, name: &str, _: bool) -> Term {
+        self.g.variable(name, Kind::Input, 64)
+    }
+
+    fn meet(&mut self, _: Meeting) -> Option<Orders> {
+        None
+    }
+
+    fn callee(&self, _: Term) -> Option<String> {
+        None
+    }
+
+    fn call(&mut self, site: &CallSite) -> Result<Returned, Unsupported> {
+        Err(Unsupported::new("a call", site.line))
+    }
+
+    fn update(&mut self, access: &Access, new: &dyn Fn(Term) -> Term) -> Result<Term, Unsupported> {
+        let (g, place) = (self.g, (access.start(), access.size.into()));
+        let found = self.memory.load_in_turn(g, access.guard, place, 0);
+        let old = g.join(&Vec::from_iter(found.iter().map(|it| it.bits)));
+        let bytes = (0..access.size).map(|at| g.extract(new(old), 8 * at, 8));
+        self.store(access, &Vec::from_iter(bytes)).map(|()| old)
+    }
+
     fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
-        let g = self.g;
         self.accesses.push(*access);
-        let byte = |offset: u32| {
-            let address = g.offset(access.address, offset.into());
-            let stores = self.stored.iter().filter(|store| store.0 == access.space);
-            stores.fold(g.extract(address, 0, 8), |old, &(_, at, guard, byte)| {
-                g.ite(g.and(guard, g.eq(at, address)), byte, old)
-            })
-        };
-        Ok((0..access.size).map(byte).collect())
+        self.memory.exchange();
+        Ok(self.memory.bits(self.g, access.start(), access.size.into()))
     }
 
     fn store(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported> {
         self.accesses.push(*access);
-        for (&byte, offset) in bytes.iter().zip(0..) {
-            let address = self.g.offset(access.address, offset);
-            (self.stored).push((access.space, address, access.guard, byte));
-        }
+        let bytes = bytes.iter().map(|&bits| Byte::defined(self.g, bits));
+        self.memory
+            .store(self.g, access.start(), bytes, access.guard);
         Ok(())
     }
 
@@ -84,6 +117,8 @@ pub struct Run {
     pub g: Graph,
     pub exit: Exit,
     pub accesses: Vec<Access>,
+    /// The byte at an address that nobody has stored to.
+    pub initial_byte: fn(u64) -> u64,
 }
 
 /// `cpu` may be followed by a blank and `-mattr` switches. ` | ` ends a line, as a newline does.
@@ -101,16 +136,17 @@ pub fn try_run_in(lanes: Lanes, cpu: &str, mode: u64, code: &str) -> Result<Run,
     let code = code.replace(" | ", "\n");
     let program = Program::read_body("test", (1..).zip(code.lines()));
     let g = Graph::new();
+    let wave = Wave::new(&g, target.wave_size());
+    let log = (lanes.count() > 1).then(|| wave.new_log());
     let mut world = World {
         g: &g,
         accesses: Vec::new(),
-        stored: Vec::new(),
+        memory: Memory::new(Contents::default(), log),
     };
     let mode = g.constant(32, mode);
-    let wave = Wave::new(&g, target.wave_size());
     let mut exit = emulate(&g, &wave, &program, &target, mode, &mut world)?;
     let mut accesses = world.accesses;
-    let mut expansion = Expansion::new(&wave, lanes, crate::inputs::workitem(&g, 0));
+    let mut expansion = Expansion::new(&wave, lanes);
     let terms = (exit.registers.values_mut())
         .chain([&mut exit.active, &mut exit.mode])
         .chain(exit.caveats.iter_mut().map(|it| &mut it.condition))
@@ -121,7 +157,12 @@ pub fn try_run_in(lanes: Lanes, cpu: &str, mode: u64, code: &str) -> Result<Run,
                 .flat_map(|it| [&mut it.guard, &mut it.address]),
         );
     terms.for_each(|term| *term = expansion.own(*term));
-    Ok(Run { g, exit, accesses })
+    Ok(Run {
+        g,
+        exit,
+        accesses,
+        initial_byte: |address| address & 0xff,
+    })
 }
 
 pub fn run(cpu: &str, mode: u64, code: &str) -> Run {
@@ -170,9 +211,10 @@ impl Run {
     }
 
     fn evaluate(&self, term: Term, inputs: Inputs, facts: &BTreeMap<usize, u64>) -> u64 {
-        let values = scalar::evaluate(&self.g, &[term], |id, _| {
+        let values = scalar::evaluate(&self.g, &[term], |id, arguments| {
             let unknown = self.g.unknown(id);
             match unknown.kind {
+                Kind::Input if arguments.len() == 1 => (self.initial_byte)(arguments[0]),
                 Kind::Input => {
                     let given = inputs.iter().find(|(name, _)| *name == unknown.name);
                     given.map_or(GARBAGE, |&(_, value)| value)

@@ -50,16 +50,7 @@ fn in_lane(value: &Value, lane: u32) -> Option<u64> {
 #[test]
 #[ignore = "needs ../shared beside the checkout"]
 fn shared_wave_vectors_give_their_results_in_every_lane() {
-    const MODELLED: [&str; 8] = [
-        "lane",
-        "lane_mask",
-        "cmpx",
-        "dpp",
-        "quad_mask",
-        "per_lane",
-        "ds_permute",
-        "permlane",
-    ];
+    const NOT_MODELLED: [&str; 4] = ["dot", "mfma", "wmma", "fp8"];
     let path = concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/../../../shared/wave-vectors.jsonl"
@@ -69,7 +60,7 @@ fn shared_wave_vectors_give_their_results_in_every_lane() {
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap());
     let vectors =
-        Vec::from_iter(vectors.filter(|it| MODELLED.contains(&text(&it["family"]).as_str())));
+        Vec::from_iter(vectors.filter(|it| !NOT_MODELLED.contains(&text(&it["family"]).as_str())));
     let mut wrong = Vec::new();
     for vector in &vectors {
         let code = Vec::from_iter(vector["asm"].as_array().unwrap().iter().map(text));
@@ -87,21 +78,23 @@ fn shared_wave_vectors_give_their_results_in_every_lane() {
                 } else {
                     format!(" in lane {other}")
                 };
-                let all = given.chain([("v0", other.into())]);
+                let all = given.chain([("v0", other.into()), ("s0", 8), ("s1", 0)]);
                 inputs.extend(all.map(|(name, value)| (format!("{name}{suffix}"), value)));
             }
             let inputs = Vec::from_iter(inputs.iter().map(|(name, it)| (name.as_str(), *it)));
-            let lanes = Lanes::Given {
-                lane,
-                exec: negzero_term::mask(count),
+            let lanes = Lanes::Group {
+                item: lane,
+                items: count,
             };
-            let run = match try_run_in(lanes, &cpu, number(&vector["mode"]), &code) {
+            let mut run = match try_run_in(lanes, &cpu, number(&vector["mode"]), &code) {
                 Ok(run) => run,
                 Err(refusal) => {
                     wrong.push(format!("{refusal} in {}", vector["source"]));
                     break;
                 }
             };
+            // All memory is zero, but for a pointer to the buffer at the address in s[0:1].
+            run.initial_byte = |address| u64::from(address == 12);
             for (register, expected) in vector["expect"].as_object().unwrap() {
                 let actual = run.value(run.register(&register.replace("exec_lo", "s100")), &inputs);
                 let mask = vector["mask"].get(register).map_or(u64::MAX, number);
@@ -114,6 +107,6 @@ fn shared_wave_vectors_give_their_results_in_every_lane() {
             }
         }
     }
-    assert!(vectors.len() >= 73);
+    assert!(vectors.len() >= 131);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -5,65 +5,84 @@
 //! and some that cannot exist, so a difference found there is only a hint. A counterexample comes from
 //! one given wave, in which everything is exact.
 
-use negzero_term::{Graph, Kind, Op, Term, UnknownId};
+mod stored;
+
+use std::rc::Rc;
+
+use negzero_term::{Graph, Kind, Op, Term, UnknownId, mask};
 use rustc_hash::FxHashMap;
 
-use super::{Collective, LANE_BITS, Traits, Wave};
+use super::{Collective, LANE_BITS, Lanes, Traits, Wave};
+use crate::inputs;
 use crate::role::Role;
+use stored::Placed;
 
 /// How many terms writing out may add to the graph.
 const MOST_TERMS: usize = 400_000;
 
-/// The waves that a check is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Lanes {
-    /// Any lane, under any EXEC, among any neighbours.
-    Any,
-    /// Lane 0 alone, with any work-item id.
-    Lone,
-    /// One lane, among the lanes of `exec`. They hold consecutive work-items.
-    Given { lane: u32, exec: u64 },
-}
-
 /// The lane that a term is evaluated for: this one, or the one with some other number.
 type Viewer = Option<Term>;
+
+/// A lane of one of the waves of a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Item {
+    wave: u32,
+    lane: Term,
+}
 
 pub(crate) struct Expansion<'w> {
     wave: &'w Wave<'w>,
     g: &'w Graph,
-    /// This lane's number and EXEC on entry, unless they are arbitrary.
-    given: Option<(u32, u64)>,
-    /// The work-item id, if the lanes hold consecutive ones.
-    consecutive: Option<Term>,
+    lanes: Lanes,
+    /// The wave of this lane, and the one whose terms are being written out.
+    home: u32,
+    current: u32,
+    /// The sizes of the work-group along x and y, if the lanes are its first work-items.
+    pub shape: Option<[u32; 2]>,
     /// Whether a second arbitrary lane is looked at.
     pub has_second_lane: bool,
-    done: FxHashMap<(Term, Viewer), Term>,
+    done: FxHashMap<(Term, u32, Viewer), Term>,
+    /// By log and store.
+    placed: FxHashMap<(usize, usize), Rc<Placed>>,
     limit: usize,
     /// Each input of another lane, with this lane's own.
     pub inputs: Vec<(Term, Term)>,
     /// The other lanes that have choices of their own.
-    pub choosers: Vec<Term>,
+    pub choosers: Vec<Item>,
 }
 
 impl<'w> Expansion<'w> {
-    /// `workitem` is the unknown for the work-item's id along x.
-    pub fn new(wave: &'w Wave<'w>, lanes: Lanes, workitem: Term) -> Self {
-        let g = wave.g;
+    pub fn new(wave: &'w Wave<'w>, lanes: Lanes) -> Self {
+        let home = match lanes {
+            Lanes::Group { item, .. } => item / wave.size,
+            _ => 0,
+        };
         Expansion {
             wave,
-            g,
-            given: match lanes {
-                Lanes::Any => None,
-                Lanes::Lone => Some((0, 1)),
-                Lanes::Given { lane, exec } => Some((lane % wave.size, exec)),
-            },
-            consecutive: matches!(lanes, Lanes::Given { .. }).then_some(workitem),
+            g: wave.g,
+            lanes,
+            home,
+            current: home,
+            shape: None,
             has_second_lane: false,
             done: FxHashMap::default(),
-            limit: g.size() + MOST_TERMS,
+            placed: FxHashMap::default(),
+            limit: wave.g.size() + MOST_TERMS,
             inputs: Vec::new(),
             choosers: Vec::new(),
+        }
+    }
+
+    /// This lane's number, and the current wave's EXEC on entry, unless they are arbitrary.
+    fn given(&self) -> Option<(u32, u64)> {
+        let size = self.wave.size;
+        match self.lanes {
+            Lanes::Any => None,
+            Lanes::Lone => Some((0, 1)),
+            Lanes::Given { lane, exec } => Some((lane % size, exec)),
+            Lanes::Group { item, items } => {
+                Some((item % size, mask((items - self.current * size).min(size))))
+            }
         }
     }
 
@@ -72,11 +91,27 @@ impl<'w> Expansion<'w> {
         self.g.size() > self.limit
     }
 
-    /// The lanes of a given wave that are active on entry, but for this one.
-    pub fn neighbours(&self) -> Vec<Term> {
-        let (lane, exec) = self.given.unwrap_or_default();
-        let others = (0..self.wave.size).filter(|&other| other != lane && exec >> other & 1 == 1);
-        others.map(|other| self.number(other)).collect()
+    /// The lanes that are active on entry, in order. There are none unless they are given.
+    pub fn items(&self) -> Vec<Item> {
+        let size = self.wave.size;
+        let numbers = match self.lanes {
+            Lanes::Group { items, .. } => Vec::from_iter(0..items),
+            _ => {
+                let (_, exec) = self.given().unwrap_or_default();
+                (0..size).filter(|lane| exec >> lane & 1 == 1).collect()
+            }
+        };
+        let item = |number: u32| Item {
+            wave: number / size,
+            lane: self.number(number % size),
+        };
+        numbers.into_iter().map(item).collect()
+    }
+
+    /// The same but for this one.
+    pub fn neighbours(&self) -> Vec<Item> {
+        let is_other = |it: &Item| (it.wave, it.lane) != (self.home, self.own_number());
+        self.items().into_iter().filter(is_other).collect()
     }
 
     fn number(&self, lane: u32) -> Term {
@@ -84,7 +119,7 @@ impl<'w> Expansion<'w> {
     }
 
     fn own_number(&self) -> Term {
-        self.given
+        self.given()
             .map_or(self.wave.lane, |(lane, _)| self.number(lane))
     }
 
@@ -93,25 +128,39 @@ impl<'w> Expansion<'w> {
         self.seen(term, None)
     }
 
-    /// `term` for the lane with this number.
-    pub fn at(&mut self, term: Term, lane: Term) -> Term {
-        self.seen(term, Some(lane).filter(|&lane| lane != self.own_number()))
+    /// `term` for the lane of the current wave that has this number.
+    fn at(&mut self, term: Term, lane: Term) -> Term {
+        let is_own = lane == self.own_number() && self.current == self.home;
+        self.seen(term, (!is_own).then_some(lane))
     }
 
-    /// Whether the lane with this number has a copy of this choice.
-    pub fn has_copy(&self, choice: Term, lane: Term) -> bool {
-        self.done.contains_key(&(choice, Some(lane)))
+    /// `term` for this item.
+    pub fn in_item(&mut self, term: Term, item: Item) -> Term {
+        let outer = std::mem::replace(&mut self.current, item.wave);
+        let seen = self.at(term, item.lane);
+        self.current = outer;
+        seen
+    }
+
+    /// Whether this item has a copy of this choice.
+    pub fn has_copy(&self, choice: Term, item: Item) -> bool {
+        self.done
+            .contains_key(&(choice, item.wave, Some(item.lane)))
+    }
+
+    fn is_consecutive(&self) -> bool {
+        matches!(self.lanes, Lanes::Given { .. } | Lanes::Group { .. })
     }
 
     fn seen(&mut self, term: Term, viewer: Viewer) -> Term {
         let (wave, traits) = (self.wave, self.wave.traits(term));
         let viewer = viewer.filter(|_| traits.intersects(Traits::VARIES | Traits::CHOSEN));
         let is_open = traits.intersects(Traits::COLLECTIVE | Traits::MASKED | Traits::NUMBERED)
-            || traits.contains(Traits::VARIES) && self.consecutive.is_some();
+            || traits.contains(Traits::VARIES) && self.is_consecutive();
         if viewer.is_none() && !is_open {
             return term;
         }
-        if let Some(&known) = self.done.get(&(term, viewer)) {
+        if let Some(&known) = self.done.get(&(term, self.current, viewer)) {
             return known;
         }
         if self.is_exhausted() {
@@ -124,14 +173,14 @@ impl<'w> Expansion<'w> {
             (None, Op::Unknown(id)) => self.unknown(id, term, viewer),
             _ => wave.rebuilt(term, |operand| self.seen(operand, viewer)),
         };
-        self.done.insert((term, viewer), new);
+        self.done.insert((term, self.current, viewer), new);
         new
     }
 
     /// `condition` in each of these lanes.
     fn each(&mut self, condition: Term, lanes: std::ops::Range<u32>) -> Vec<Term> {
         let needs_entry = self.wave.implies(condition, self.wave.entered);
-        let bit = |lane: u32| match self.given {
+        let bit = |lane: u32| match self.given() {
             Some((_, exec)) if needs_entry && exec >> lane & 1 == 0 => self.g.bool(false),
             _ => self.at(condition, self.number(lane)),
         };
@@ -142,9 +191,17 @@ impl<'w> Expansion<'w> {
         let (g, size, node) = (self.g, self.wave.size, self.g.node(term));
         let free =
             |what: &str| g.variable(&format!("{what} {}", term.index()), Kind::Input, node.width);
-        match (collective, self.given) {
+        match (collective, self.given()) {
+            (Collective::Stored(read), _) => {
+                let [address, initial] = [0, 1].map(|at| self.seen(node[at], viewer));
+                let reader = Item {
+                    wave: self.current,
+                    lane: viewer.unwrap_or(self.own_number()),
+                };
+                self.stored(read, reader, address, initial)
+            }
             (Collective::At, _) => {
-                let lane = match self.given {
+                let lane = match self.given() {
                     Some((lane, _)) if node[1] == self.wave.lane_number(self.wave.second_lane) => {
                         self.number(lane ^ 1)
                     }
@@ -179,16 +236,36 @@ impl<'w> Expansion<'w> {
         }
     }
 
+    /// The value of one of the work-item ids in the lane with this number.
+    fn workitem_id(&self, id: Term, lane: Term) -> Term {
+        let (g, size) = (self.g, self.wave.size);
+        let axis = (0..3).position(|axis| inputs::workitem(g, axis) == id);
+        let Some([width, height]) = self.shape else {
+            return match axis {
+                Some(0) => g.insert(id, 0, g.extract(lane, 0, size.ilog2())),
+                _ => id,
+            };
+        };
+        let item = g.offset(g.zext(lane, 32), (self.current * size).into());
+        let [width, height] = [width, height].map(|it| g.constant(32, it.into()));
+        let value = match axis {
+            Some(0) => g.urem(item, width),
+            Some(1) => g.urem(g.udiv(item, width), height),
+            _ => g.udiv(item, g.mul(width, height)),
+        };
+        g.zext(value, g.width(id))
+    }
+
     fn unknown(&mut self, id: UnknownId, term: Term, viewer: Viewer) -> Term {
         let (g, wave, node) = (self.g, self.wave, self.g.node(term));
         let number = viewer.unwrap_or(self.own_number());
         if term == wave.lane_unknown {
             return number;
         }
-        if Some(term) == self.consecutive {
-            return g.insert(term, 0, g.extract(number, 0, wave.size.ilog2()));
+        if self.is_consecutive() && Role::of(g, id) == Role::WorkItemId {
+            return self.workitem_id(term, number);
         }
-        if let (true, Some((_, exec))) = (term == wave.entered, self.given) {
+        if let (true, Some((_, exec))) = (term == wave.entered, self.given()) {
             return g.bit(g.lshr(g.constant(64, exec), g.zext(number, 64)), 0);
         }
         let operands = Vec::from_iter(node.operands().iter().map(|&it| self.seen(it, viewer)));
@@ -196,14 +273,14 @@ impl<'w> Expansion<'w> {
             true => g.bool(true),
             false => g.build(node.op, node.width, &operands),
         };
-        let is_shared_id = self.consecutive.is_some() && Role::of(g, id) == Role::WorkItemId;
-        let Some(lane) = viewer.filter(|_| !is_shared_id) else {
+        let Some(lane) = viewer else {
             return own;
         };
         let unknown = g.unknown(id);
         if crate::role::is_chosen(g, id) {
-            if !self.choosers.contains(&lane) {
-                self.choosers.push(lane);
+            let wave = self.current;
+            if !self.choosers.contains(&Item { wave, lane }) {
+                self.choosers.push(Item { wave, lane });
             }
             return g.fresh(
                 &format!("{} in another lane", unknown.name),
@@ -214,7 +291,7 @@ impl<'w> Expansion<'w> {
         if !crate::role::is_per_lane(g, id) {
             return own;
         }
-        if self.given.is_none() {
+        if self.given().is_none() {
             let arguments = [&[lane], &operands[..]].concat();
             let theirs = g.function(
                 &format!("{} in lane", unknown.name),
@@ -227,10 +304,14 @@ impl<'w> Expansion<'w> {
         }
         let candidates =
             (0..wave.size).filter(|&it| g.value(lane).is_none_or(|lane| lane == u64::from(it)));
-        let candidates =
-            Vec::from_iter(candidates.filter(|&it| self.number(it) != self.own_number()));
+        let is_own = |lane| self.number(lane) == self.own_number() && self.current == self.home;
+        let candidates = Vec::from_iter(candidates.filter(|&it| !is_own(it)));
         candidates.into_iter().fold(own, |rest, other| {
-            let name = format!("{} in lane {other}", unknown.name);
+            let name = format!(
+                "{} in lane {}",
+                unknown.name,
+                self.current * wave.size + other
+            );
             let theirs = g.function(&name, Kind::Input, unknown.width, &operands);
             self.inputs.push((theirs, term));
             g.ite(g.eq(lane, self.number(other)), theirs, rest)
