@@ -132,6 +132,26 @@ pub(crate) struct Event {
     pub moment: usize,
 }
 
+/// The functions that `AMDGPULibCalls` rewrites or folds.
+const LIBRARY: &str = "acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil copysign \
+    cos cosh cospi divide erf erfc exp exp10 exp2 expm1 fabs floor fma fmax fmin ldexp log log10 \
+    log2 mad pow pown powr recip rint rootn round rsqrt sin sincos sinh sinpi sqrt tan tanh tanpi \
+    tgamma trunc";
+
+fn is_library_name(mangled: &str) -> bool {
+    let demangle = || {
+        let rest = mangled.strip_prefix("_Z")?;
+        let (length, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+        rest.get(..length.parse().ok()?)
+    };
+    let is_listed = |name: &str| {
+        let name = name.trim_start_matches("native_").trim_start_matches("half_");
+        LIBRARY.split_whitespace().any(|it| it == name)
+    };
+    demangle().is_some_and(is_listed)
+        || ["__read_pipe_", "__write_pipe_"].iter().any(|it| mangled.starts_with(it))
+}
+
 impl Event {
     /// The bytes of an atomic.
     pub fn location(&self) -> Option<(Address, u64)> {
@@ -158,6 +178,11 @@ impl Event {
     pub fn is_pure_call(&self) -> bool {
         matches!(&self.kind, EventKind::Call { call, .. } if !call.signature.attrs.memory_effects().inaccessible.write)
             && self.callee_access().is_some_and(|(_, writes)| !writes)
+    }
+
+    /// Whether it calls a function of OpenCL's library, whose meaning LLVM knows and we do not.
+    pub fn is_library_call(&self) -> bool {
+        matches!(&self.kind, EventKind::Call { call, .. } if is_library_name(&call.signature.name))
     }
 
     /// What it is, for a message.

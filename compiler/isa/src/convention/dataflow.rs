@@ -121,15 +121,19 @@ impl<'a> Dataflow<'a> {
                 }
                 let is_move = matches!(
                     &*instruction.mnemonic,
-                    "v_mov_b32" | "s_mov_b32" | "v_dual_mov_b32"
-                );
-                let copied = origins
-                    .first()
-                    .filter(|_| is_move && instruction.modifiers.is_empty());
-                let copied = copied.map(|&(_, origin)| origin);
-                writes.extend(
-                    halves(destinations).map(|(_, dword, half)| (dword, half, instruction, copied)),
-                );
+                    "v_mov_b32" | "s_mov_b32" | "s_mov_b64" | "v_dual_mov_b32"
+                ) && instruction.modifiers.is_empty();
+                let moved = sources.first().and_then(Operand::register);
+                let moved = Vec::from_iter(moved.into_iter().flat_map(Register::dwords));
+                for (at, (_, dword, half)) in halves(destinations).enumerate() {
+                    // `halves` gives all the low halves first, and then all the high ones.
+                    let source = moved.get(at % moved.len().max(1)).filter(|_| is_move);
+                    let copied = source.and_then(|source| {
+                        let is_own = origins.contains(&(0, *source));
+                        is_own.then_some(*source).or(copies.get(source).copied())
+                    });
+                    writes.push((dword, half, instruction, copied));
+                }
             }
             for (dword, half, instruction, copied) in writes {
                 written.insert((dword, half));

@@ -210,6 +210,11 @@ impl<'a> Evidence<'a> {
         bases.map(|base| Register { count: 2, ..base }).collect()
     }
 
+    /// Whether arguments are used by code that may read them in ways that are not followed.
+    pub fn may_hide_kernarg_pointer(&self) -> bool {
+        self.flow.reads_unseen && self.used.contains(&true)
+    }
+
     /// The ways in which the registers that the code reads do not fit a layout's scalar inputs.
     pub fn misfits(&self, context: Context, layout: &Layout) -> Vec<String> {
         let mut misfits = Vec::new();

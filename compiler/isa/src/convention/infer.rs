@@ -223,6 +223,7 @@ impl Inference {
             let bases: Vec<_> = evidence.kernarg_bases(context).into_iter().collect();
             if let [base] = bases[..] {
                 layout.kernarg_pointer = Some(base);
+                layout.dispatch_pointer.take_if(|it| *it == base);
                 layout.assumptions.push(format!(
                     "the kernarg pointer is {base}, the base of the code's loads of its arguments"
                 ));
@@ -233,6 +234,9 @@ impl Inference {
                 layout
                     .assumptions
                     .push("unused work-item ids are zero, as through LLVM 18".to_owned());
+            }
+            if bases.is_empty() && evidence.may_hide_kernarg_pointer() {
+                return Some("the code does not show where its kernarg pointer is".to_owned());
             }
         }
         let is_ordinary = matches!(

@@ -187,3 +187,11 @@ pub(super) fn nudged(dice: &mut Dice, constant: &Constant) -> Constant {
         lanes.remove(0)
     }
 }
+
+/// `undef`, or less often poison, which leaves little to check once it has spread.
+pub(super) fn undefined(dice: &mut Dice, ty: &Type) -> Constant {
+    match dice.percent(20) {
+        true => Constant::Poison(ty.clone()),
+        false => Constant::Undef(ty.clone()),
+    }
+}

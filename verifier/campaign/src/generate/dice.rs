@@ -2,22 +2,24 @@
 
 use arbitrary::Unstructured;
 
-use super::table::{ROWS, What, all_rows};
+use super::table::{Family, ROWS, What};
 use super::{Generator, Profile};
 
 pub(super) struct Dice<'d, 'bytes> {
     bytes: &'d mut Unstructured<'bytes>,
-    weights: &'d [u32],
+    generator: &'d Generator,
+    pub family: Family,
     pub profile: Profile,
     /// The rows drawn so far.
     pub rows: Vec<&'static str>,
 }
 
 impl<'d, 'bytes> Dice<'d, 'bytes> {
-    pub fn new(bytes: &'d mut Unstructured<'bytes>, generator: &'d Generator) -> Self {
+    pub fn new(bytes: &'d mut Unstructured<'bytes>, generator: &'d Generator, family: Family) -> Self {
         Self {
             bytes,
-            weights: &generator.weights,
+            generator,
+            family,
             profile: generator.profile,
             rows: Vec::new(),
         }
@@ -25,11 +27,7 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
 
     /// Whether the rows for `opt` can be drawn.
     pub fn is_for_opt(&self) -> bool {
-        self.weights.len() > ROWS.len()
-    }
-
-    pub fn leave_out_opt(&mut self) {
-        self.weights = &self.weights[..ROWS.len()];
+        self.family == Family::Opt
     }
 
     pub fn bits(&mut self) -> u64 {
@@ -56,8 +54,12 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
 
     /// Draws by weight among the rows that `wanted` takes; `None` if they all weigh nothing.
     pub fn row<T>(&mut self, wanted: impl Fn(&'static What) -> Option<T>) -> Option<T> {
-        let rows = all_rows()
-            .zip(self.weights)
+        let further = match self.family {
+            Family::Plain => &[][..],
+            _ => &self.generator.further_weights,
+        };
+        let rows = (ROWS.iter().zip(&self.generator.weights))
+            .chain(self.family.rows().iter().zip(further))
             .filter(|(row, _)| wanted(&row.what).is_some());
         let mut point = self.below(rows.clone().map(|(_, &weight)| weight as usize).sum());
         for (row, &weight) in rows {

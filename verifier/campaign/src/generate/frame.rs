@@ -8,7 +8,7 @@ use negzero_ir::{
 use super::dice::Dice;
 use super::draft::Draft;
 use super::mutate;
-use super::table::{FlagStyle, What};
+use super::table::{Family, FlagStyle, What};
 
 /// Past this many instructions, no further step is taken.
 const LARGE: usize = 10;
@@ -72,12 +72,16 @@ fn grow(draft: &mut Draft) -> Vec<Operand> {
         }
     });
     let mut ty = Type::Float(draft.format());
-    if let Some(lanes @ 2..) = lanes {
+    // Few of the rows about waves take a vector.
+    if let Some(lanes @ 2..) = lanes
+        && (draft.dice.family != Family::Wave || draft.dice.percent(30))
+    {
         ty = Type::vector(lanes, ty);
     }
-    let (integer_share, large, more_steps) = match draft.dice.is_for_opt() {
-        true => (25, LARGE_FOR_OPT, 1),
-        false => (9, LARGE, 0),
+    let (integer_share, large, more_steps) = match draft.dice.family {
+        Family::Opt => (25, LARGE_FOR_OPT, 1),
+        Family::Wave => (35, LARGE, 0),
+        Family::Plain => (9, LARGE, 0),
     };
     if draft.dice.percent(integer_share) {
         ty = draft.integers_like(&ty);

@@ -4,7 +4,7 @@ use negzero_ir::{
     BinaryOp, CallingConv, CastOp, Denormal, FloatKind, Function, Instruction, InstructionKind,
     Intrinsic, Type,
 };
-use negzero_isa::Generation::{self, Gfx6, Gfx8, Gfx9, Gfx11, Gfx12};
+use negzero_isa::Generation::{self, Gfx6, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12};
 
 /// A compiler that cases are made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +137,7 @@ impl Profile {
             _ if has_bfloat && !self.has_format(FloatKind::BFloat) => false,
             InstructionKind::Cast { .. } if has_bfloat && self.global_isel => false,
             InstructionKind::Phi(_)
+            | InstructionKind::Atomic { .. }
             | InstructionKind::Alloca { .. }
             | InstructionKind::Binary { op: FRem, .. } => !built_in,
             // A wider division is a loop.
@@ -211,6 +212,20 @@ impl Profile {
                 Ctlz | Cttz | Ctpop | BitReverse | Fshl | Fshr | SAddSat | UAddSat | SSubSat
                 | USubSat | Assume => llvm,
                 ReadFirstLane => llvm && self.since(19) && [Type::F32, Type::I32].contains(first),
+                // A mask of 64 bits fits either size of wave, but not in older versions.
+                Ballot => llvm && (self.newest <= Gfx9 || self.since(19)),
+                AmdFcmp | AmdIcmp => {
+                    llvm && (self.newest <= Gfx9 || self.since(19) && !self.global_isel)
+                }
+                UpdateDpp | DsBpermute | DsPermute => llvm && self.oldest >= Gfx8,
+                // Through LLVM 18 these have other names, without a type.
+                ReadLane => llvm && self.since(19),
+                Permlane16 | PermlaneX16 => llvm && self.since(19) && self.oldest >= Gfx10,
+                MovDpp8 => llvm && self.oldest >= Gfx10,
+                WaveUMin | WaveUMax => llvm && self.since(17),
+                WaveSMin | WaveSMax | WaveAdd | WaveSub | WaveAnd | WaveOr | WaveXor => {
+                    llvm && self.since(22)
+                }
                 AmdUbfe | AmdSbfe => llvm && *first == Type::I32,
                 AmdPerm => llvm && self.oldest >= Gfx8,
                 // Before gfx8 it is an instruction that the emulator lacks.

@@ -280,3 +280,19 @@ pub(super) fn shuffle(draft: &mut Draft, x: Operand) -> Option<Operand> {
         .collect();
     Some(draft.code.shuffle(x, other, mask))
 }
+
+/// An operation that is defined on all operands of the type of `like`.
+pub(super) fn arithmetic(draft: &mut Draft, like: &Operand) -> BinaryOp {
+    use BinaryOp::*;
+    match draft.ty(like).is_float() {
+        true => draft.dice.pick(&[FAdd, FSub, FMul, FAdd, FSub, FMul, FDiv]),
+        false => draft.dice.pick(&[Add, Sub, Mul, And, Or, Xor]),
+    }
+}
+
+/// Arithmetic on two values of one type.
+pub(super) fn combine(draft: &mut Draft, a: Operand, b: Operand) -> Operand {
+    let op = arithmetic(draft, &a);
+    let (a, b) = draft.either_order(a, b);
+    draft.code.binary(op, a, b)
+}

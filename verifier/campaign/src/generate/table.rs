@@ -5,7 +5,7 @@ use negzero_ir::Intrinsic::*;
 use negzero_ir::{BinaryOp, CallingConv, FloatKind, FunctionAttrs, Intrinsic, Operand};
 
 use super::draft::Draft;
-use super::{constants, flow, idioms, opt, steps};
+use super::{constants, flow, idioms, opt, steps, wave};
 
 /// Appends instructions that use a value, and gives their result; `None` if its type does
 /// not suit.
@@ -35,6 +35,8 @@ pub(super) enum Operation {
 /// Rows of one variant are drawn against each other.
 pub(super) enum What {
     Mutant(bool),
+    /// Whether a case for `llc` is one about waves.
+    Wave(bool),
     Convention(CallingConv),
     Format(FloatKind),
     Lanes(u32),
@@ -70,9 +72,27 @@ macro_rules! rows {
 }
 pub(super) use rows;
 
-/// The rows for any compiler, and then those for `opt`.
+/// A kind of case. Each has rows of its own, which shift no choice of a case of another kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Family {
+    Plain,
+    Opt,
+    Wave,
+}
+
+impl Family {
+    /// The rows that are drawn from besides those for any compiler.
+    pub fn rows(self) -> &'static [Row] {
+        match self {
+            Family::Plain => &[],
+            Family::Opt => opt::ROWS,
+            Family::Wave => wave::ROWS,
+        }
+    }
+}
+
 pub(super) fn all_rows() -> impl Iterator<Item = &'static Row> + Clone {
-    ROWS.iter().chain(opt::ROWS)
+    ROWS.iter().chain(wave::ROWS).chain(opt::ROWS)
 }
 
 const fn binary(takes: Takes, op: BinaryOp) -> What {

@@ -152,7 +152,10 @@ impl Machine<'_> {
         self.swaps += u32::from(is_swap);
         let touch = if is_swap { Touch::Swap } else { Touch::Update };
         let tickets = self.begin_access(touch, returns, &accesses, policy);
-        self.lend(&sources, &tickets);
+        // An atomic has read its data by the time that it returns the old value.
+        if !returns {
+            self.lend(&sources, &tickets);
+        }
         let mut found = vec![g.constant(8 * size, 0); 1 + usize::from(stride.is_some())];
         for (part, access) in accesses.iter().filter(|it| g.value(it.1.guard) != Some(0)) {
             if access.space == AddressSpace::Private && (size == 8 || atomic.format.is_some()) {

@@ -1,7 +1,8 @@
 //! Moves whose registers are numbered from M0.
 //!
 //! An index that is not known selects among as many registers as the largest vector has. Past
-//! those, a read gives any value and a write blocks a proof.
+//! those, the result depends on how many registers the wave has, so no counterexample rests on it.
+//! For a proof, such a read gives any value, and such a write is refused.
 
 use negzero_isa::{Instruction, Operand, OperandKind};
 use negzero_term::{Kind, Term};
@@ -11,6 +12,7 @@ use super::machine::{Machine, Outcome};
 use super::operand::Selection;
 use super::registers::Place;
 use super::row::{B32, B64, Relative};
+use crate::caveat::Caveat;
 use crate::role;
 
 const MOST_REGISTERS: u16 = 32;
@@ -103,6 +105,12 @@ impl Machine<'_> {
                 None => this.refuse(format!("an index from `{operand}`")),
             }
         };
+        if reads || writes {
+            let is_far = g.ule(g.constant(32, MOST_REGISTERS.into()), index);
+            let place = "where a register's index is past the largest vector";
+            let caveat = Caveat::blocks_counterexample(g.and(self.state.guard, is_far), place);
+            self.notes.caveats.borrow_mut().push(caveat);
+        }
         let value = match (reads, dwords) {
             (true, _) => {
                 let first = first(self, source)?;

@@ -265,6 +265,10 @@ impl<'a> Meetings<'a> {
             let is_call = address_of(&event).is_some();
             if event.is_pure_call() {
                 self.is_ambiguous |= made != event.guard;
+            } else if event.is_library_call() && made != event.guard {
+                let reason = format!("LLVM may have replaced the library call of line {}", event.line);
+                caveats.push(Caveat::blocks_all_counterexamples(g, &reason));
+                self.block_proof(g.ne(event.guard, made), reason);
             } else if is_call {
                 let (place, expected) = (
                     Place::Sink { line: event.line },
@@ -280,7 +284,8 @@ impl<'a> Meetings<'a> {
                 self.block_proof(g.ne(event.guard, made), reason);
             }
         }
-        caveats.append(&mut self.caveats);
+        // These come first, since they explain the others: a loop that is cut short ends wrongly.
+        caveats.splice(..0, self.caveats.drain(..));
         if self.is_ambiguous {
             let reason = "the code's calls cannot be matched for certain with the IR's";
             caveats.push(Caveat::blocks_all_counterexamples(g, reason));

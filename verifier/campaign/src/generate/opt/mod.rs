@@ -2,14 +2,14 @@
 //!
 //! These rows are a table of their own, so that they shift no choice of a case for another compiler.
 
-mod control;
 mod memory;
 mod promises;
 mod undefined;
 
-use negzero_ir::{BinaryOp, FunctionAttrs, Operand};
+use negzero_ir::FunctionAttrs;
 
-use super::draft::Draft;
+use super::control;
+use super::steps::{arithmetic, combine};
 use super::table::Takes::Number;
 use super::table::What::Attributes;
 use super::table::{Row, plain, rows};
@@ -35,19 +35,3 @@ pub(super) static ROWS: &[Row] = rows! {
     "memory.alloca" 600 plain(Number, memory::alloca);
     "memory.compare-pointers" 400 plain(Number, memory::compare_pointers);
 };
-
-/// An operation that is defined on all operands of the type of `like`.
-fn arithmetic(draft: &mut Draft, like: &Operand) -> BinaryOp {
-    use BinaryOp::*;
-    match draft.ty(like).is_float() {
-        true => draft.dice.pick(&[FAdd, FSub, FMul, FAdd, FSub, FMul, FDiv]),
-        false => draft.dice.pick(&[Add, Sub, Mul, And, Or, Xor]),
-    }
-}
-
-/// Arithmetic on two values of one type.
-fn combine(draft: &mut Draft, a: Operand, b: Operand) -> Operand {
-    let op = arithmetic(draft, &a);
-    let (a, b) = draft.either_order(a, b);
-    draft.code.binary(op, a, b)
-}

@@ -6,21 +6,13 @@ use super::{combine, control};
 use crate::generate::constants;
 use crate::generate::draft::Draft;
 
-/// `undef`, or less often poison, which leaves little to check once it has spread.
-pub(super) fn constant(draft: &mut Draft, ty: &Type) -> Constant {
-    match draft.dice.percent(20) {
-        true => Constant::Poison(ty.clone()),
-        false => Constant::Undef(ty.clone()),
-    }
-}
-
 /// `undef` as an arm of a `select`, or as an operand of arithmetic.
 pub(super) fn operand(draft: &mut Draft, x: Operand) -> Option<Operand> {
     let ty = draft.ty(&x);
     if draft.dice.percent(40) {
         return Some(combine(draft, x, Constant::Undef(ty).into()));
     }
-    let (condition, other) = (draft.condition(&x), constant(draft, &ty));
+    let (condition, other) = (draft.condition(&x), constants::undefined(draft.dice, &ty));
     let (a, b) = draft.either_order(x, other.into());
     Some(draft.code.select(condition, a, b))
 }
@@ -31,7 +23,7 @@ pub(super) fn lanes(draft: &mut Draft, x: Operand) -> Option<Operand> {
     if !ty.is_vector() {
         let ty = Type::vector(draft.dice.pick(&[2, 2, 4]), ty);
         let kind = negzero_ir::InstructionKind::InsertElement {
-            vector: constant(draft, &ty).into(),
+            vector: constants::undefined(draft.dice, &ty).into(),
             element: x,
             index: Constant::int(32, draft.dice.below(2) as u64).into(),
         };
@@ -39,13 +31,13 @@ pub(super) fn lanes(draft: &mut Draft, x: Operand) -> Option<Operand> {
     }
     let mut lanes = constants::any(draft.dice, &ty).leaves();
     let lane = draft.dice.below(lanes.len());
-    lanes[lane] = constant(draft, ty.scalar());
+    lanes[lane] = constants::undefined(draft.dice, ty.scalar());
     Some(combine(draft, x, Constant::Aggregate(ty, lanes).into()))
 }
 
 /// A `phi` that is `x` on one path, and undefined on the other.
 pub(super) fn phi(draft: &mut Draft, x: Operand) -> Option<Operand> {
-    let skipped = constant(draft, &draft.ty(&x)).into();
+    let skipped = constants::undefined(draft.dice, &draft.code.ty(&x)).into();
     control::guarded(draft, &x, |_| Some((x.clone(), skipped)))
 }
 
@@ -53,7 +45,7 @@ pub(super) fn phi(draft: &mut Draft, x: Operand) -> Option<Operand> {
 pub(super) fn freeze(draft: &mut Draft, x: Operand) -> Option<Operand> {
     let source = match draft.dice.below(4) {
         0 => x.clone(),
-        1 => constant(draft, &draft.ty(&x)).into(),
+        1 => constants::undefined(draft.dice, &draft.code.ty(&x)).into(),
         2 => operand(draft, x.clone())?,
         _ => phi(draft, x.clone())?,
     };

@@ -2,8 +2,9 @@
 
 use negzero_ir::{BinaryOp, Constant, InstructionKind, IntPredicate, Operand, Terminator, Type};
 
-use super::{combine, undefined};
-use crate::generate::draft::Draft;
+use super::constants;
+use super::draft::Draft;
+use super::steps::combine;
 
 /// With this many blocks, no branch is added. It also bounds how deeply these rows nest.
 const MOST_BLOCKS: usize = 6;
@@ -49,7 +50,7 @@ pub(super) fn condition(draft: &mut Draft, x: Operand) -> Option<Operand> {
 }
 
 /// A loop of one to four trips, which the validator unrolls whole. It carries a value that starts
-/// as `x` or as `undef`. Its body is any row, on that value or on `x`, which is invariant.
+/// as `x`, or for `opt` as `undef`. Its body is any row, on that value or on `x`, which is invariant.
 pub(super) fn counted_loop(draft: &mut Draft, x: Operand) -> Option<Operand> {
     if draft.code.function.blocks.len() >= MOST_BLOCKS {
         return None;
@@ -63,8 +64,8 @@ pub(super) fn counted_loop(draft: &mut Draft, x: Operand) -> Option<Operand> {
     } else {
         int(1 + draft.dice.below(3) as u64)
     };
-    let start = match draft.dice.percent(25) {
-        true => undefined::constant(draft, &ty).into(),
+    let start = match draft.dice.percent(25) && draft.dice.is_for_opt() {
+        true => constants::undefined(draft.dice, &ty).into(),
         false => x.clone(),
     };
     let (before, header) = (draft.code.block, draft.code.add_block());

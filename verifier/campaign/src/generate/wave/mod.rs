@@ -1,0 +1,34 @@
+//! What only cases about waves have: cross-lane operations, divergence, loops and atomics.
+
+mod atomic;
+mod permute;
+mod vote;
+
+use super::control;
+use super::table::Takes::{Bool, Number};
+use super::table::What::Wave;
+use super::table::{Row, plain, rows};
+
+pub(super) static ROWS: &[Row] = rows! {
+    "start.lane" 900 Wave(false);
+    "start.wave" 100 Wave(true);
+
+    "wave.condition" 2400 plain(Number, control::condition);
+    "wave.loop" 800 plain(Number, control::counted_loop);
+
+    "wave.dpp" 3000 plain(Number, permute::dpp);
+    "wave.dpp8" 400 plain(Number, permute::dpp8);
+    "wave.permlane" 400 plain(Number, permute::permlane);
+    "wave.swizzle" 300 plain(Number, permute::swizzle);
+    "wave.bpermute" 300 plain(Number, permute::bpermute);
+    "wave.readlane" 400 plain(Number, permute::read_lane);
+    "wave.whole" 400 plain(Number, permute::whole_wave);
+
+    "wave.vote" 1200 plain(Number, vote::on_comparison);
+    "wave.vote-later" 1200 plain(Number, vote::under_condition);
+    "wave.ballot" 1200 plain(Bool, vote::ballot);
+    "wave.compare" 300 plain(Number, vote::compare);
+    "wave.reduce" 300 plain(Number, vote::reduce);
+
+    "wave.atomic" 700 plain(Number, atomic::update);
+};
