@@ -202,7 +202,7 @@ fn clang(level: &str) -> String {
 }
 
 #[test]
-fn clang_output_is_read_and_names_what_is_opaque() {
+fn clang_output_is_read_with_its_calls_barriers_and_atomics() {
     for level in ["-O0", "-O2"] {
         let text = clang(level);
         assert_eq!(
@@ -210,21 +210,11 @@ fn clang_output_is_read_and_names_what_is_opaque() {
             Some("amdgcn-amd-amdhsa")
         );
         let functions = functions(&text);
-        let opaque = functions
-            .iter()
-            .flat_map(Function::instructions)
-            .filter_map(|i| match &i.kind {
-                InstructionKind::Opaque { what, .. } => Some(what.as_str()),
-                _ => None,
-            });
-        let opaque: Vec<_> = opaque.collect();
-        for what in [
-            "call to @helper",
-            "call to @llvm.amdgcn.s.barrier",
-            "fence",
-            "atomicrmw",
-        ] {
-            assert!(opaque.contains(&what), "{what} in {opaque:?}");
+        let instructions = functions.iter().flat_map(Function::instructions);
+        let known = instructions.filter(|it| !matches!(it.kind, InstructionKind::Opaque { .. }));
+        let opcodes = Vec::from_iter(known.map(|it| it.kind.opcode()));
+        for opcode in ["call", "llvm.amdgcn.s.barrier", "fence", "atomicrmw"] {
+            assert!(opcodes.contains(&opcode), "{opcode} in {opcodes:?}");
         }
         let kernel = functions
             .iter()
@@ -243,11 +233,17 @@ fn narrowing_keeps_lines_and_stays_valid() {
     let text = clang("-O2");
     let whole = parse_module(&text).unwrap();
     for definition in &whole.functions {
-        let narrowed = keep_functions(&text, |name| name == definition.name).unwrap();
+        let needed = definition.function.as_ref().unwrap().with_callees();
+        let is_needed = |name: &str| needed.iter().any(|it| it.name == name);
+        let narrowed = keep_functions(&text, is_needed).unwrap();
+        let kept = whole.functions.iter().filter(|it| is_needed(&it.name));
         assert_eq!(
             parse_module(&narrowed).unwrap().functions,
-            std::slice::from_ref(definition)
+            Vec::from_iter(kept.cloned())
         );
+        let alone = keep_functions(&text, |name| name == definition.name).unwrap();
+        assert_eq!(parse_module(&alone).unwrap().functions.len(), 1);
+        run("opt-22", &["-disable-output"], &alone);
         run("opt-22", &["-disable-output"], &narrowed);
     }
 }

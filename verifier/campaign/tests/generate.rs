@@ -114,9 +114,17 @@ fn every_intrinsic_is_generated_but_those_that_the_manual_names() {
         .filter(|name| !statistics.operations.contains_key(*name))
         .collect();
     let is_named = |name: &&str| {
-        ["interp.", ".ptr", "powi", "rcp.legacy", "rsq.legacy"]
-            .iter()
-            .any(|part| name.contains(part))
+        [
+            "interp.",
+            ".ptr",
+            "powi",
+            "rcp.legacy",
+            "rsq.legacy",
+            "s.barrier",
+            "amdgcn.is.",
+        ]
+        .iter()
+        .any(|part| name.contains(part))
     };
     assert!(absent.iter().all(is_named), "{absent:?}");
 }

@@ -214,7 +214,7 @@ fn a_runs_own_list_has_the_cause_of_every_finding() {
 fn only_functions_that_can_be_checked_are_mutated_and_on_the_targets_asked_for() {
     let root = tempdir().unwrap();
     let (weights, file) = (root.path().join("weights.json"), root.path().join("f.ll"));
-    std::fs::write(&weights, r#"{"start.fresh": 0}"#).unwrap();
+    std::fs::write(&weights, r#"{"start.fresh": 0, "start.wave": 0}"#).unwrap();
     let module = r#"
         define double @round(double %x) "target-cpu"="tahiti" {
           %y = call double @llvm.ceil.f64(double %x)
@@ -224,11 +224,10 @@ fn only_functions_that_can_be_checked_are_mutated_and_on_the_targets_asked_for()
           ret void
         }
         define float @caller(float %x) {
-          %y = call float @elsewhere(float %x)
+          %y = call float asm "v_mov_b32 $0, $1", "=v,v"(float %x)
           ret float %y
         }
-        declare double @llvm.ceil.f64(double)
-        declare float @elsewhere(float)"#;
+        declare double @llvm.ceil.f64(double)"#;
     std::fs::write(&file, module).unwrap();
     let options = format!(
         "--llc llc-22 --mcpu gfx900 --cases 7 --weights {} --mutate {}",
@@ -323,7 +322,7 @@ fn weights_and_originals_decide_what_is_generated() {
     let root = tempdir().unwrap();
     let [weights, original, out] =
         ["weights.json", "f.ll", "out"].map(|name| root.path().join(name));
-    std::fs::write(&weights, r#"{"start.fresh": 0}"#).unwrap();
+    std::fs::write(&weights, r#"{"start.fresh": 0, "start.wave": 0}"#).unwrap();
     std::fs::write(
         &original,
         "define i32 @f(i32 %x) {\n  %y = mul i32 %x, 3\n  ret i32 %y\n}\n",

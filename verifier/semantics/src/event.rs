@@ -145,11 +145,15 @@ fn is_library_name(mangled: &str) -> bool {
         rest.get(..length.parse().ok()?)
     };
     let is_listed = |name: &str| {
-        let name = name.trim_start_matches("native_").trim_start_matches("half_");
+        let name = name
+            .trim_start_matches("native_")
+            .trim_start_matches("half_");
         LIBRARY.split_whitespace().any(|it| it == name)
     };
     demangle().is_some_and(is_listed)
-        || ["__read_pipe_", "__write_pipe_"].iter().any(|it| mangled.starts_with(it))
+        || ["__read_pipe_", "__write_pipe_"]
+            .iter()
+            .any(|it| mangled.starts_with(it))
 }
 
 impl Event {

@@ -7,14 +7,22 @@
 use negzero_ir::{CallingConv, Function, FunctionAttrs, Type};
 use negzero_term::{Format, Graph, Kind, Term};
 
+use crate::Unsupported;
 use crate::role::{self, Role};
 use crate::types::{leaf_widths, scalar_types};
-use crate::{Argument, Unsupported};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// Private pointers that a function is given are this wide, which keeps them below its stack.
 pub(crate) const PRIVATE_POINTER_BITS: u32 = 19;
+
+/// A parameter, with one unknown for each of its leaves.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub name: String,
+    pub ty: Type,
+    pub leaves: Vec<Term>,
+}
 
 pub(crate) fn workitem(g: &Graph, axis: usize) -> Term {
     Role::WorkItemId.variable(g, &format!("workitem.{}", AXES[axis]), 10)

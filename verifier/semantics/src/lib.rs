@@ -49,8 +49,9 @@ pub use compat::{GLOBAL, ID_PREFIX, PRIVATE, Problem};
 pub use envelope::{Envelope, Radius};
 pub use exempt::Exemptions;
 pub use freedom::{Bound, Choice, Rule};
+pub use inputs::Argument;
 pub use inputs::largest_group;
-pub use refinement::{Argument, Observation, Place, Refinement};
+pub use refinement::{Observation, Place, Refinement};
 pub use role::Role;
 pub use subject::{Lowered, Subject};
 /// The earlier name of [`TraceEntry`].

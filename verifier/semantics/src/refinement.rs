@@ -4,12 +4,12 @@
 //! observation, which pairs the IR's value with the other side's. The IR's value may depend on
 //! choices, which stand for its nondeterminism.
 
-use negzero_ir::Type;
 use negzero_term::{Format, Graph, Term, UnknownId};
 
 use crate::caveat::{self, Caveat, CaveatKind};
 use crate::envelope::Envelope;
 use crate::freedom::{Bound, Choice};
+use crate::inputs::Argument;
 use crate::role::Role;
 use crate::trace::TraceEntry;
 use crate::wave::Lanes;
@@ -76,14 +76,6 @@ impl Refinement {
     pub fn role(&self, id: UnknownId) -> Role {
         Role::of(&self.graph, id)
     }
-}
-
-/// A parameter, with one unknown for each of its leaves.
-#[derive(Clone, Debug)]
-pub struct Argument {
-    pub name: String,
-    pub ty: Type,
-    pub leaves: Vec<Term>,
 }
 
 /// One scalar that a caller can see.

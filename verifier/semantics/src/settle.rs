@@ -6,6 +6,7 @@ use negzero_term::{Graph, Term};
 use crate::caveat::{Caveat, CaveatKind};
 use crate::ir::Meaning;
 use crate::surroundings::Company;
+use crate::unsupported::TOO_MANY_LANES;
 use crate::wave::{Expansion, Lanes, Wave};
 use crate::{Choice, Envelope, Observation, Place, Refinement, Unsupported, inputs, races};
 
@@ -158,10 +159,7 @@ impl Refinement {
             }
         }
         if wave.is_exhausted() || expansion.is_exhausted() {
-            return Err(Unsupported::new(
-                "this much work across lanes",
-                function.line,
-            ));
+            return Err(Unsupported::new(TOO_MANY_LANES, function.line));
         }
         self.other_inputs = expansion.inputs;
         Ok(())

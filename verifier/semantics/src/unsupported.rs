@@ -11,7 +11,14 @@ pub struct Unsupported {
     pub line: u32,
 }
 
+pub(crate) const TOO_MANY_LANES: &str = "this much work across lanes";
+
 impl Unsupported {
+    /// Whether each construct is modelled, and a wave of fewer lanes may be checked.
+    pub fn is_too_many_lanes(&self) -> bool {
+        self.construct == TOO_MANY_LANES
+    }
+
     pub fn new(construct: impl Into<String>, line: u32) -> Unsupported {
         Unsupported {
             construct: construct.into(),

@@ -102,6 +102,10 @@ pub(super) fn read(
         fields.extend(value.map(|value| (name.to_owned(), value)));
         return Ok(());
     }
+    // An unknown size of LDS counts as none, which is enough for a kernel that uses none.
+    if value.is_none() && name == "group_segment_fixed_size" {
+        return Ok(());
+    }
     let allowed = if let Some((bits, _)) = MODELLED.iter().find(|row| row.1.contains(&name)) {
         0..1 << bits
     } else if let Some(&(only, _)) = FIXED.iter().find(|row| row.1.contains(&name)) {

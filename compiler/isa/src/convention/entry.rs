@@ -52,6 +52,13 @@ impl Context<'_> {
         )
     }
 
+    /// Whether the function reads a work-item or work-group id that has no place in `layout`.
+    pub(super) fn reads_absent_id(self, layout: &Layout) -> bool {
+        let ids = WORKITEM_IDS.into_iter().chain(WORKGROUP_IDS);
+        let places = layout.workitem_ids.iter().chain(&layout.workgroup_ids);
+        (ids.zip(places)).any(|(id, place)| place.is_none() && self.calls(id))
+    }
+
     /// Whether LLVM takes the function to need an input that `reader` gives: it or a callee reads
     /// it, or a callee is unknown.
     fn needs(self, reader: Option<Intrinsic>) -> bool {

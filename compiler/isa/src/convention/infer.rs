@@ -186,6 +186,9 @@ impl Conventions {
             layout.assumptions.push(place.to_owned());
             doubt = Some(format!("no kernel descriptor shows that {place}"));
         }
+        if function.calling_conv != CallingConv::Kernel && context.reads_absent_id(&layout) {
+            doubt = Some("the IR reads an id that its calling convention does not pass".to_owned());
+        }
         if let Some(inference) = &self.inference {
             doubt = doubt.or(inference.refine(context, &evidence, &mut layout));
             if has_narrow_values && inference.positions_conflict {

@@ -52,7 +52,13 @@ pub(super) fn condition(draft: &mut Draft, x: Operand) -> Option<Operand> {
 /// A loop of one to four trips, which the validator unrolls whole. It carries a value that starts
 /// as `x`, or for `opt` as `undef`. Its body is any row, on that value or on `x`, which is invariant.
 pub(super) fn counted_loop(draft: &mut Draft, x: Operand) -> Option<Operand> {
-    if draft.code.function.blocks.len() >= MOST_BLOCKS {
+    // A divergent loop among other branches takes seconds to check, so it comes first or not at all.
+    let most_blocks = if draft.dice.is_for_opt() {
+        MOST_BLOCKS
+    } else {
+        2
+    };
+    if draft.code.function.blocks.len() >= most_blocks {
         return None;
     }
     let (ty, int) = (draft.ty(&x), |value| {

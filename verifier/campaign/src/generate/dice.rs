@@ -15,7 +15,11 @@ pub(super) struct Dice<'d, 'bytes> {
 }
 
 impl<'d, 'bytes> Dice<'d, 'bytes> {
-    pub fn new(bytes: &'d mut Unstructured<'bytes>, generator: &'d Generator, family: Family) -> Self {
+    pub fn new(
+        bytes: &'d mut Unstructured<'bytes>,
+        generator: &'d Generator,
+        family: Family,
+    ) -> Self {
         Self {
             bytes,
             generator,

@@ -191,7 +191,7 @@ fn a_flat_load_is_on_two_counters() {
 #[test]
 #[rustfmt::skip]
 fn only_loads_that_return_in_order_may_overwrite_each_other() {
-    cases(&second_of_two_loads("ptr"), &format!("@ | {WAIT} | v_mov_b32 v0, v4 | {RETURN}"), &[
+    cases(&second_of_two_loads("ptr addrspace(1)"), &format!("@ | {WAIT} | v_mov_b32 v0, v4 | {RETURN}"), &[
         ("gfx1100", "global_load_b32 v4, v[0:1], off | global_load_b32 v4, v[2:3], off", ""),
         ("gfx1200", "global_load_b32 v4, v[0:1], off | global_load_b32 v4, v[2:3], off", "written before"),
         ("gfx1100", "flat_load_b32 v4, v[0:1] | global_load_b32 v4, v[2:3], off", "written before"),

@@ -5,6 +5,7 @@ mod contraction;
 mod float_rules;
 mod machine_rules;
 mod memory;
+mod surroundings;
 mod unbounded;
 mod undefined;
 mod waves;

@@ -175,3 +175,29 @@ body: |
     assert_eq!(verdict("S_AND_B32 %1, -1"), Proved);
     assert_eq!(verdict("S_AND_B32 %1, 1"), Miscompile);
 }
+
+#[test]
+fn an_id_that_the_convention_does_not_pass_is_no_miscompile() {
+    let ir = "%r = call i32 @llvm.amdgcn.workitem.id.x();; ret i32 %r";
+    expect_on("gfx900", Tested, "amdgpu_gfx i32 @f()", ir, "s_nop 0");
+    expect_on("gfx900", Miscompile, "i32 @f()", ir, "s_nop 0");
+}
+
+#[test]
+fn a_row_mask_is_checked_in_every_quad() {
+    let ir = "%r = call i32 @llvm.amdgcn.update.dpp.i32(i32 poison, i32 %a, i32 321, i32 15, i32 4, i1 false);; ret i32 %r";
+    let code = |rows| format!("v_mov_b32_dpp v0, v0 row_half_mirror row_mask:{rows} bank_mask:4");
+    expect_on("gfx900", Proved, INTEGERS, ir, &code(15));
+    for rows in [7, 11, 13, 14] {
+        expect_on("gfx900", Miscompile, INTEGERS, ir, &code(rows));
+    }
+}
+
+#[test]
+fn an_index_past_the_largest_vector_shows_no_miscompile() {
+    let ir = "%n = add i32 %i, 1;; %r = extractelement <2 x i32> %v, i32 %n;; ret i32 %r";
+    let signature = "i32 @f(<2 x i32> %v, i32 inreg %i)";
+    let code = |first| format!("s_mov_b32 m0, s0;; v_movrels_b32 v0, v{first}");
+    expect_on("gfx1100", Tested, signature, ir, &code(1));
+    expect_on("gfx1100", Miscompile, signature, ir, &code(0));
+}

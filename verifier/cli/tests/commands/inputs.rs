@@ -107,10 +107,9 @@ fn hip_is_checked_as_clang_writes_it() {
         "both.ll --llc llc-22",
     ] {
         let outcome = folder.negzero(&format!("check {files} --format json"));
-        let expected = ["proved", "unsupported", "miscompile"];
+        let expected = ["proved", "tested", "miscompile"];
         assert_eq!(outcome.field("verdict"), expected, "{}", outcome.stderr);
         assert_eq!(outcome.field("cpu"), ["gfx1100"; 3]);
-        outcome.says("atomicrmw");
     }
     clang("--cuda-device-only --gpu-bundle-output --offload-arch=gfx900 -emit-llvm -o two.ll");
     let outcome = folder.negzero("check two.ll");

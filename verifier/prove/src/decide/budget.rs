@@ -29,6 +29,8 @@ pub(super) const FULL_CONFLICTS: u64 = 40_000;
 pub(super) const MINIMAL_SWEEP: u64 = 1 << 17;
 pub(super) const MINIMAL_CONFLICTS: u64 = 100;
 pub(super) const MINIMAL_OPERATIONS: usize = 8;
+/// About as many terms as the semantics writes out for one wave before it gives up.
+pub(super) const MOST_TERMS_OF_A_WAVE: usize = 500_000;
 /// Z3's work for one query.
 pub(super) const SOLVER_WORK: u32 = 2_000_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
@@ -75,19 +77,22 @@ pub(super) struct Budget {
     pub judging_rounds: u32,
     /// On how many small inputs loops are run to their ends, where they outrun the proof.
     pub concrete_runs: u64,
+    /// How many terms the waves of several lanes that are searched may have in all.
+    pub wave_terms: usize,
 }
 
 impl Budget {
-    /// The settings for a wave that is only searched for a counterexample, as one of many.
-    pub fn for_further_waves(settings: &Settings) -> Settings {
-        let prover = match settings.prover {
-            Prover::Screen => Prover::Screen,
-            _ => Prover::Sample,
+    /// The settings for a wave that is only searched for a counterexample, as one of many. Only the
+    /// first of two lanes is worth a solver.
+    pub fn for_further_waves(settings: &Settings, is_first_pair: bool) -> Settings {
+        let (prover, samples) = match settings.prover {
+            Prover::Screen => (Prover::Screen, FIRST_SAMPLES),
+            Prover::Auto if is_first_pair => (Prover::Quick, MORE_SAMPLES),
+            _ => (Prover::Sample, MORE_SAMPLES),
         };
-        let samples = settings.samples.start..settings.samples.start + FIRST_SAMPLES;
         Settings {
             prover,
-            samples,
+            samples: settings.samples.start..settings.samples.start + samples,
             ..settings.clone()
         }
     }
@@ -114,6 +119,7 @@ impl Budget {
             reading_rounds: 1,
             judging_rounds: 2,
             concrete_runs: 12,
+            wave_terms: 4_000_000,
         };
         let samples = &settings.samples;
         let sample = Budget {
@@ -148,6 +154,7 @@ impl Budget {
                 reading_rounds: MOST_ROUNDS / 8,
                 judging_rounds: MOST_ROUNDS / 2,
                 concrete_runs: 3,
+                wave_terms: 60_000,
                 ..sample
             },
         }

@@ -7,7 +7,7 @@
 use negzero_ir::{CallingConv, Function, InstructionKind, Intrinsic};
 use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject, largest_group};
 
-use super::budget::Budget;
+use super::budget::{Budget, MOST_TERMS_OF_A_WAVE};
 use super::decision::{Decision, Method, Verdict};
 use super::ladder::{climb, decision};
 use super::replay::replay_beyond;
@@ -53,21 +53,30 @@ struct Question<'a> {
 impl Question<'_> {
     fn decide(&self) -> Decision {
         let start = std::time::Instant::now();
-        let problem = match self
-            .subject
-            .refinement_beyond(self.exemptions, Lanes::Any, None)
-        {
+        let is_late = || start.elapsed() >= self.settings.timeout;
+        let lift = |lanes| self.subject.refinement_beyond(self.exemptions, lanes, None);
+        let problem = match lift(Lanes::Any) {
             Ok(problem) => problem,
             Err(unsupported) => {
-                let reason = Some(unsupported.to_string());
-                return Decision {
-                    reason,
+                let refused = Decision {
+                    reason: Some(unsupported.to_string()),
                     method: None,
                     ..decision(Verdict::Unsupported, Method::Lift)
                 };
+                // What is too much work for all waves at once can still be tested on a few.
+                let lone = unsupported.is_too_many_lanes().then(|| lift(Lanes::Lone));
+                let Some(Ok(lone)) = lone else {
+                    return refused;
+                };
+                let waves = waves_to_try(self.subject, &lone, &Witness::default());
+                let general = Decision {
+                    reason: Some(format!("no proof can do {unsupported}")),
+                    assumptions: lone.assumptions,
+                    ..refused
+                };
+                return self.search(&waves, general, &is_late);
             }
         };
-        let is_late = || start.elapsed() >= self.settings.timeout;
         if problem.graph.value(problem.unroll_limit()) != Some(0)
             && let Some(wrong) = self.beyond_unrolling(&is_late)
         {
@@ -84,8 +93,11 @@ impl Question<'_> {
             .or(decided.unjudged.as_ref());
         if let Some(hint) = hint.filter(|_| problem.involves_others) {
             let waves = waves_to_try(self.subject, &problem, &hint.witness);
+            let mut faults = problem.proof_obligations();
+            let certain = faults.find(|it| problem.graph.value(it.condition) == Some(1));
+            decided.reason = certain.map(|it| it.reason.clone()).or(decided.reason);
             decided = self.search(&waves, decided, &is_late);
-        } else if problem.synchronizes && decided.verdict == Verdict::Tested {
+        } else if problem.involves_others && decided.verdict == Verdict::Tested {
             let pair = [0, 1].map(|lane| Lanes::Given { lane, exec: 3 });
             let waves = [Lanes::Lone]
                 .into_iter()
@@ -112,19 +124,31 @@ impl Question<'_> {
     /// A counterexample in one of the `waves`, or else `general` as the `tested` that it is.
     fn search(&self, waves: &[Lanes], general: Decision, is_late: &dyn Fn() -> bool) -> Decision {
         let mut unjudged = None;
+        let first_pair = waves.iter().position(|it| it.count() == 2);
+        let (mut terms_left, mut lone_terms) = (Budget::of(self.settings).wave_terms, 0);
         for (at, &lanes) in waves
             .iter()
             .enumerate()
             .take_while(|(at, _)| *at == 0 || !is_late())
         {
-            let Ok(problem) = self.subject.refinement_beyond(self.exemptions, lanes, None) else {
+            // At worst, each lane has a copy of every term.
+            let most_terms = (lone_terms * lanes.count() as usize).min(MOST_TERMS_OF_A_WAVE);
+            if most_terms > terms_left {
+                continue;
+            }
+            let problem = self.subject.refinement_beyond(self.exemptions, lanes, None);
+            let terms = (problem.as_ref()).map_or(most_terms, |it| it.graph.size());
+            match at {
+                0 => lone_terms = terms,
+                _ => terms_left = terms_left.saturating_sub(terms),
+            }
+            let Ok(problem) = problem else {
                 continue;
             };
             // Most bugs need no second lane, so the lone one gets every step.
-            let settings = if at == 0 {
-                self.settings.clone()
-            } else {
-                Budget::for_further_waves(self.settings)
+            let settings = match at {
+                0 => self.settings.clone(),
+                _ => Budget::for_further_waves(self.settings, Some(at) == first_pair),
             };
             let mut decided = climb(&problem, &settings);
             if let Some(wrong) = decided.counterexample.take() {
@@ -196,6 +220,11 @@ fn waves_to_try(subject: &Subject, problem: &Refinement, hint: &Witness) -> Vec<
             waves.extend((!waves.contains(&wave)).then_some(wave));
         }
     }
+    // The masks of a permutation may single out one quad.
+    if calls(subject.function, Intrinsic::involves_lanes) {
+        let lanes = (0..size / 4).map(|quad| 4 * quad + (quad + quad / 4 + 2) % 4);
+        waves.extend(lanes.map(|lane| legal(subject, lane, all)));
+    }
     let early = waves.len().min(3);
     waves.splice(early..early, groups(subject, problem));
     waves
@@ -206,16 +235,7 @@ fn groups(subject: &Subject, problem: &Refinement) -> Vec<Lanes> {
     /// The usual size of a group.
     const ITEMS: u32 = 256;
     use Intrinsic::{Barrier, BarrierWait};
-    let functions = subject.function.with_callees().into_iter();
-    let has_barrier = (functions.flat_map(Function::instructions)).any(|it| {
-        matches!(
-            it.kind,
-            InstructionKind::Call {
-                intrinsic: Barrier | BarrierWait,
-                ..
-            }
-        )
-    });
+    let has_barrier = calls(subject.function, |it| matches!(it, Barrier | BarrierWait));
     let largest = largest_group(subject.function);
     let mut sizes = vec![problem.wave_size.min(largest), ITEMS.min(largest)];
     sizes.dedup();
@@ -225,4 +245,11 @@ fn groups(subject: &Subject, problem: &Refinement) -> Vec<Lanes> {
         .filter(|_| has_barrier)
         .flat_map(with)
         .collect()
+}
+
+/// Whether the function or a callee calls an intrinsic that is `wanted`.
+fn calls(function: &Function, wanted: fn(Intrinsic) -> bool) -> bool {
+    let functions = function.with_callees().into_iter();
+    (functions.flat_map(Function::instructions))
+        .any(|it| matches!(it.kind, InstructionKind::Call { intrinsic, .. } if wanted(intrinsic)))
 }

@@ -56,14 +56,14 @@ impl<'p> Paths<'p> {
     }
 
     /// Counts a trip of the backward branch at `position`, and tells whether it is within bounds.
-    fn may_loop(&mut self, position: usize, guard: Term, swaps: u32) -> bool {
+    fn may_loop(&mut self, wave: &Wave, position: usize, guard: Term, swaps: u32) -> bool {
         let (last, last_swaps, trips) = self.loops.entry(position).or_insert((guard, swaps, 0));
         let weight = match replace(last_swaps, swaps) == swaps {
             true => 1,
             false => MOST_SYMBOLIC_TRIPS.div_ceil(MOST_SWAPS),
         };
         *trips += weight * u32::from(replace(last, guard) != guard);
-        *trips < MOST_SYMBOLIC_TRIPS
+        *trips < MOST_SYMBOLIC_TRIPS && !wave.cuts_loop_short(*trips, false)
     }
 }
 
@@ -235,7 +235,8 @@ impl Machine<'_> {
                 }
             }
             if next <= position
-                && (!paths.may_loop(position, state.guard, self.swaps) || self.is_out_of_steps())
+                && (!paths.may_loop(wave, position, state.guard, self.swaps)
+                    || self.is_out_of_steps())
             {
                 let guard = match own_bit.filter(|_| !zero) {
                     Some(bit) => g.and(self.state.guard, wave.any_to_rule_out(bit)),

@@ -4,12 +4,13 @@
 //! as keeping callee-saved registers, becomes a caveat that blocks a proof.
 
 use negzero_ir::{Function, InstructionKind};
-use negzero_isa::convention::{Exit as Leaves, Layout, Location as Home, Resources};
-use negzero_isa::{Abi, ItemKind, Program, Target};
+use negzero_isa::convention::{Exit as Leaves, Location as Home, Resources};
+use negzero_isa::{ItemKind, Program};
 use negzero_term::{Format, Graph, Term};
 use rustc_hash::FxHashMap;
 
 use super::accesses::AccessRules;
+use super::code::Code;
 use super::descriptor;
 use super::entry::Entry;
 use super::events::Meetings;
@@ -30,17 +31,6 @@ use crate::{Argument, Observation, Place, TraceEntry, Traced, Unsupported};
 
 /// The registers that hold the return address.
 const RETURN_ADDRESS: [Location; 2] = [Location::Scalar(30), Location::Scalar(31)];
-
-/// The machine's side of a check.
-#[derive(Clone, Copy)]
-pub(crate) struct Code<'a> {
-    pub program: &'a Program,
-    pub target: &'a Target,
-    pub abi: &'a Abi,
-    pub layout: &'a Layout,
-    /// Whether the compiler's version is not known, so that `abi` was inferred.
-    pub is_inferred: bool,
-}
 
 pub(crate) struct Boundary<'a> {
     pub(super) g: &'a Graph,

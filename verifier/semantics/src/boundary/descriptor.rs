@@ -10,7 +10,7 @@ use negzero_isa::convention::Resources;
 use negzero_isa::{Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::Graph;
 
-use super::compare::Code;
+use super::code::Code;
 use crate::amdgpu::{Exit, Location};
 use crate::caveat::Caveat;
 

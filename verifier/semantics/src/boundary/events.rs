@@ -266,7 +266,10 @@ impl<'a> Meetings<'a> {
             if event.is_pure_call() {
                 self.is_ambiguous |= made != event.guard;
             } else if event.is_library_call() && made != event.guard {
-                let reason = format!("LLVM may have replaced the library call of line {}", event.line);
+                let reason = format!(
+                    "LLVM may have replaced the library call of line {}",
+                    event.line
+                );
                 caveats.push(Caveat::blocks_all_counterexamples(g, &reason));
                 self.block_proof(g.ne(event.guard, made), reason);
             } else if is_call {

@@ -6,6 +6,7 @@
 
 mod accesses;
 mod calls;
+mod code;
 mod compare;
 mod descriptor;
 mod entry;
@@ -15,4 +16,5 @@ mod ports;
 mod stack;
 mod values;
 
-pub(crate) use compare::{Boundary, Code};
+pub(crate) use code::Code;
+pub(crate) use compare::Boundary;

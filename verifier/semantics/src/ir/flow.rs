@@ -63,7 +63,10 @@ impl Interpreter<'_> {
             };
             visits[id.index()] += weight * u32::from(guard != entered);
             steps += 1;
-            if visits[id.index()] > MOST_SYMBOLIC_VISITS || steps > MOST_BLOCK_STEPS {
+            if visits[id.index()] > MOST_SYMBOLIC_VISITS
+                || steps > MOST_BLOCK_STEPS
+                || self.wave.cuts_loop_short(visits[id.index()], true)
+            {
                 // One caveat stands for every block that meets the limit.
                 let earlier = caveat::unroll_limit(g, &self.meaning.caveats);
                 (self.meaning.caveats).retain(|it| it.kind != CaveatKind::UnrollLimit);

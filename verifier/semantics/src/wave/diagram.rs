@@ -33,7 +33,12 @@ pub(super) struct Diagrams {
 impl Diagrams {
     /// Whether work was cut short. What was computed since then means nothing.
     pub fn is_exhausted(&self) -> bool {
-        self.selections.len() + self.restrictions.len() > MOST_RESULTS
+        self.has_used(1)
+    }
+
+    /// Whether more than one in so many `parts` of the allowed work is done.
+    pub fn has_used(&self, parts: usize) -> bool {
+        self.selections.len() + self.restrictions.len() > MOST_RESULTS / parts
     }
 
     pub fn top(&self, diagram: Diagram) -> Option<Decision> {

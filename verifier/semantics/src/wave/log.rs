@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use negzero_term::{Graph, Term};
 
-use super::{Collective, Collectives, Wave, collective_term};
-use crate::address::{Address, AddressSpace, Byte};
+use super::collective::{Collective, Collectives, Read, collective_term};
+use crate::address::{Address, Byte};
 
 /// The order in which the lanes make one store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,19 +27,6 @@ pub(super) struct Store {
     pub order: Order,
 }
 
-/// What a load sees of a log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Read {
-    pub log: usize,
-    pub space: AddressSpace,
-    /// How many stores all lanes have made.
-    pub stores: usize,
-    /// For an atomic, its own store, which the lanes before this one have made.
-    pub turn: Option<usize>,
-    /// Whether it asks for the poison of the byte, and not for its bits.
-    pub is_poison: bool,
-}
-
 #[derive(Debug)]
 pub(crate) struct Log {
     number: usize,
@@ -48,21 +35,17 @@ pub(crate) struct Log {
     pub(super) stores: RefCell<Vec<Rc<Store>>>,
 }
 
-impl Wave<'_> {
-    pub fn new_log(&self) -> Rc<Log> {
-        let mut logs = self.logs.borrow_mut();
-        let log = Rc::new(Log {
-            number: logs.len(),
-            wave: self.number,
-            collectives: self.collectives.clone(),
-            stores: RefCell::default(),
-        });
-        logs.push(log.clone());
-        log
-    }
-}
-
 impl Log {
+    /// The log with this number, of the wave whose collectives these are.
+    pub(super) fn new(number: usize, wave: usize, collectives: Collectives) -> Self {
+        Log {
+            number,
+            wave,
+            collectives,
+            stores: RefCell::default(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.stores.borrow().len()
     }

@@ -10,6 +10,7 @@
 //! every wave at once or for one given wave.
 
 mod assuming;
+mod collective;
 mod diagram;
 mod expand;
 mod lanes;
@@ -19,14 +20,14 @@ mod masks;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use negzero_term::{Graph, Kind, Op, Term, UnknownId};
+use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::FxHashMap;
 
 use crate::role::{self, Role};
+use collective::{Collective, Collectives, collective_term};
 use diagram::Diagrams;
 pub(crate) use expand::{Expansion, Item};
 pub use lanes::Lanes;
-use log::Read;
 pub(crate) use log::{Log, Order};
 
 /// The width of a lane's number.
@@ -34,43 +35,6 @@ pub(crate) const LANE_BITS: u32 = 6;
 
 /// The name of the unknown that numbers the lane, which a witness lists too.
 pub const LANE: &str = "lane";
-
-/// A function of all lanes. Its first operand is a term that each lane evaluates for itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Collective {
-    /// The mask of the lanes in which it holds, for this half of the wave.
-    Ballot { is_high: bool },
-    /// Whether it holds in any lane.
-    Any,
-    /// The same in a condition that is only to be ruled out. As the lane is arbitrary, a proof
-    /// need ask only this one.
-    AnyToRuleOut,
-    /// The lowest lane in which it holds, or else lane 0.
-    First,
-    /// Its value in the lane that the second operand numbers.
-    At,
-    /// The byte that the lanes' stores have left at an address. Here the operands are this lane's:
-    /// the address, and the byte that it held on entry.
-    Stored(Read),
-}
-
-type Collectives = Rc<RefCell<FxHashMap<UnknownId, Collective>>>;
-
-/// The term for a collective. `wave` tells apart the waves that share a graph.
-fn collective_term(
-    g: &Graph,
-    (wave, known): (usize, &Collectives),
-    collective: Collective,
-    width: u32,
-    operands: &[Term],
-) -> Term {
-    let name = format!("{collective:?} of {width} bits in wave {wave}");
-    let term = g.function(&name, Kind::Input, width, operands);
-    if let Op::Unknown(id) = g.node(term).op {
-        known.borrow_mut().insert(id, collective);
-    }
-    term
-}
 
 bitflags::bitflags! {
     /// What a term depends on, outside the first operands of its collectives.
@@ -135,6 +99,13 @@ impl<'g> Wave<'g> {
         };
         wave.lane = wave.lane_number(lane_unknown);
         wave
+    }
+
+    pub fn new_log(&self) -> Rc<Log> {
+        let mut logs = self.logs.borrow_mut();
+        let log = Rc::new(Log::new(logs.len(), self.number, self.collectives.clone()));
+        logs.push(log.clone());
+        log
     }
 
     /// Any number, modulo the size of the wave.
@@ -270,6 +241,13 @@ impl<'g> Wave<'g> {
     /// A condition that can be ruled out only if `condition` holds in no lane, active or not.
     pub fn in_some_lane(&self, condition: Term) -> Term {
         self.at(self.canonical(condition), self.second_lane)
+    }
+
+    /// Whether a loop of the IR, or else of the code, has made the masks too costly to go on with
+    /// after so many trips. The IR runs first, and must leave most of the work to the code.
+    pub fn cuts_loop_short(&self, trips: u32, is_ir: bool) -> bool {
+        const FEWEST_TRIPS: u32 = 5;
+        trips > FEWEST_TRIPS && self.diagrams.borrow().has_used(if is_ir { 32 } else { 8 })
     }
 
     /// Whether the lane masks have grown past what is worth following.

@@ -1,6 +1,8 @@
 //! The row that updates global memory atomically.
 
-use negzero_ir::{Atomic, AtomicAccess, AtomicOp, InstructionKind, Operand, Ordering, Type};
+use negzero_ir::{
+    Atomic, AtomicAccess, AtomicOp, CallingConv, InstructionKind, Operand, Ordering, Type,
+};
 
 use crate::generate::draft::Draft;
 
@@ -13,10 +15,13 @@ pub(super) fn update(draft: &mut Draft, x: Operand) -> Option<Operand> {
         Type::I32 | Type::I64 => draft.dice.pick(&[Add, Sub, Xchg, And, Or, Xor, Max, UMin]),
         _ => return None,
     };
-    if draft.code.function.calling_conv.is_shader() {
+    // The address may need an id, which the graphics conventions do not pass.
+    if ![CallingConv::Default, CallingConv::Kernel].contains(&draft.code.function.calling_conv) {
         return None;
     }
-    let ordering = draft.dice.pick(&[Ordering::Monotonic, Ordering::Monotonic, Ordering::SeqCst]);
+    let ordering = draft
+        .dice
+        .pick(&[Ordering::Monotonic, Ordering::Monotonic, Ordering::SeqCst]);
     let mut atomic = Atomic::new(AtomicAccess::Update(op), ordering, ty.abi_align());
     atomic.scope = (draft.dice.pick(&["agent", "agent", "workgroup", ""])).to_owned();
     // Without these, a float atomic is a compare-and-swap loop on most targets.
@@ -27,6 +32,8 @@ pub(super) fn update(draft: &mut Draft, x: Operand) -> Option<Operand> {
     }
     let operands = vec![draft.address(&ty), x.clone()];
     let atomic = Box::new(atomic);
-    let old = draft.code.push(ty, InstructionKind::Atomic { atomic, operands });
+    let old = draft
+        .code
+        .push(ty, InstructionKind::Atomic { atomic, operands });
     Some(if draft.dice.percent(60) { old } else { x })
 }

@@ -14,7 +14,7 @@ pub(super) static ROWS: &[Row] = rows! {
     "start.wave" 100 Wave(true);
 
     "wave.condition" 2400 plain(Number, control::condition);
-    "wave.loop" 800 plain(Number, control::counted_loop);
+    "wave.loop" 400 plain(Number, control::counted_loop);
 
     "wave.dpp" 3000 plain(Number, permute::dpp);
     "wave.dpp8" 400 plain(Number, permute::dpp8);
@@ -28,7 +28,7 @@ pub(super) static ROWS: &[Row] = rows! {
     "wave.vote-later" 1200 plain(Number, vote::under_condition);
     "wave.ballot" 1200 plain(Bool, vote::ballot);
     "wave.compare" 300 plain(Number, vote::compare);
-    "wave.reduce" 300 plain(Number, vote::reduce);
+    "wave.reduce" 150 plain(Number, vote::reduce);
 
-    "wave.atomic" 700 plain(Number, atomic::update);
+    "wave.atomic" 500 plain(Number, atomic::update);
 };

@@ -78,7 +78,9 @@ fn update_dpp(draft: &mut Draft, x: Operand, old: Operand) -> Operand {
 fn old_value(draft: &mut Draft, x: &Operand) -> Operand {
     match draft.dice.below(8) {
         0..=2 => int(0),
-        3 => int(draft.dice.pick(&[1, 0xffff_ffff, 0x8000_0000, 0x7fff_ffff, 0x3f80_0000])),
+        3 => int(draft
+            .dice
+            .pick(&[1, 0xffff_ffff, 0x8000_0000, 0x7fff_ffff, 0x3f80_0000])),
         4 | 5 => constants::undefined(draft.dice, &Type::I32).into(),
         6 => x.clone(),
         _ => draft.variable(&Type::I32),

@@ -36,7 +36,9 @@ fn summary(draft: &mut Draft, mask: Operand) -> Operand {
 
 pub(super) fn ballot(draft: &mut Draft, condition: Operand) -> Option<Operand> {
     (draft.ty(&condition) == Type::I1).then(|| {
-        let mask = draft.code.call(Intrinsic::Ballot, Type::I64, vec![condition]);
+        let mask = draft
+            .code
+            .call(Intrinsic::Ballot, Type::I64, vec![condition]);
         summary(draft, mask)
     })
 }
@@ -78,19 +80,30 @@ pub(super) fn under_condition(draft: &mut Draft, x: Operand) -> Option<Operand> 
 pub(super) fn compare(draft: &mut Draft, x: Operand) -> Option<Operand> {
     let (intrinsic, predicate) = match draft.ty(&x) {
         Type::F32 | Type::F64 => (Intrinsic::AmdFcmp, float_predicate(draft.dice) as usize),
-        Type::I32 | Type::I64 => (Intrinsic::AmdIcmp, FIRST_INTEGER_PREDICATE + draft.dice.below(10)),
+        Type::I32 | Type::I64 => (
+            Intrinsic::AmdIcmp,
+            FIRST_INTEGER_PREDICATE + draft.dice.below(10),
+        ),
         _ => return None,
     };
     // The predicates that are always true or always false give an undefined mask.
     let predicate = Some(predicate as u64).filter(|it| ![0, 15].contains(it))?;
-    let args = vec![x.clone(), draft.partner(&x), Constant::int(32, predicate).into()];
+    let args = vec![
+        x.clone(),
+        draft.partner(&x),
+        Constant::int(32, predicate).into(),
+    ];
     let mask = draft.code.call(intrinsic, Type::I64, args);
     Some(summary(draft, mask))
 }
 
 pub(super) fn reduce(draft: &mut Draft, x: Operand) -> Option<Operand> {
-    use Intrinsic::{WaveAdd, WaveAnd, WaveOr, WaveSMax, WaveSMin, WaveSub, WaveUMax, WaveUMin, WaveXor};
-    let all = [WaveUMin, WaveUMax, WaveSMin, WaveSMax, WaveAdd, WaveSub, WaveAnd, WaveOr, WaveXor];
+    use Intrinsic::{
+        WaveAdd, WaveAnd, WaveOr, WaveSMax, WaveSMin, WaveSub, WaveUMax, WaveUMin, WaveXor,
+    };
+    let all = [
+        WaveUMin, WaveUMax, WaveSMin, WaveSMax, WaveAdd, WaveSub, WaveAnd, WaveOr, WaveXor,
+    ];
     as_dword(draft, x, |draft, x| {
         let (intrinsic, strategy) = (draft.dice.pick(&all), draft.dice.below(2) as u64);
         draft.apply(intrinsic, [&x, &Constant::int(32, strategy).into()])

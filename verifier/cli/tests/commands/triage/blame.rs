@@ -205,8 +205,23 @@ fn reduction_keeps_to_the_reported_bug() {
 }
 
 #[test]
-fn a_kernel_with_a_barrier_and_lds_is_triaged_through_its_slices() {
-    let kernel = include_str!("../../../../../corpus/triage/tile.ll");
+fn a_kernel_with_a_barrier_and_lds_is_triaged_whole() {
+    let bug = Folder::with(TILE)
+        .triage("--mcpu gfx1100 --llc llc-22")
+        .ends_with(1)
+        .record();
+    assert_eq!(
+        (&bug["slice"], &bug["passes"]),
+        (&json!(false), &json!(["amdgpu-isel"]))
+    );
+}
+
+const TILE: &str = include_str!("../../../../../corpus/triage/tile.ll");
+
+#[test]
+fn a_kernel_that_is_unsupported_is_triaged_through_its_slices() {
+    let unmodelled = "call void asm sideeffect \"s_sleep 1\", \"\"()\n  ret void";
+    let kernel = &TILE.replace("ret void", unmodelled);
     let folder = Folder::with(kernel);
     let bug = folder
         .triage("--mcpu gfx1100 --llc llc-22")

@@ -122,10 +122,19 @@ fn what_the_disassembler_prints_is_accepted() {
         let mut tried = BTreeSet::new();
         for instruction in disassembled(cpu) {
             let line = &instruction.to_string();
-            // These take a label, a lane, a hardware register or `null`, which zero is not.
-            let special = ["lane", "etreg", "branch", "s_waitcnt_"]
-                .iter()
-                .any(|part| line.contains(part));
+            // These take a label, a lane, a hardware register, a barrier or `null`, which zero is
+            // not. Those that touch the program counter mean something only in a sequence.
+            let special = [
+                "lane",
+                "etreg",
+                "branch",
+                "s_waitcnt_",
+                "s_barrier_",
+                "gpr_idx_on",
+                "pc_b64",
+            ]
+            .iter()
+            .any(|part| line.contains(part));
             if !special {
                 tried.insert(instruction.mnemonic);
                 let refusal = try_run(cpu, DEFAULT, line).err();

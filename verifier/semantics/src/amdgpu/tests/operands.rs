@@ -94,7 +94,7 @@ fn premises_are_named_only_when_used() {
 #[test]
 fn what_is_not_understood_is_refused_by_name() {
     let cases = [
-        ("gfx900", "ds_read_b32 v0, v0", "`ds_read_b32`"),
+        ("gfx900", "ds_gws_sema_v gds", "`ds_gws_sema_v`"),
         (
             "gfx1030",
             "v_mad_f32 v0, v0, v0, v0",

@@ -5,6 +5,7 @@
 //! and some that cannot exist, so a difference found there is only a hint. A counterexample comes from
 //! one given wave, in which everything is exact.
 
+mod item;
 mod stored;
 
 use std::rc::Rc;
@@ -15,20 +16,16 @@ use rustc_hash::FxHashMap;
 use super::{Collective, LANE_BITS, Lanes, Traits, Wave};
 use crate::inputs;
 use crate::role::Role;
-use stored::Placed;
+pub(crate) use item::Item;
+use item::Placed;
 
 /// How many terms writing out may add to the graph.
 const MOST_TERMS: usize = 400_000;
+/// How often a lane's load may be held against a lane's store.
+const MOST_COMPARISONS: usize = 600_000;
 
 /// The lane that a term is evaluated for: this one, or the one with some other number.
 type Viewer = Option<Term>;
-
-/// A lane of one of the waves of a group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Item {
-    wave: u32,
-    lane: Term,
-}
 
 pub(crate) struct Expansion<'w> {
     wave: &'w Wave<'w>,
@@ -45,6 +42,7 @@ pub(crate) struct Expansion<'w> {
     /// By log and store.
     placed: FxHashMap<(usize, usize), Rc<Placed>>,
     limit: usize,
+    comparisons: usize,
     /// Each input of another lane, with this lane's own.
     pub inputs: Vec<(Term, Term)>,
     /// The other lanes that have choices of their own.
@@ -68,6 +66,7 @@ impl<'w> Expansion<'w> {
             done: FxHashMap::default(),
             placed: FxHashMap::default(),
             limit: wave.g.size() + MOST_TERMS,
+            comparisons: 0,
             inputs: Vec::new(),
             choosers: Vec::new(),
         }
@@ -88,7 +87,7 @@ impl<'w> Expansion<'w> {
 
     /// Whether work was cut short. What was written out since then means nothing.
     pub fn is_exhausted(&self) -> bool {
-        self.g.size() > self.limit
+        self.g.size() > self.limit || self.comparisons > MOST_COMPARISONS
     }
 
     /// The lanes that are active on entry, in order. There are none unless they are given.

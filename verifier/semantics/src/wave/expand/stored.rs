@@ -5,18 +5,11 @@ use std::rc::Rc;
 use negzero_term::Term;
 use rustc_hash::FxHashMap;
 
-use super::{Expansion, Item};
+use super::Expansion;
+use super::item::{Item, Placed};
 use crate::address::distance;
-use crate::wave::log::{Order, Read, Store};
-
-/// Where each lane makes one store.
-pub(super) struct Placed {
-    store: Rc<Store>,
-    /// The lanes that may make it, in the order of their turns, each with its guard and address.
-    lanes: Vec<(Item, Term, Term)>,
-    /// If all those addresses have one base: that, and the turns that cover each offset from it.
-    index: Option<(Option<Term>, FxHashMap<u64, Vec<usize>>)>,
-}
+use crate::wave::collective::Read;
+use crate::wave::log::Order;
 
 impl Expansion<'_> {
     fn placed(&mut self, log: usize, position: usize) -> Rc<Placed> {
@@ -85,6 +78,10 @@ impl Expansion<'_> {
                 // A lane that does not make the store has no turn, and its result is not used.
                 let own = placed.lanes.iter().position(|it| it.0 == reader);
                 turns.retain(|&turn| own.is_some_and(|own| turn < own));
+            }
+            self.comparisons += turns.len();
+            if self.is_exhausted() {
+                break;
             }
             for (item, guard, start) in turns.into_iter().rev().map(|turn| placed.lanes[turn]) {
                 let gap = distance(g, address, start);
