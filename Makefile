@@ -44,5 +44,6 @@ lemmas: build
 	$(NEGZERO) lemmas --all
 
 mutants:
-	scripts/install-packages.sh
+	scripts/install-packages.sh llvm-22
 	cargo run --release --locked --example mutants 20000 $(LLVM_TESTS)/*.ll
+	cargo run --release --locked --example wave_mutants 5000

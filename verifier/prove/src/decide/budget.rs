@@ -83,11 +83,11 @@ pub(super) struct Budget {
 
 impl Budget {
     /// The settings for a wave that is only searched for a counterexample, as one of many. Only the
-    /// first of two lanes is worth a solver.
-    pub fn for_further_waves(settings: &Settings, is_first_pair: bool) -> Settings {
+    /// `plainest` are worth a solver.
+    pub fn for_further_waves(settings: &Settings, plainest: bool) -> Settings {
         let (prover, samples) = match settings.prover {
             Prover::Screen => (Prover::Screen, FIRST_SAMPLES),
-            Prover::Auto if is_first_pair => (Prover::Quick, MORE_SAMPLES),
+            Prover::Auto if plainest => (Prover::Quick, MORE_SAMPLES),
             _ => (Prover::Sample, MORE_SAMPLES),
         };
         Settings {

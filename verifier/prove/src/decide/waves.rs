@@ -4,6 +4,8 @@
 //! most code no other lane is left in the terms, and a counterexample is then real too. Otherwise it
 //! is only a hint, and a few given waves are searched, the plainest first.
 
+use std::time::{Duration, Instant};
+
 use negzero_ir::{CallingConv, Function, InstructionKind, Intrinsic};
 use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject, largest_group};
 
@@ -24,6 +26,7 @@ pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
         subject,
         exemptions: &Exemptions::default(),
         settings,
+        start: Instant::now(),
     }
     .decide()
 }
@@ -39,6 +42,7 @@ pub fn counterexample_beyond(
         subject,
         exemptions,
         settings,
+        start: Instant::now(),
     }
     .decide()
     .counterexample
@@ -48,12 +52,15 @@ struct Question<'a> {
     subject: &'a Subject<'a>,
     exemptions: &'a Exemptions<'a>,
     settings: &'a Settings,
+    start: Instant,
 }
 
 impl Question<'_> {
+    fn time_left(&self) -> Duration {
+        self.settings.timeout.saturating_sub(self.start.elapsed())
+    }
+
     fn decide(&self) -> Decision {
-        let start = std::time::Instant::now();
-        let is_late = || start.elapsed() >= self.settings.timeout;
         let lift = |lanes| self.subject.refinement_beyond(self.exemptions, lanes, None);
         let problem = match lift(Lanes::Any) {
             Ok(problem) => problem,
@@ -74,11 +81,11 @@ impl Question<'_> {
                     assumptions: lone.assumptions,
                     ..refused
                 };
-                return self.search(&waves, general, &is_late);
+                return self.search(&waves, general);
             }
         };
         if problem.graph.value(problem.unroll_limit()) != Some(0)
-            && let Some(wrong) = self.beyond_unrolling(&is_late)
+            && let Some(wrong) = self.beyond_unrolling()
         {
             return Decision {
                 counterexample: Some(wrong),
@@ -96,23 +103,23 @@ impl Question<'_> {
             let mut faults = problem.proof_obligations();
             let certain = faults.find(|it| problem.graph.value(it.condition) == Some(1));
             decided.reason = certain.map(|it| it.reason.clone()).or(decided.reason);
-            decided = self.search(&waves, decided, &is_late);
+            decided = self.search(&waves, decided);
         } else if problem.involves_others && decided.verdict == Verdict::Tested {
             let pair = [0, 1].map(|lane| Lanes::Given { lane, exec: 3 });
             let waves = [Lanes::Lone]
                 .into_iter()
                 .chain(pair)
                 .chain(groups(self.subject, &problem));
-            decided = self.search(&Vec::from_iter(waves), decided, &is_late);
+            decided = self.search(&Vec::from_iter(waves), decided);
         }
         decided
     }
 
     /// A counterexample among a few small inputs, on which loops are run to their ends.
-    fn beyond_unrolling(&self, is_late: &dyn Fn() -> bool) -> Option<Replay> {
+    fn beyond_unrolling(&self) -> Option<Replay> {
         let runs = Budget::of(self.settings).concrete_runs;
         let inputs = small_inputs(self.subject.function, runs);
-        let mut inputs = inputs.iter().take_while(|_| !is_late());
+        let mut inputs = inputs.iter().take_while(|_| !self.time_left().is_zero());
         inputs.find_map(|witness| self.wrong_at(witness))
     }
 
@@ -122,14 +129,15 @@ impl Question<'_> {
     }
 
     /// A counterexample in one of the `waves`, or else `general` as the `tested` that it is.
-    fn search(&self, waves: &[Lanes], general: Decision, is_late: &dyn Fn() -> bool) -> Decision {
+    fn search(&self, waves: &[Lanes], general: Decision) -> Decision {
+        let has_hint = general.counterexample.is_some() || general.unjudged.is_some();
         let mut unjudged = None;
         let first_pair = waves.iter().position(|it| it.count() == 2);
         let (mut terms_left, mut lone_terms) = (Budget::of(self.settings).wave_terms, 0);
         for (at, &lanes) in waves
             .iter()
             .enumerate()
-            .take_while(|(at, _)| *at == 0 || !is_late())
+            .take_while(|(at, _)| *at == 0 || !self.time_left().is_zero())
         {
             // At worst, each lane has a copy of every term.
             let most_terms = (lone_terms * lanes.count() as usize).min(MOST_TERMS_OF_A_WAVE);
@@ -145,11 +153,13 @@ impl Question<'_> {
             let Ok(problem) = problem else {
                 continue;
             };
-            // Most bugs need no second lane, so the lone one gets every step.
-            let settings = match at {
-                0 => self.settings.clone(),
-                _ => Budget::for_further_waves(self.settings, Some(at) == first_pair),
+            // Most bugs need no second lane, so after a hint the lone one gets every step.
+            let mut settings = match at {
+                0 if has_hint => self.settings.clone(),
+                _ => Budget::for_further_waves(self.settings, at == 0 || Some(at) == first_pair),
             };
+            // The lone lane gets some time even if the attempt at a proof took it all.
+            settings.timeout = self.time_left().max(self.settings.timeout / 4);
             let mut decided = climb(&problem, &settings);
             if let Some(wrong) = decided.counterexample.take() {
                 return Decision {

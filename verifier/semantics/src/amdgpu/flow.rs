@@ -4,7 +4,7 @@
 //! their join before anything after it runs, and a loop runs out before its exits go on.
 
 use std::collections::BTreeMap;
-use std::mem::{discriminant, replace};
+use std::mem::{discriminant, replace, take};
 
 use negzero_isa::{ItemKind, Program, Target};
 use negzero_term::{Graph, Term};
@@ -21,6 +21,8 @@ use crate::wave::Wave;
 
 /// How often a backward branch is taken under a new condition.
 const MOST_SYMBOLIC_TRIPS: u32 = 100;
+/// The same where the condition is a lane mask. Joining the exits takes cubic time.
+const MOST_DIVERGENT_TRIPS: u32 = 10;
 /// The same for a loop with a compare-and-swap, which other threads can keep going for ever.
 const MOST_SWAPS: u32 = 3;
 /// After this many items, no backward branch is taken.
@@ -36,6 +38,8 @@ struct Paths<'p> {
     /// For each backward branch: the guard and the count of swaps when it was last taken, and its
     /// symbolic trips.
     loops: FxHashMap<usize, (Term, u32, u32)>,
+    /// Whether a branch has depended on a lane mask since the last backward one.
+    has_tested_lanes: bool,
 }
 
 impl<'p> Paths<'p> {
@@ -52,13 +56,18 @@ impl<'p> Paths<'p> {
             ended: Vec::new(),
             labels,
             loops: FxHashMap::default(),
+            has_tested_lanes: false,
         }
     }
 
     /// Counts a trip of the backward branch at `position`, and tells whether it is within bounds.
     fn may_loop(&mut self, wave: &Wave, position: usize, guard: Term, swaps: u32) -> bool {
+        let parts_lanes = take(&mut self.has_tested_lanes);
         let (last, last_swaps, trips) = self.loops.entry(position).or_insert((guard, swaps, 0));
         let weight = match replace(last_swaps, swaps) == swaps {
+            true if parts_lanes => {
+                MOST_SYMBOLIC_TRIPS / MOST_DIVERGENT_TRIPS
+            }
             true => 1,
             false => MOST_SYMBOLIC_TRIPS.div_ceil(MOST_SWAPS),
         };
@@ -222,6 +231,7 @@ impl Machine<'_> {
         let own_bit = (g.width(mask) > 1).then(|| wave.bit_of_whole(mask));
         let is_zero = wave.assuming(self.state.guard, wave.tidy(g.equals(mask, 0)));
         let is_zero = self.state.decide(g, is_zero);
+        paths.has_tested_lanes |= wave.involves_others(is_zero);
         for (next, zero) in [(destination, wanted), (position + 1, !wanted)] {
             let holds = if zero { is_zero } else { g.not(is_zero) };
             let mut state = match g.value(holds) {

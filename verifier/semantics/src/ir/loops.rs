@@ -13,6 +13,8 @@ pub(super) struct Schedule {
     position: Vec<usize>,
     /// For each loop's header, the last place in its loop.
     last: Vec<usize>,
+    /// For each block, the header of the innermost loop that it is in.
+    header: Vec<Option<usize>>,
     pub is_reducible: bool,
 }
 
@@ -59,11 +61,20 @@ impl Schedule {
                 last[order[header].index()] = at;
             }
         }
+        let header = |nest: &Vec<usize>| Some(order[*nest.last()?].index());
         Schedule {
+            header: nests.iter().map(header).collect(),
             position,
             last,
             is_reducible,
         }
+    }
+
+    /// Whether the edge leaves the innermost loop that `from` is in.
+    pub fn leaves_loop(&self, from: BlockId, to: BlockId) -> bool {
+        self.header[from.index()].is_some_and(|header| {
+            !(self.position[header]..=self.last[header]).contains(&self.position[to.index()])
+        })
     }
 
     /// When `to` runs for the lanes that come to it from `from`.
