@@ -201,3 +201,40 @@ fn an_index_past_the_largest_vector_shows_no_miscompile() {
     expect_on("gfx1100", Tested, signature, ir, &code(1));
     expect_on("gfx1100", Miscompile, signature, ir, &code(0));
 }
+
+#[test]
+fn each_lane_leaves_a_bounded_loop_with_its_own_sum() {
+    let ir = "entry:;; %m = and i32 %n, 3;; br label %loop;; loop:;; %i = phi i32 [0, %entry], [%j, %loop];; \
+              %s = phi float [%x, %entry], [%t, %loop];; %t = fadd float %s, %x;; %j = add i32 %i, 1;; \
+              %c = icmp ult i32 %i, %m;; br i1 %c, label %loop, label %end;; end:;; ret float %t";
+    let code = |narrow: &str| {
+        format!(
+            "v_and_b32 v2, 3, v1;; s_mov_b32 s6, -1;; s_mov_b64 s[4:5], 0;; v_mov_b32 v1, v0;; .Lloop:;; \
+             s_add_i32 s6, s6, 1;; v_cmp_ge_u32 vcc, s6, v2;; s_or_b64 s[4:5], vcc, s[4:5];; \
+             v_add_f32 v1, v1, v0;; {narrow} .Lloop;; s_or_b64 exec, exec, s[4:5];; v_mov_b32 v0, v1"
+        )
+    };
+    let signature = "float @f(float %x, i32 %n)";
+    let masked = code("s_andn2_b64 exec, exec, s[4:5];; s_cbranch_execnz");
+    expect_on("gfx900", Proved, signature, ir, &masked);
+    let unmasked = code("s_andn2_b64 vcc, exec, s[4:5];; s_cbranch_vccnz");
+    expect_on("gfx900", Miscompile, signature, ir, &unmasked);
+}
+
+#[test]
+fn what_a_buffer_atomic_returns_out_of_range_shows_no_miscompile() {
+    let ir = "%r = call i32 @llvm.amdgcn.raw.buffer.atomic.add.i32(i32 %x, <4 x i32> <i32 4096, i32 0, i32 BYTES, i32 131072>, i32 0, i32 0, i32 0);; ret i32 %r";
+    for (bytes, verdict) in [("4", Miscompile), ("0", Tested)] {
+        let code = format!(
+            "s_mov_b64 s[4:5], 4096;; s_mov_b32 s6, {bytes};; s_mov_b32 s7, 0x20000;; \
+             buffer_atomic_add v0, off, s[4:7], 0 glc;; s_waitcnt vmcnt(0);; v_add_u32 v0, 1, v0"
+        );
+        expect_on(
+            "gfx900",
+            verdict,
+            "i32 @f(i32 %x)",
+            &ir.replace("BYTES", bytes),
+            &code,
+        );
+    }
+}

@@ -65,9 +65,7 @@ impl<'p> Paths<'p> {
         let parts_lanes = take(&mut self.has_tested_lanes);
         let (last, last_swaps, trips) = self.loops.entry(position).or_insert((guard, swaps, 0));
         let weight = match replace(last_swaps, swaps) == swaps {
-            true if parts_lanes => {
-                MOST_SYMBOLIC_TRIPS / MOST_DIVERGENT_TRIPS
-            }
+            true if parts_lanes => MOST_SYMBOLIC_TRIPS / MOST_DIVERGENT_TRIPS,
             true => 1,
             false => MOST_SYMBOLIC_TRIPS.div_ceil(MOST_SWAPS),
         };

@@ -20,7 +20,7 @@ pub(crate) struct BufferOperands {
 
 /// What a counterexample that needs an unknown function is said to rest on.
 pub(crate) const UNSETTLED_BUFFER: &str =
-    "where a buffer is swizzled, or an access lies so near its end that the sources disagree";
+    "where a buffer is swizzled, an atomic misses it, or the sources disagree on its end";
 
 impl BufferOperands {
     /// The parts of an access of `size` bytes, each of at most `unit`. With them comes the

@@ -7,6 +7,7 @@ use super::atomic::Operation;
 use super::interpreter::Interpreter;
 use super::value::{Lane, Origin, Pointer, any_poison, regroup};
 use crate::Unsupported;
+use crate::address::Part;
 use crate::caveat::Caveat;
 use crate::hardware::{BufferOperands, UNSETTLED_BUFFER};
 
@@ -56,7 +57,13 @@ impl Interpreter<'_> {
         let generation = self.dialect.generation.unwrap_or(Generation::Gfx12);
         let unit = if access.atomic.is_some() { 8 } else { 4 };
         let (parts, is_unsettled) = operands.parts(g, generation, size, unit);
-        let is_unsettled = g.and(self.guard, is_unsettled);
+        // LLVM does not keep what a misaligned atomic does, or what one out of range returns.
+        let misses = |part: &Part| {
+            let low_bits = g.extract(part.address.bits, 0, size.clamp(2, 8).ilog2());
+            g.not(g.and(part.is_taken, g.equals(low_bits, 0)))
+        };
+        let misses = parts.iter().filter(|_| access.atomic.is_some()).map(misses);
+        let is_unsettled = g.and(self.guard, g.or(is_unsettled, g.any(misses)));
         (self.meaning.caveats).push(Caveat::blocks_counterexample(
             is_unsettled,
             UNSETTLED_BUFFER,

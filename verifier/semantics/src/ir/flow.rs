@@ -240,6 +240,10 @@ impl Interpreter<'_> {
         let earlier = self.values[id.index()]
             .take()
             .filter(|_| !self.in_whole_wave);
+        match earlier {
+            Some(_) => self.latest.insert(id, (self.guard, lanes.clone())),
+            None => self.latest.remove(&id),
+        };
         // That value may have been used already, unless the only use is still to come.
         self.used[id.index()] &= self.use_counts[id.index()] > 1;
         self.values[id.index()] = Some(self.merge(&value.ty, self.guard, lanes, earlier));

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use negzero_ir::{Constant, FastMath, Function, Operand, Type, ValueAttrs, ValueId};
-use negzero_term::{Format, Graph, Term};
+use negzero_term::{Format, Graph, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::meaning::Meaning;
@@ -38,6 +38,9 @@ pub(super) struct Interpreter<'a> {
     pub surroundings: &'a Surroundings,
     pub meaning: Meaning,
     pub values: Vec<Option<Vec<Lane>>>,
+    /// For a value in a loop, the last trip's guard and result. Inside that trip it is all that
+    /// the value can be, and the code computes the same term.
+    pub latest: FxHashMap<ValueId, (Term, Vec<Lane>)>,
     pub frame_top: u64,
     /// Where the floats came from that have been stored, cast to bits or widened.
     pub origins: FxHashMap<(Term, Format), Origin>,
@@ -116,6 +119,10 @@ impl Interpreter<'_> {
         let constant = match operand {
             Operand::Constant(constant) => constant,
             Operand::Value(id) => {
+                let latest = self.latest.get(id);
+                if let Some((_, lanes)) = latest.filter(|it| plainly_implies(g, self.guard, it.0)) {
+                    return Ok(lanes.clone());
+                }
                 let known = self.values[id.index()].clone();
                 return known.map_or_else(
                     || self.unsupported("a value that is used before it is defined"),
@@ -255,4 +262,19 @@ impl Interpreter<'_> {
         }
         lanes
     }
+}
+
+/// Whether `conclusion` is among the last few conditions that narrowed `guard`.
+fn plainly_implies(g: &Graph, guard: Term, conclusion: Term) -> bool {
+    fn within(g: &Graph, guard: Term, conclusion: Term, depth: u32) -> bool {
+        let node = g.node(guard);
+        let implies = |&operand: &Term| depth > 0 && within(g, operand, conclusion, depth - 1);
+        guard == conclusion
+            || match node.op {
+                Op::And => node.operands().iter().any(implies),
+                Op::Or => node.operands().iter().all(implies),
+                _ => false,
+            }
+    }
+    within(g, guard, conclusion, 6)
 }

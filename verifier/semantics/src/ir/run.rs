@@ -128,6 +128,7 @@ impl<'a> Interpreter<'a> {
             surroundings,
             meaning,
             values: vec![None; function.values.len()],
+            latest: FxHashMap::default(),
             frame_top: pointer::FRAME_BASE,
             origins: FxHashMap::default(),
             canonicalized: FxHashMap::default(),

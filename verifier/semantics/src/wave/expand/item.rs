@@ -14,11 +14,14 @@ pub(crate) struct Item {
     pub(super) lane: Term,
 }
 
+/// The turns that cover each offset from a base.
+type Turns = FxHashMap<u64, Vec<usize>>;
+
 /// Where each lane makes one store.
 pub(super) struct Placed {
     pub store: Rc<Store>,
     /// The lanes that may make it, in the order of their turns, each with its guard and address.
     pub lanes: Vec<(Item, Term, Term)>,
-    /// If all those addresses have one base: that, and the turns that cover each offset from it.
-    pub index: Option<(Option<Term>, FxHashMap<u64, Vec<usize>>)>,
+    /// If all those addresses have one base: that, and its turns.
+    pub index: Option<(Option<Term>, Turns)>,
 }
