@@ -21,7 +21,8 @@ use crate::wave::Wave;
 
 /// How often a backward branch is taken under a new condition.
 const MOST_SYMBOLIC_TRIPS: u32 = 100;
-/// The same where the condition is a lane mask. Joining the exits takes cubic time.
+/// The same for a loop that does more with lane masks than one test of EXEC. Joining its exits
+/// takes cubic time.
 const MOST_DIVERGENT_TRIPS: u32 = 10;
 /// The same for a loop with a compare-and-swap, which other threads can keep going for ever.
 const MOST_SWAPS: u32 = 3;
@@ -38,8 +39,9 @@ struct Paths<'p> {
     /// For each backward branch: the guard and the count of swaps when it was last taken, and its
     /// symbolic trips.
     loops: FxHashMap<usize, (Term, u32, u32)>,
-    /// Whether a branch has depended on a lane mask since the last backward one.
-    has_tested_lanes: bool,
+    /// How often a lane mask has been tested or EXEC saved since the last backward branch. A test through SCC
+    /// counts twice.
+    mask_tests: u32,
 }
 
 impl<'p> Paths<'p> {
@@ -56,16 +58,18 @@ impl<'p> Paths<'p> {
             ended: Vec::new(),
             labels,
             loops: FxHashMap::default(),
-            has_tested_lanes: false,
+            mask_tests: 0,
         }
     }
 
     /// Counts a trip of the backward branch at `position`, and tells whether it is within bounds.
     fn may_loop(&mut self, wave: &Wave, position: usize, guard: Term, swaps: u32) -> bool {
-        let parts_lanes = take(&mut self.has_tested_lanes);
+        // A loop with several backward branches has an inner branch too.
+        let tests = take(&mut self.mask_tests);
+        let is_costly = tests > 1 || tests == 1 && self.loops.keys().any(|&it| it != position);
         let (last, last_swaps, trips) = self.loops.entry(position).or_insert((guard, swaps, 0));
         let weight = match replace(last_swaps, swaps) == swaps {
-            true if parts_lanes => MOST_SYMBOLIC_TRIPS / MOST_DIVERGENT_TRIPS,
+            true if is_costly => MOST_SYMBOLIC_TRIPS / MOST_DIVERGENT_TRIPS,
             true => 1,
             false => MOST_SYMBOLIC_TRIPS.div_ceil(MOST_SWAPS),
         };
@@ -154,6 +158,7 @@ impl Machine<'_> {
             self.steps += 1;
             for instruction in item.kind.instructions() {
                 self.check_errata(instruction, program);
+                paths.mask_tests += u32::from(instruction.mnemonic.contains("saveexec"));
             }
             match self.step(&item.kind)? {
                 Next::Continue => position += 1,
@@ -229,7 +234,9 @@ impl Machine<'_> {
         let own_bit = (g.width(mask) > 1).then(|| wave.bit_of_whole(mask));
         let is_zero = wave.assuming(self.state.guard, wave.tidy(g.equals(mask, 0)));
         let is_zero = self.state.decide(g, is_zero);
-        paths.has_tested_lanes |= wave.involves_others(is_zero);
+        if wave.involves_others(is_zero) {
+            paths.mask_tests += if own_bit.is_some() { 1 } else { 2 };
+        }
         for (next, zero) in [(destination, wanted), (position + 1, !wanted)] {
             let holds = if zero { is_zero } else { g.not(is_zero) };
             let mut state = match g.value(holds) {

@@ -19,7 +19,7 @@ use crate::{TraceEntry, Traced, Unsupported};
 
 /// How often a block is run under a condition that depends on the input.
 const MOST_SYMBOLIC_VISITS: u32 = 64;
-/// The same for a block at which some lanes may leave a loop, as for the code.
+/// The same for a block at which some lanes may leave a loop of several blocks, as for the code.
 const MOST_DIVERGENT_TRIPS: u32 = 10;
 /// The same for a block with a `cmpxchg`, whose loop other threads can keep going for ever.
 const MOST_SWAPS: u32 = 4;
@@ -121,7 +121,11 @@ impl Interpreter<'_> {
                 result = Some(self.merge(&function.return_type, guard, lanes, result));
             }
             for (target, taken) in self.edges(&block.terminator)? {
-                if schedule.leaves_loop(id, target) && !self.wave.is_uniform(taken) {
+                let is_plain_loop = block.terminator.successors().contains(&id);
+                if !is_plain_loop
+                    && schedule.leaves_loop(id, target)
+                    && !self.wave.is_uniform(taken)
+                {
                     visits[id.index()] += MOST_SYMBOLIC_VISITS / MOST_DIVERGENT_TRIPS - 1;
                 }
                 let taken = g.and(guard, taken);

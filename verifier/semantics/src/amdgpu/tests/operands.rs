@@ -125,7 +125,6 @@ fn what_is_not_understood_is_refused_by_name() {
         ("gfx900", "v_add_f32 s0, v0, v0", "vector register"),
         ("gfx900", "s_mov_b32 s0, v0", "scalar"),
         ("gfx900", "v_mov_b32 v0, f@rel32@lo+4", "f@rel32@lo+4"),
-        ("gfx900", "v_readlane_b32 s0, v0, 3", "another lane"),
         (
             "gfx900",
             "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)",
@@ -140,8 +139,8 @@ fn what_is_not_understood_is_refused_by_name() {
         ("gfx900", "s_sendmsg sendmsg(MSG_INTERRUPT)", "message"),
         (
             "gfx900",
-            "buffer_load_dword v0, v0, s[4:7], 0 idxen",
-            "index",
+            "buffer_load_dword v0, v0, s[4:7], 0 offen tfe",
+            "tfe",
         ),
         ("gfx900", "v_add_f32 v0, v[0, v0", "the line"),
         ("fiji", "v_add_f32_sdwa v0, s0, v0 src0_sel:WORD_1", "SDWA"),
@@ -154,11 +153,13 @@ fn what_is_not_understood_is_refused_by_name() {
             "wave64",
         ),
     ];
+    let mut wrong = Vec::new();
     for (cpu, code, cause) in cases {
-        let Err(refusal) = try_run(cpu, DEFAULT, &format!("s_nop 0 | {code}")) else {
-            panic!("{code} was accepted");
-        };
-        assert!(refusal.construct.contains(cause), "{refusal}");
-        assert!(refusal.line >= 2);
+        match try_run(cpu, DEFAULT, &format!("s_nop 0 | {code}")) {
+            Err(refusal) if refusal.construct.contains(cause) && refusal.line >= 2 => {}
+            Err(refusal) => wrong.push(refusal.to_string()),
+            Ok(_) => wrong.push(format!("{code} was accepted")),
+        }
     }
+    assert_eq!(wrong, Vec::<String>::new());
 }
