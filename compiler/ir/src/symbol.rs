@@ -39,6 +39,18 @@ impl Global {
         (self.initializer.as_ref()).filter(|_| self.is_constant && is_final)
     }
 
+    /// Whether the two differ at most in `unnamed_addr`, which passes infer.
+    pub fn is_same_as(&self, other: &Global) -> bool {
+        let plain = |global: &Global| {
+            let mut global = global.clone();
+            global
+                .linkage
+                .retain(|word| !word.ends_with("unnamed_addr"));
+            global
+        };
+        plain(self) == plain(other)
+    }
+
     /// Whether no other module can name it.
     pub fn is_internal(&self) -> bool {
         (self.linkage.iter()).any(|word| word == "internal" || word == "private")

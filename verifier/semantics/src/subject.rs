@@ -209,7 +209,7 @@ impl Subject<'_> {
                 if let Some(added) = function
                     .globals()
                     .into_iter()
-                    .find(|it| !known.contains(it))
+                    .find(|it| !known.iter().any(|own| own.is_same_as(it)))
                 {
                     let construct = format!(
                         "@{}, which is not the same global in the source",

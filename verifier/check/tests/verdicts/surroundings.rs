@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use negzero_check::Verdict::{self, Miscompile, Proved, Tested};
-use negzero_check::{Compiler, Flags, Input, Record, Settings, Toolchain};
+use negzero_check::{Compiler, Flags, Input, Record, Settings, Toolchain, refinements};
 
 const MODULE: &str = include_str!("surroundings.ll");
 
@@ -216,5 +216,25 @@ fn byval_bytes_lie_on_the_stack_and_wide_sums_carry() {
         "wide",
         "v_add_co_ci_u32_e32 v3, vcc_lo, v3, v7, vcc_lo",
         "v_add_nc_u32 v3, v3, v7",
+    );
+}
+
+#[test]
+fn a_pass_may_mark_a_table_unnamed_but_not_change_it() {
+    let verdict = |table: &str| {
+        let source = MODULE[..MODULE.find("define").unwrap()].to_owned()
+            + "define i32 @f() {\n%r = load i32, ptr addrspace(4) @table\nret i32 %r\n}\n";
+        let target = source.replace("internal addrspace(4) constant [4 x i32] [i32 3", table);
+        let [source, target] = [source, target].map(|text| Input::new("f.ll", text));
+        let checks = refinements(&source, Some(&target), None, &Flags::default()).unwrap();
+        checks[0].decide(&Settings::default()).verdict
+    };
+    assert_eq!(
+        verdict("internal unnamed_addr addrspace(4) constant [4 x i32] [i32 3"),
+        Proved
+    );
+    assert_eq!(
+        verdict("internal addrspace(4) constant [4 x i32] [i32 4"),
+        Verdict::Unsupported
     );
 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use negzero_semantics::{Bound, Place, Refinement};
+use negzero_semantics::{Bound, CaveatKind, Place, Refinement};
 use negzero_term::batch::{Evaluator, Program};
 use negzero_term::{Kind, Term, UnknownId};
 
@@ -34,7 +34,15 @@ pub(super) fn open_caveat(problem: &Refinement, search: &Search) -> Option<Strin
     } else {
         g.not(problem.undefined)
     };
-    let open = problem.proof_obligations().find(|caveat| {
+    // A loop that is cut short ends in any state, so it explains the faults that are not certain.
+    let mut caveats = Vec::from_iter(problem.proof_obligations());
+    if g.value(problem.unroll_limit()) != Some(0) {
+        caveats.sort_by_key(|it| {
+            let is_certain = g.value(it.condition).is_some();
+            (!is_certain, it.kind != CaveatKind::UnrollLimit)
+        });
+    }
+    let open = caveats.into_iter().find(|caveat| {
         let found = search.satisfy(g.and(defined, caveat.condition), Effort::Quick);
         !matches!(found, Found::Unsat(_))
     });
