@@ -176,25 +176,20 @@ impl Machine<'_> {
                     held
                 };
                 // A register that a load has yet to fill holds anything.
-                let is_pending = self
-                    .state
-                    .outstanding
-                    .owners(location, u32::MAX)
-                    .next()
-                    .is_some();
+                let is_pending = self.is_pending(location);
                 value = g.ite(g.and(is_chosen, g.bool(!is_pending)), held, value);
             }
         }
         value
     }
 
+    fn is_pending(&self, location: Location) -> bool {
+        let mut owners = self.state.outstanding.owners(location, u32::MAX);
+        owners.next().is_some()
+    }
+
     fn check_pending(&self, is_chosen: Term, location: Location) {
-        let is_pending = self
-            .state
-            .outstanding
-            .owners(location, u32::MAX)
-            .next()
-            .is_some();
+        let is_pending = self.is_pending(location);
         let reason = || "an indexed register may be written before the wait for its load".into();
         self.block_proof(self.g.and(is_chosen, self.g.bool(is_pending)), reason);
     }
