@@ -238,3 +238,16 @@ fn what_a_buffer_atomic_returns_out_of_range_shows_no_miscompile() {
         );
     }
 }
+
+#[test]
+fn a_write_to_m0_may_switch_indexing_off() {
+    let ir = "%r = extractelement <2 x i32> %v, i32 %i;; ret i32 %r";
+    let signature = "i32 @f(<2 x i32> %v, i32 inreg %i)";
+    let code = |between: &str| {
+        format!(
+            "s_set_gpr_idx_on s16, gpr_idx(SRC0);; {between};; v_mov_b32 v0, v0;; s_set_gpr_idx_off"
+        )
+    };
+    expect_on("gfx900", Proved, signature, ir, &code("s_nop 0"));
+    expect_on("gfx900", Tested, signature, ir, &code("s_mov_b32 m0, s16"));
+}

@@ -80,9 +80,12 @@ impl Machine<'_> {
         if instruction.mnemonic != "v_mov_b32" {
             return self.refuse("an instruction other than a move under `s_set_gpr_idx_on`");
         }
-        let index = self
-            .g
-            .zext(self.g.extract(self.read(Location::M0, u32::MAX), 0, 8), 32);
+        let (g, m0) = (self.g, self.read(Location::M0, u32::MAX));
+        // The hardware takes the choice of operands from M0 too, which the code may have rewritten.
+        let chosen = u64::from(indexed[0]) | u64::from(indexed[1]) << 3;
+        let reason = || "M0 may choose other operands than `s_set_gpr_idx_on` did".into();
+        self.block_proof(g.not(g.equals(g.extract(m0, 12, 4), chosen)), reason);
+        let index = g.zext(g.extract(m0, 0, 8), 32);
         self.indexed_move(instruction, index, indexed, 1)
     }
 
