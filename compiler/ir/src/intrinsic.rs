@@ -195,6 +195,7 @@ intrinsics! {
     BarrierWait "amdgcn.s.barrier.wait" "void #i16",
     IsShared "amdgcn.is.shared" "i1 ptr",
     IsPrivate "amdgcn.is.private" "i1 ptr",
+    WaveId "amdgcn.wave.id" "i32",
 }
 
 impl Intrinsic {

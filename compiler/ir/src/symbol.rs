@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::{Constant, Function, InstructionKind, Operand, Type};
+use crate::{Constant, Function, InstructionKind, Intrinsic, Operand, Type};
 
 /// A global variable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -135,6 +135,17 @@ impl Function {
             next += 1;
         }
         found
+    }
+
+    /// Whether it or a callee calls an intrinsic that is `wanted`.
+    pub fn calls_intrinsic(&self, wanted: impl Fn(Intrinsic) -> bool) -> bool {
+        let mut instructions = self
+            .with_callees()
+            .into_iter()
+            .flat_map(Function::instructions);
+        instructions.any(
+            |it| matches!(it.kind, InstructionKind::Call { intrinsic, .. } if wanted(intrinsic)),
+        )
     }
 
     /// The globals that it and its callees name, each once.

@@ -8,7 +8,7 @@ use negzero_llvm::is_same_error;
 use negzero_prove::{Allowed, Exemptions, Replay, Subject, counterexample_beyond, replay};
 
 use crate::check::Failure;
-use crate::{Change, Check, Lowering, Prover, Record, Settings, Sides, Verdict};
+use crate::{Change, Check, LaunchReport, Lowering, Prover, Record, Settings, Sides, Verdict};
 
 /// Runs two compilers side by side, so that one that hangs does not use up the other's time.
 pub(crate) fn both<T: Send>(ours: impl FnOnce() -> T, theirs: impl FnOnce() -> T + Send) -> [T; 2] {
@@ -80,6 +80,7 @@ impl Check {
             .sides()
             .is_some_and(|sides| match &base.counterexample {
                 Some(_) if record.verdict.is_right() => true,
+                Some(_) if base.shown_launch().is_some() => false,
                 Some(old) => replay(&sides.subject(), &old.witness, settings)
                     .is_ok_and(|now| matches!(now.allowed, Allowed::Yes(_))),
                 None => base.verdict == Verdict::Error,
@@ -109,6 +110,23 @@ impl Check {
             }),
             ..record
         };
+        if let Some((ours, launch)) = record.shown_launch() {
+            // The failure is old if the same launch fails in the same place, with the same value.
+            let there = earlier.decide_launch(launch, settings);
+            let symptom = |it: &LaunchReport| {
+                let wrong = it
+                    .wrong
+                    .as_ref()
+                    .map(|it| (it.buffer.clone(), it.index, it.actual.clone(), it.differing));
+                (
+                    wrong,
+                    Vec::from_iter(it.faults.iter().map(|it| it.description.clone())),
+                )
+            };
+            let is_old = there.verdict == Verdict::Miscompile
+                && there.launch.as_ref().map(symptom) == Some(symptom(ours));
+            return marked(record, is_old);
+        }
         let (Some(ours), Some(theirs), Some(found)) =
             (self.sides(), earlier.sides(), &record.counterexample)
         else {

@@ -2,16 +2,19 @@
 
 use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Instant;
 
-use negzero_ir::{Function, FunctionAttrs, Unsupported};
+use negzero_ir::{CallingConv, Function, FunctionAttrs, Unsupported};
 use negzero_isa::target::DEFAULT_TRIPLE;
 use negzero_isa::{Abi, Layout, Program, Target};
 use negzero_prove::{Allowed, Lowered, Method, Settings, Subject, Witness};
 use rustc_hash::FxBuildHasher;
 
 use crate::source::{Body, Definition};
-use crate::{Counterexample, Flags, Origin, Record, Verdict};
+use crate::{
+    Counterexample, Error, Fitted, Flags, Launch, LaunchFile, Origin, Record, Verdict, kernel,
+};
 
 /// One question for the prover, or the reason why it cannot be asked.
 #[derive(Clone, Debug)]
@@ -20,6 +23,8 @@ pub struct Check {
     pub origin: Origin,
     pub(crate) sides: Result<Sides, Failure>,
     pub(crate) baseline: Option<Box<Check>>,
+    pub(crate) launch: Option<Arc<Fitted>>,
+    pub(crate) is_kernel: bool,
 }
 
 /// The two sides of a check.
@@ -122,9 +127,42 @@ impl Check {
     pub fn new(origin: Origin, sides: Sides) -> Self {
         Check {
             origin,
+            is_kernel: sides.function.calling_conv == CallingConv::Kernel,
             sides: Ok(sides),
             baseline: None,
+            launch: None,
         }
+    }
+
+    /// Whether the function is a kernel, even if it is unsupported.
+    pub fn is_kernel(&self) -> bool {
+        self.is_kernel
+    }
+
+    /// Makes the check one about a launch, on any contents of the buffers that name no file.
+    ///
+    /// # Errors
+    /// If the launch does not fit the function.
+    pub fn set_launch(&mut self, file: &LaunchFile) -> Result<(), Error> {
+        self.launch = self
+            .function()
+            .map(|it| file.fit(it))
+            .transpose()?
+            .map(Arc::new);
+        if let Some(baseline) = &mut self.baseline {
+            baseline.launch.clone_from(&self.launch);
+        }
+        Ok(())
+    }
+
+    /// The launch that it is about.
+    pub fn launch(&self) -> Option<&Fitted> {
+        self.launch.as_deref()
+    }
+
+    /// The record for this launch, whatever the check's own is.
+    pub fn decide_launch(&self, launch: &Launch, settings: &Settings) -> Record {
+        self.timed(|sides| kernel::decide_given(&self.origin, sides, launch, settings))
     }
 
     /// The two sides, unless the function is unsupported or the compiler failed on it.
@@ -203,14 +241,17 @@ impl Check {
 
     /// Runs the prover, without regard to the baseline.
     pub(crate) fn decide_alone(&self, settings: &Settings) -> Record {
+        match &self.launch {
+            Some(fitted) => self.decide_launch(&fitted.launch, settings),
+            None => self.timed(|sides| kernel::decide(&self.origin, sides, settings)),
+        }
+    }
+
+    fn timed(&self, decide: impl FnOnce(&Sides) -> Record) -> Record {
         let start = Instant::now();
-        let decide = |sides: &Sides| {
-            Failure::catch("the prover", || {
-                negzero_prove::decide(&sides.subject(), settings)
-            })
-        };
+        let decide = |sides: &Sides| Failure::catch("the prover", || decide(sides));
         let record = match self.sides.as_ref().map_err(Failure::clone).and_then(decide) {
-            Ok(decision) => Record::of(&self.origin, decision),
+            Ok(record) => record,
             Err(Failure {
                 verdict, reason, ..
             }) => Record::new(&self.origin, verdict, Some(reason)),

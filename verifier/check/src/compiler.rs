@@ -175,6 +175,7 @@ impl Compiler {
             line: function.line,
             body: Ok(Body::Ir(function.clone().into())),
             is_malformed: false,
+            is_kernel: function.calling_conv == negzero_ir::CallingConv::Kernel,
         });
         let source = Source {
             triple: None,

@@ -50,6 +50,8 @@ mod baseline;
 mod check;
 mod compiler;
 mod input;
+mod kernel;
+mod launch;
 mod lit;
 mod output;
 mod parallel;
@@ -60,14 +62,19 @@ mod review;
 mod run;
 mod schedule;
 mod source;
+mod triton;
 
 pub use check::{Check, Lowering, Sides};
 pub use compiler::Compiler;
 pub use input::{Error, Input};
+pub use launch::{
+    Access, AccessFault, Fitted, LaunchFile, LaunchReport, WrongElement, save_launch, save_outputs,
+};
 pub use lit::{LitTest, Skipped};
 pub use negzero_backend::Fault;
 pub use negzero_llvm::{Flags, Toolchain};
 pub use negzero_prove::{Bits, Method, Mismatch, Prover, Replay, Settings, Witness};
+pub use negzero_semantics::Launch;
 #[doc(hidden)]
 pub use parallel::map_in_order;
 pub use parallel::{most_jobs, stack_bytes};
@@ -76,6 +83,7 @@ pub use record::{Change, Counterexample, Edit, Origin, Record, Verdict};
 pub use refine::refinements;
 pub use review::review;
 pub use schedule::decide_all;
+pub use triton::TritonKernel;
 
 /// Holds each function of the module `ir` against the code of the same name in `assembly`, for
 /// the processor `cpu`. The calling conventions are inferred from the code.

@@ -119,6 +119,8 @@ impl<'a> Patch<'a> {
                     },
                     sides: Err(Failure::unsupported(edit.line, reason)),
                     baseline: None,
+                    launch: None,
+                    is_kernel: false,
                 };
                 bodies.push((check, edit));
             }

@@ -5,6 +5,9 @@ use std::fmt;
 use negzero_prove::{Bits, Decision, Method, Mismatch, Replay, Witness};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::Launch;
+use crate::launch::LaunchReport;
+
 /// The version of the JSON records. It changes only if a field changes its meaning.
 const SCHEMA: u32 = 1;
 
@@ -173,7 +176,7 @@ pub struct Record {
     /// For `Tested`: an input on which the results differ, and which could not be judged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unjudged: Option<Counterexample>,
-    /// For `Bounded`: the inputs on which `bound` holds.
+    /// For `Bounded`: the inputs on which `bound` holds. With a launch: what the verdict covers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
     /// For `Bounded`: the formula or the error bound that the code meets.
@@ -199,6 +202,9 @@ pub struct Record {
     /// The name of the listed bug that explains the failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
+    /// For a kernel: the launch that the verdict is about, or that shows its failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<LaunchReport>,
     /// Every value behind the counterexample. It is not stored.
     #[serde(skip)]
     pub replay: Option<Replay>,
@@ -219,6 +225,18 @@ impl Record {
         self.verdict.is_wrong() && self.known.is_none() && self.change != Some(Change::StillWrong)
     }
 
+    /// Whether it is a miscompile that only a whole launch shows. Its counterexample is then that of
+    /// one work-item, and is not enough to replay it.
+    pub fn needs_launch(&self) -> bool {
+        self.verdict == Verdict::Miscompile && self.launch.as_ref().is_some_and(|it| it.is_needed)
+    }
+
+    /// That launch, with its report.
+    pub(crate) fn shown_launch(&self) -> Option<(&LaunchReport, &Launch)> {
+        let report = self.launch.as_ref().filter(|_| self.needs_launch())?;
+        Some((report, report.shown.as_deref()?))
+    }
+
     pub(crate) fn new(origin: &Origin, verdict: Verdict, reason: Option<String>) -> Self {
         Record {
             schema: SCHEMA,
@@ -237,6 +255,7 @@ impl Record {
             unchecked: None,
             edit: None,
             known: None,
+            launch: None,
             replay: None,
             unjudged_replay: None,
         }

@@ -78,6 +78,8 @@ impl Run<'_> {
             origin,
             sides,
             baseline: None,
+            launch: None,
+            is_kernel: definition.is_kernel,
         }
     }
 

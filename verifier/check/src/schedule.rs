@@ -13,7 +13,12 @@ use crate::{Check, Record, Settings, Sides};
 fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
     let fingerprints: Vec<_> = checks
         .par_iter()
-        .map(|check| check.sides().map(Sides::fingerprint))
+        .map(|check| {
+            check
+                .sides()
+                .filter(|_| check.launch.is_none())
+                .map(Sides::fingerprint)
+        })
         .collect();
     let normalized = |position: usize| checks[position].sides().map(Sides::normalized);
     let mut groups: Vec<Vec<usize>> = Vec::new();
@@ -40,6 +45,7 @@ fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
 fn is_shareable(record: &Record) -> bool {
     let mut sentences = record.reason.iter().chain(&record.assumptions);
     record.counterexample.is_none()
+        && record.launch.is_none()
         && record.unjudged.is_none()
         && !sentences.any(|sentence| sentence.contains("line "))
 }

@@ -15,6 +15,7 @@ pub(crate) struct Definition {
     pub line: u32,
     pub body: Result<Body, Unsupported>,
     pub is_malformed: bool,
+    pub is_kernel: bool,
 }
 
 pub(crate) enum Body {
@@ -29,8 +30,21 @@ pub(crate) fn triple_in(text: &str) -> Option<&str> {
     rest.split('"').next()
 }
 
-fn definitions<F>(read: Vec<negzero_ir::Definition<F>>, body: fn(F) -> Body) -> Vec<Definition> {
+fn definitions<F>(
+    text: &str,
+    read: Vec<negzero_ir::Definition<F>>,
+    body: fn(F) -> Body,
+) -> Vec<Definition> {
+    let lines = Vec::from_iter(text.lines());
+    // The header tells even of a function that cannot be read.
+    let is_kernel = |line: u32| {
+        let header = lines
+            .get(line.saturating_sub(1) as usize)
+            .and_then(|it| it.split('@').next());
+        header.is_some_and(|it| it.contains("amdgpu_kernel") || it.contains("spir_kernel"))
+    };
     let definition = |read: negzero_ir::Definition<F>| Definition {
+        is_kernel: is_kernel(*read.lines.start()),
         name: read.name,
         line: *read.lines.start(),
         body: read.function.map(body),
@@ -44,7 +58,7 @@ impl Source {
         let text = &*as_read_by(text, llvm);
         if text.lines().any(|line| line.starts_with("---")) {
             return Ok(Source {
-                definitions: definitions(mir::salvage_file(text)?, Body::Mir),
+                definitions: definitions(text, mir::salvage_file(text)?, Body::Mir),
                 triple: triple_in(text).map(str::to_owned),
                 newer_syntax: false,
                 is_mir: true,
@@ -52,7 +66,7 @@ impl Source {
         }
         let module = salvage_module(text)?;
         Ok(Source {
-            definitions: definitions(module.functions, |function| Body::Ir(function.into())),
+            definitions: definitions(text, module.functions, |function| Body::Ir(function.into())),
             triple: module.triple,
             newer_syntax: module.newer_syntax,
             is_mir: false,

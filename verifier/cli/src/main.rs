@@ -3,6 +3,7 @@
 mod commands;
 mod github;
 mod known;
+mod launch;
 mod markdown;
 mod options;
 mod report;

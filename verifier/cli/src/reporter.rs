@@ -10,7 +10,7 @@ use negzero_check::{Change, Check, Patch, Record, Settings, decide_all};
 use crate::known::Known;
 use crate::options::{Format, OutputOptions};
 use crate::tally::Tally;
-use crate::{Status, github, text};
+use crate::{Status, github, launch, text};
 
 /// Checks are decided in batches of about this size: few enough to hold in memory, and enough to
 /// keep every core busy across small files.
@@ -118,6 +118,15 @@ impl<'a> Reporter<'a> {
     }
 
     fn record(&mut self, check: &Check, mut record: Record) -> Result<()> {
+        launch::save_failure(
+            check,
+            &mut record,
+            self.options
+                .out
+                .as_ref()
+                .map(|it| it.join("launches"))
+                .as_deref(),
+        )?;
         let mut finding = None;
         if let Some(known) = self
             .known

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use negzero_check::{Change, Check, Origin, Record, Verdict};
+use negzero_check::{Change, Check, LaunchReport, Origin, Record, Verdict};
 pub use negzero_triage::text::{count, printable, replay, shell, value_text as value};
 
 /// Prints an error. If even that fails, the exit status still tells.
@@ -91,7 +91,17 @@ pub fn record(record: &Record, verbose: bool) -> String {
     if let (Some(bound), Some(domain)) = (&record.bound, &record.domain) {
         lines.push(format!("{bound}; domain: {domain}"));
     }
-    lines.extend(record.replay.iter().flat_map(replay));
+    if record.bound.is_none() && record.verdict.is_right() {
+        lines.extend(record.domain.iter().map(|domain| format!("for {domain}")));
+    }
+    lines.extend(
+        record
+            .replay
+            .iter()
+            .filter(|_| !record.needs_launch())
+            .flat_map(replay),
+    );
+    lines.extend(record.launch.iter().flat_map(LaunchReport::lines));
     if let Some(unjudged) = &record.unjudged_replay {
         lines.push("the results differ on this input, which could not be judged:".to_owned());
         lines.extend(replay(unjudged).iter().map(|line| format!("  {line}")));

@@ -22,8 +22,9 @@ pub use choices::FIRST_ORDINARY_SAMPLE;
 #[doc(hidden)]
 pub use decide::properties;
 pub use decide::{
-    Decision, Method, Prover, Settings, Verdict, counterexample_beyond, decide, lemmas, replay,
-    replay_beyond, sat, solver,
+    Decision, LaunchDecision, LaunchRun, Method, Observations, Prover, Settings, Verdict,
+    WrongOutput, counterexample_beyond, decide, decide_launch, lemmas, replay, replay_beyond,
+    run_launch, sat, solver,
 };
 pub use negzero_semantics::{Bound, Exemptions, Lowered, Rule, Subject};
 pub use witness::{

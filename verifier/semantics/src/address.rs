@@ -123,11 +123,14 @@ pub(crate) struct Apertures {
 }
 
 impl Apertures {
-    pub fn new(g: &Graph) -> Apertures {
+    pub fn new(g: &Graph, is_known: bool) -> Apertures {
         // The hardware keeps 16 bits of each. Two of them are fixed, so that the apertures are
         // apart from each other and from the null pointer.
         let high_word = |name, mark: u64| {
-            let free = g.variable(name, Kind::Input, 14);
+            let free = match is_known {
+                true => g.constant(14, 0),
+                false => g.variable(name, Kind::Input, 14),
+            };
             g.concat(free, g.constant(18, mark << 16))
         };
         Apertures {

@@ -12,6 +12,7 @@ use crate::dialect::Dialect;
 use crate::event::EventKind;
 use crate::ir::Meaning;
 use crate::surroundings::Surroundings;
+use crate::symbols::LOCAL_SPACE;
 use crate::types::{format_of, scalar_types};
 use crate::{Argument, TraceEntry, inputs};
 
@@ -66,7 +67,15 @@ pub(crate) fn of_surroundings(
 ) -> Vec<Caveat> {
     let mut caveats = Vec::new();
     let is_exposed = source.sees_local_addresses || !surroundings.is_kernel;
-    if surroundings.symbols.is_guessed && is_exposed {
+    // In a launch each side has LDS of its own, and only an address that is seen can differ.
+    let is_alone = surroundings.tape.is_some()
+        && function
+            .globals()
+            .iter()
+            .filter(|it| it.space == LOCAL_SPACE)
+            .count()
+            == 1;
+    if surroundings.symbols.is_guessed && is_exposed && !is_alone {
         let reason = "the code does not show where in LDS the globals lie";
         caveats.push(Caveat::blocks_all_counterexamples(g, reason));
     }

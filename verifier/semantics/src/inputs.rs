@@ -32,6 +32,11 @@ pub(crate) fn workgroup(g: &Graph, axis: usize) -> Term {
     Role::WorkGroupId.variable(g, &format!("workgroup.{}", AXES[axis]), 32)
 }
 
+/// The number of the wave within its group.
+pub(crate) fn wave_id(g: &Graph) -> Term {
+    Role::WorkGroupId.variable(g, "wave.id", 5)
+}
+
 /// The two denormal bits of MODE that govern `format`, where the caller sets them. The hardware
 /// computes bfloat as f32.
 pub(crate) fn dynamic_denormals(g: &Graph, format: Format) -> Term {

@@ -55,6 +55,11 @@ impl KernelInputs {
         let Some(pointer) = self.kernarg_pointer else {
             return Ok(None);
         };
+        // In a launch, a computed offset is left to the tape.
+        if let Some(start) = g.value(pointer) {
+            let offset = g.value(address).map(|it| it.wrapping_sub(start));
+            return Ok(offset.filter(|&it| it <= u32::MAX.into()));
+        }
         let (base, offset) = g.base_and_offset(address);
         if base == Some(pointer) {
             return Ok(Some(offset));

@@ -57,6 +57,30 @@ pub struct Refinement {
 }
 
 impl Refinement {
+    /// One that has terms, but no observation yet.
+    pub(crate) fn empty(graph: Graph, wave_size: u32) -> Refinement {
+        let never = graph.bool(false);
+        Refinement {
+            graph,
+            arguments: Vec::new(),
+            formats: Vec::new(),
+            undefined: never,
+            observations: Vec::new(),
+            choices: Vec::new(),
+            envelopes: Vec::new(),
+            approximations: Vec::new(),
+            caveats: vec![Caveat::unroll_limit(never)],
+            assumptions: Vec::new(),
+            source_trace: Vec::new(),
+            target_trace: Vec::new(),
+            lanes: Lanes::Lone,
+            wave_size,
+            involves_others: false,
+            synchronizes: false,
+            other_inputs: Vec::new(),
+        }
+    }
+
     /// The caveats of one kind, in order.
     pub fn caveats_of(&self, kind: CaveatKind) -> impl Iterator<Item = &Caveat> {
         caveat::of_kind(&self.caveats, kind)

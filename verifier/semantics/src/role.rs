@@ -28,6 +28,8 @@ pub enum Role {
     Lane,
     /// The address of a global or a function, without the low bits that its alignment clears.
     Symbol,
+    /// What an access reads in a launch, until the launch is run.
+    Loaded,
 }
 
 /// The bits of a tag, above the role, for an input that each lane has for itself and for a choice.
@@ -68,7 +70,7 @@ pub(crate) fn is_chosen(g: &Graph, id: UnknownId) -> bool {
 }
 
 /// Each role stands at its tag. An unknown that was given none has tag zero.
-const BY_TAG: [Role; 11] = [
+const BY_TAG: [Role; 12] = [
     Role::Other,
     Role::Argument,
     Role::WorkItemId,
@@ -80,6 +82,7 @@ const BY_TAG: [Role; 11] = [
     Role::Lane,
     Role::Memory(AddressSpace::Local),
     Role::Symbol,
+    Role::Loaded,
 ];
 
 impl Role {

@@ -66,6 +66,22 @@ impl Subject<'_> {
         let wave = &Wave::new(g, self.target().map_or(64, Target::wave_size));
         let arguments = inputs::arguments(g, self.function, pinned)?;
         let surroundings = &self.surroundings(g, lanes, &arguments)?;
+        let (mut refinement, source) = self.unsettled((g, wave), surroundings, arguments, lanes)?;
+        refinement.settle(g, wave, surroundings.company, (self.function, &source))?;
+        Ok(Refinement {
+            graph,
+            ..refinement
+        })
+    }
+
+    /// Both sides in the terms of a wave, which are in `g`, and the meaning of the IR.
+    pub(crate) fn unsettled<'w>(
+        &self,
+        (g, wave): (&'w Graph, &'w Wave<'w>),
+        surroundings: &Surroundings,
+        arguments: Vec<Argument>,
+        lanes: Lanes,
+    ) -> Result<(Refinement, Meaning), Unsupported> {
         let dialect = self.dialect();
         let (mut source, other) = match self.lowered {
             Lowered::Code {
@@ -119,6 +135,7 @@ impl Subject<'_> {
         let impossible = [
             inputs::impossible_ids(g, self.function),
             surroundings.symbols.impossible(g),
+            surroundings.impossible_pointers(g, &arguments),
             other.impossible,
         ];
         let impossible = g.any(impossible);
@@ -158,7 +175,10 @@ impl Subject<'_> {
                 .iter()
                 .filter_map(|it| Some(it.address?.space)),
         );
-        if dialect.is_for_code && spaces.iter().any(|it| it.is_shared()) {
+        if dialect.is_for_code
+            && surroundings.tape.is_none()
+            && spaces.iter().any(|it| it.is_shared())
+        {
             assumptions.push(match surroundings.synchronizes {
                 true => "no two threads race for memory".to_owned(),
                 false => "no other thread writes the memory that a lane reads or writes".to_owned(),
@@ -169,7 +189,7 @@ impl Subject<'_> {
         let involves_others = surroundings.synchronizes
             || surroundings.symbols.is_guessed
             || surroundings.is_kernel && spaces.contains(&AddressSpace::Local);
-        let mut refinement = Refinement {
+        let refinement = Refinement {
             arguments,
             formats: source.formats.clone(),
             undefined,
@@ -188,14 +208,10 @@ impl Subject<'_> {
             other_inputs: Vec::new(),
             graph: Graph::default(),
         };
-        refinement.settle(g, wave, surroundings.company, (self.function, &source))?;
-        Ok(Refinement {
-            graph,
-            ..refinement
-        })
+        Ok((refinement, source))
     }
 
-    fn surroundings(
+    pub(crate) fn surroundings(
         &self,
         g: &Graph,
         lanes: Lanes,

@@ -5,13 +5,18 @@
 //! contents. Real threads cannot do just anything, so a counterexample does without that: its lanes
 //! are all the threads that there are.
 
+use std::rc::Rc;
+
 use negzero_ir::{CallingConv, CastOp, Function, Global, InstructionKind, Intrinsic, Type};
 use negzero_term::{Graph, Term};
 
-use crate::address::{Address, Apertures, Byte};
+use crate::address::{Address, AddressSpace, Apertures, Byte};
+use crate::inputs::Argument;
+use crate::launch::Tape;
 use crate::memory::{Contents, Memory, RESULT_POINTER, Reach};
 use crate::role::{self, Role};
 use crate::symbols::{Symbols, Table};
+use crate::types::scalar_types;
 use crate::wave::{Lanes, Wave};
 
 /// How a check treats the other threads.
@@ -23,6 +28,15 @@ pub(crate) enum Company {
     Lockstep,
     /// They write nothing that this lane reads.
     Absent,
+    /// They are the work-items of a launch, which run a tape.
+    Launch,
+}
+
+impl Company {
+    /// Whether the code is held to each of the IR's events, as a proof needs.
+    pub fn pairs_events(self) -> bool {
+        matches!(self, Company::Arbitrary | Company::Launch)
+    }
 }
 
 pub(crate) struct Surroundings {
@@ -38,6 +52,7 @@ pub(crate) struct Surroundings {
     pub apertures: Option<Apertures>,
     pub symbols: Symbols,
     pub constant_bases: Vec<Term>,
+    pub tape: Option<Rc<Tape>>,
 }
 
 /// Whether an instruction shows or depends on where a flat address may lead.
@@ -103,10 +118,41 @@ impl Surroundings {
             orders,
             is_kernel,
             is_callable: !is_kernel && !convention.is_shader(),
-            apertures: (has_apertures && splits).then(|| Apertures::new(g)),
-            symbols: Symbols::new(g, &sides[0].globals()),
+            apertures: (has_apertures && splits).then(|| Apertures::new(g, false)),
+            symbols: Symbols::new(g, &sides[0].globals(), None),
             constant_bases: Vec::new(),
+            tape: None,
         }
+    }
+
+    /// The same surroundings of a `kernel`, in the launch that `tape` records.
+    pub fn launched(self, g: &Graph, kernel: &Function, tape: Rc<Tape>) -> Surroundings {
+        let placed = |name: &str| tape.plan.address_of_global(name);
+        Surroundings {
+            company: Company::Launch,
+            apertures: self.apertures.map(|_| Apertures::new(g, true)),
+            symbols: Symbols::new(g, &kernel.globals(), Some(&placed)),
+            tape: Some(tape),
+            ..self
+        }
+    }
+
+    /// The tape, if it serves this space.
+    pub fn tape_for(&self, space: AddressSpace) -> Option<&Tape> {
+        self.tape.as_deref().filter(|_| space.is_shared())
+    }
+
+    /// Where an argument that points to global memory lies in an aperture. The host has no other
+    /// pointers to give a kernel.
+    pub fn impossible_pointers(&self, g: &Graph, arguments: &[Argument]) -> Term {
+        let Some(apertures) = self.apertures else {
+            return g.bool(false);
+        };
+        let leaves = (arguments.iter()).flat_map(|it| it.leaves.iter().zip(scalar_types(&it.ty)));
+        let global = leaves.filter(|(_, ty)| {
+            matches!(ty, Type::Ptr(1 | 4)) || self.is_kernel && *ty == Type::Ptr(0)
+        });
+        g.any(global.map(|(&leaf, _)| g.not(apertures.holds(g, AddressSpace::Global, leaf))))
     }
 
     /// The memory of one side, whose constant `tables` hold these bytes.

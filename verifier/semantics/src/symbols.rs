@@ -7,14 +7,16 @@
 use std::collections::BTreeMap;
 
 use negzero_ir::{Constant, Global};
+use negzero_isa::{ItemKind, Program};
 use negzero_term::{Graph, Op, Term};
 
+use crate::Unsupported;
 use crate::address::{Address, AddressSpace, distance, overlaps};
 use crate::role::Role;
 
 /// The largest table whose contents are followed, in bytes.
 pub(crate) const LARGEST_TABLE: u64 = 1 << 16;
-const LOCAL_SPACE: u32 = 3;
+pub(crate) const LOCAL_SPACE: u32 = 3;
 
 /// The addresses of the globals that a function names.
 #[derive(Debug, Default)]
@@ -37,12 +39,20 @@ fn unknown_address(g: &Graph, name: &str, alignment: u64) -> Term {
 }
 
 impl Symbols {
-    pub fn new(g: &Graph, globals: &[&Global]) -> Symbols {
+    /// In a launch, `placed` gives the address of each global in global memory.
+    pub fn new(
+        g: &Graph,
+        globals: &[&Global],
+        placed: Option<&dyn Fn(&str) -> Option<u64>>,
+    ) -> Symbols {
         let mut symbols = Symbols::default();
         let (mut local, other): (Vec<&Global>, _) =
             globals.iter().partition(|it| it.space == LOCAL_SPACE);
         for global in other {
-            let address = Address::global(unknown_address(g, &global.name, global.alignment()));
+            let address = Address::global(match placed.and_then(|it| it(&global.name)) {
+                Some(address) => g.constant(64, address),
+                None => unknown_address(g, &global.name, global.alignment()),
+            });
             (symbols.placed).insert(global.name.clone(), (address, global.ty.alloc_size()));
         }
         // LLVM aligns each to its size, up to 16, and puts the most aligned first. Arrays without a
@@ -95,6 +105,28 @@ impl Symbols {
                 }),
         )
     }
+}
+
+/// The `bytes` of a constant as the listing shows them, if it does.
+pub(crate) fn as_listed(
+    global: &Global,
+    mut bytes: Vec<Option<u8>>,
+    program: &Program,
+    line: u32,
+) -> Result<Option<Vec<Option<u8>>>, Unsupported> {
+    let listed = program.items.iter().find_map(|item| match &item.kind {
+        ItemKind::Data { name, bytes } if *name == global.name => Some(bytes),
+        _ => None,
+    });
+    let Some(listed) = listed else {
+        return Ok(None);
+    };
+    let unread = || Unsupported::new(format!("the data of @{}", global.name), line);
+    let listed = listed.as_ref().ok_or_else(unread)?;
+    for (at, byte) in bytes.iter_mut().enumerate() {
+        *byte = byte.and(listed.get(at).copied());
+    }
+    Ok(Some(bytes))
 }
 
 /// A constant global with known bytes.

@@ -5,6 +5,7 @@ use clap::Args;
 use negzero_triage::Setup;
 
 use crate::known::KnownOptions;
+use crate::launch::LaunchOptions;
 use crate::options::{Baseline, CodeOptions, OutputOptions, ProverOptions};
 use crate::reporter::Reporter;
 use crate::{Status, text};
@@ -25,6 +26,8 @@ pub struct Check {
     files: Vec<PathBuf>,
     #[command(flatten)]
     code: CodeOptions,
+    #[command(flatten)]
+    launch: LaunchOptions,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
@@ -57,7 +60,10 @@ impl Check {
             if checks.as_ref().is_ok_and(Vec::is_empty) {
                 text::warn(&format_args!("{} defines no function", file.display()));
             }
-            reporter.add(checks)?;
+            let function = <&[String; 1]>::try_from(&self.output.functions[..])
+                .ok()
+                .map(|it| it[0].as_str());
+            reporter.add(checks.and_then(|checks| self.launch.apply(checks, function, file)))?;
         }
         reporter.finish()
     }

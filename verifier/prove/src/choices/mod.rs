@@ -4,16 +4,20 @@
 //! is handed on every input. A counterexample has every choice ruled out without asking here. So a
 //! bad guess costs time, and cannot change a verdict into a false one.
 
+mod contents;
 mod counterparts;
 mod follow;
 mod ordinary;
+mod partners;
 mod propagate;
 mod random;
 mod readings;
 mod sample;
 mod small;
 
+pub(crate) use contents::{FILLS, Integers, contents};
 pub(crate) use ordinary::suspects;
+pub(crate) use partners::Partners;
 pub(crate) use propagate::{guess, guessing_off};
 pub(crate) use readings::Readings;
 pub use sample::FIRST_ORDINARY_SAMPLE;

@@ -67,7 +67,7 @@ fn address(position: u64, width: u32) -> u64 {
     position << if width > 32 { BUFFER_BITS } else { 12 }
 }
 
-fn specials(format: Format) -> Vec<u64> {
+pub(super) fn specials(format: Format) -> Vec<u64> {
     let (infinity, normal, one) = (format.infinity(), format.smallest_normal(), format.one());
     let mut values = vec![
         0,

@@ -31,6 +31,20 @@ pub(super) const MINIMAL_CONFLICTS: u64 = 100;
 pub(super) const MINIMAL_OPERATIONS: usize = 8;
 /// About as many terms as the semantics writes out for one wave before it gives up.
 pub(super) const MOST_TERMS_OF_A_WAVE: usize = 500_000;
+/// For a proof by parts: the most terms of one part, and how many readings and partners are tried
+/// for one float.
+pub(super) const MOST_PART_TERMS: usize = 1_500;
+pub(super) const MOST_READINGS_OF_A_PART: usize = 32;
+pub(super) const MOST_PARTNERS: usize = 3;
+/// The most terms of a launch's outputs that the whole ladder is climbed for.
+pub(super) const MOST_TERMS_OF_A_CLIMB: usize = 6_000;
+/// The most float operations of such outputs that the costly steps are tried on.
+pub(super) const MOST_OPERATIONS_FOR_A_SOLVER: usize = 6;
+/// After so many shapes of outputs without a proof, a launch's other outputs are not tried.
+pub(super) const MOST_FAILED_SHAPES: usize = 3;
+/// Of the outputs that differ in one run, how many are enclosed, and how many a solver judges.
+pub(super) const MOST_ENCLOSED_OUTPUTS: usize = 256;
+pub(super) const MOST_JUDGED_OUTPUTS: usize = 3;
 /// Z3's work for one query.
 pub(super) const SOLVER_WORK: u32 = 2_000_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.

@@ -125,14 +125,14 @@ pub(super) fn bound(
                 .map(|(_, bound)| bound),
         );
     }
+    joined(bounds)
+}
+
+/// One bound that states all of these, if there are any.
+pub(super) fn joined(bounds: BTreeSet<&Bound>) -> Option<Bound> {
     let joined = |part: fn(&Bound) -> &String| {
-        Vec::from_iter(
-            bounds
-                .iter()
-                .map(|&bound| part(bound).as_str())
-                .collect::<BTreeSet<_>>(),
-        )
-        .join("; ")
+        let parts: BTreeSet<&str> = bounds.iter().map(|&bound| part(bound).as_str()).collect();
+        Vec::from_iter(parts).join("; ")
     };
     (!bounds.is_empty()).then(|| Bound {
         domain: joined(|bound| &bound.domain),

@@ -11,6 +11,21 @@ pub(crate) fn connected(
     roots: &[Term],
     links: impl Fn(Kind) -> bool,
 ) -> Vec<Vec<usize>> {
+    parts(g, roots, links, false)
+}
+
+/// The positions of `roots`, divided as finely as their choices allow.
+pub(crate) fn independent(g: &Graph, roots: &[Term]) -> Vec<Vec<usize>> {
+    parts(g, roots, |kind| kind == Kind::Choice, true)
+}
+
+/// The roots without an unknown that `links` are one part, unless each `stands_alone`.
+fn parts(
+    g: &Graph,
+    roots: &[Term],
+    links: impl Fn(Kind) -> bool,
+    stands_alone: bool,
+) -> Vec<Vec<usize>> {
     if roots.len() == 1 {
         return vec![vec![0]];
     }
@@ -38,7 +53,7 @@ pub(crate) fn connected(
     let mut part_of: FxHashMap<Option<Term>, usize> = FxHashMap::default();
     for (at, &term) in roots.iter().enumerate() {
         let part = *part_of
-            .entry(root(&mut parent, term))
+            .entry(root(&mut parent, term).or(stands_alone.then_some(term)))
             .or_insert(parts.len());
         parts.resize(parts.len().max(part + 1), Vec::new());
         parts[part].push(at);

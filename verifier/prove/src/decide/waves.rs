@@ -6,7 +6,7 @@
 
 use std::time::{Duration, Instant};
 
-use negzero_ir::{CallingConv, Function, InstructionKind, Intrinsic};
+use negzero_ir::{CallingConv, Intrinsic};
 use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject, largest_group};
 
 use super::budget::{Budget, MOST_TERMS_OF_A_WAVE};
@@ -231,7 +231,7 @@ fn waves_to_try(subject: &Subject, problem: &Refinement, hint: &Witness) -> Vec<
         }
     }
     // The masks of a permutation may single out one quad.
-    if calls(subject.function, Intrinsic::involves_lanes) {
+    if subject.function.calls_intrinsic(Intrinsic::involves_lanes) {
         let lanes = (0..size / 4).map(|quad| 4 * quad + (quad + quad / 4 + 2) % 4);
         waves.extend(lanes.map(|lane| legal(subject, lane, all)));
     }
@@ -245,7 +245,9 @@ fn groups(subject: &Subject, problem: &Refinement) -> Vec<Lanes> {
     /// The usual size of a group.
     const ITEMS: u32 = 256;
     use Intrinsic::{Barrier, BarrierWait};
-    let has_barrier = calls(subject.function, |it| matches!(it, Barrier | BarrierWait));
+    let has_barrier = subject
+        .function
+        .calls_intrinsic(|it| matches!(it, Barrier | BarrierWait));
     let largest = largest_group(subject.function);
     let mut sizes = vec![problem.wave_size.min(largest), ITEMS.min(largest)];
     sizes.dedup();
@@ -255,11 +257,4 @@ fn groups(subject: &Subject, problem: &Refinement) -> Vec<Lanes> {
         .filter(|_| has_barrier)
         .flat_map(with)
         .collect()
-}
-
-/// Whether the function or a callee calls an intrinsic that is `wanted`.
-fn calls(function: &Function, wanted: fn(Intrinsic) -> bool) -> bool {
-    let functions = function.with_callees().into_iter();
-    (functions.flat_map(Function::instructions))
-        .any(|it| matches!(it.kind, InstructionKind::Call { intrinsic, .. } if wanted(intrinsic)))
 }

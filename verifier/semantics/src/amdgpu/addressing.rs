@@ -84,7 +84,7 @@ impl Machine<'_> {
                 space,
                 address: bits,
                 size: part.size as u32,
-                guard: g.and(guard, part.applies),
+                guard: self.wave.unless_never(g.and(guard, part.applies)),
                 generic: reached.route == Route::Flat && self.environment.may_be_generic(bits),
                 route: reached.route,
                 stack_base: (reached.stack_base).filter(|_| space == AddressSpace::Private),

@@ -233,7 +233,7 @@ impl Machine<'_> {
         let wave = self.wave;
         let own_bit = (g.width(mask) > 1).then(|| wave.bit_of_whole(mask));
         let is_zero = wave.assuming(self.state.guard, wave.tidy(g.equals(mask, 0)));
-        let is_zero = self.state.decide(g, is_zero);
+        let is_zero = self.state.decide(g, wave.settled(is_zero));
         if wave.involves_others(is_zero) {
             paths.mask_tests += if own_bit.is_some() { 1 } else { 2 };
         }
@@ -249,7 +249,19 @@ impl Machine<'_> {
                     state.known = wave.canonical(g.and(state.known, g.not(bit)));
                 }
             }
+            if g.value(wave.unless_never(state.guard)) == Some(0) {
+                continue;
+            }
             if next <= position
+                && let Some(repeats) = wave.repeats(state.guard)
+            {
+                if self.is_out_of_steps() {
+                    return self.refuse(format!("a wave that runs over {MOST_STEPS} instructions"));
+                }
+                if repeats {
+                    self.park(paths, next, state)?;
+                }
+            } else if next <= position
                 && (!paths.may_loop(wave, position, state.guard, self.swaps)
                     || self.is_out_of_steps())
             {

@@ -4,8 +4,8 @@
 //! as keeping callee-saved registers, becomes a caveat that blocks a proof.
 
 use negzero_ir::{Function, InstructionKind};
+use negzero_isa::Program;
 use negzero_isa::convention::{Exit as Leaves, Location as Home, Resources};
-use negzero_isa::{ItemKind, Program};
 use negzero_term::{Format, Graph, Term};
 use rustc_hash::FxHashMap;
 
@@ -25,7 +25,7 @@ use crate::kernel::KernelInputs;
 use crate::memory::{Memory, RESULT_POINTER, STACK_POINTER};
 use crate::observe::{self, Comparison};
 use crate::surroundings::{Company, Surroundings};
-use crate::symbols::Table;
+use crate::symbols::{self, Table};
 use crate::wave::Wave;
 use crate::{Argument, Observation, Place, TraceEntry, Traced, Unsupported};
 
@@ -66,25 +66,12 @@ fn initial_memory(
 ) -> Result<(Memory, bool), Unsupported> {
     let (mut tables, mut is_assumed) = (Vec::new(), false);
     for global in function.globals() {
-        let Some(mut bytes) = global.contents().and_then(Table::bytes_of) else {
+        let Some(bytes) = global.contents().and_then(Table::bytes_of) else {
             continue;
         };
-        let listed = program.items.iter().find_map(|item| match &item.kind {
-            ItemKind::Data { name, bytes } if *name == global.name => Some(bytes),
-            _ => None,
-        });
-        match listed {
-            Some(Some(listed)) => (bytes.iter_mut().zip(0..))
-                .for_each(|(byte, at)| *byte = byte.and(listed.get(at).copied())),
-            Some(None) => {
-                return Err(Unsupported::new(
-                    format!("the data of @{}", global.name),
-                    function.line,
-                ));
-            }
-            None => is_assumed = true,
-        }
-        tables.push((global, bytes));
+        let listed = symbols::as_listed(global, bytes.clone(), program, function.line)?;
+        is_assumed |= listed.is_none();
+        tables.push((global, listed.unwrap_or(bytes)));
     }
     Ok((
         surroundings.memory(g, wave, tables.into_iter(), false),
@@ -120,7 +107,8 @@ impl<'a> Boundary<'a> {
             ));
         }
         let (memory, has_unseen_tables) = initial_memory(g, wave, surroundings, function, program)?;
-        let mut entry = Entry::new(g, function, target, layout, arguments, memory);
+        let plan = surroundings.tape.as_ref().map(|it| &*it.plan);
+        let mut entry = Entry::new(g, function, (target, layout, plan), arguments, memory);
         if has_unseen_tables {
             entry.assume("a constant that the listing does not show holds what the IR says");
         }
@@ -207,10 +195,13 @@ impl<'a> Boundary<'a> {
             is_own: &is_own,
             line: self.function.line,
         };
-        for &(number, moment) in &self.meetings.checkpoints {
-            observations.extend(sides.at_event(number, moment)?);
+        // A launch compares memory when it runs its tape.
+        if self.surroundings.tape.is_none() {
+            for &(number, moment) in &self.meetings.checkpoints {
+                observations.extend(sides.at_event(number, moment)?);
+            }
+            observations.extend(sides.at_end()?);
         }
-        observations.extend(sides.at_end()?);
         self.entry.memory.check_limit(self.function.line)?;
         let mut caveats = self.convention_violations(&exit);
         if let Some(resources) = &self.resources {

@@ -5,7 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use negzero_ir::{Function, InstructionKind, Intrinsic};
+use negzero_ir::Function;
+use negzero_ir::Intrinsic::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
 use negzero_isa::convention::Resources;
 use negzero_isa::{Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::Graph;
@@ -58,7 +59,7 @@ pub(super) fn caveats(
     if matches!(target.version(), (11, 0, 0 | 2))
         && resources.wave_size == 32
         && resources.user_sgprs + resources.system_sgprs < FEWEST_FILLED_SGPRS
-        && reads_workgroup_id(function)
+        && function.calls_intrinsic(|it| matches!(it, WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ))
     {
         reasons.push(format!(
             "on {}, work-group ids are unreliable unless the kernel descriptor fills \
@@ -92,17 +93,4 @@ fn is_allocated(resources: &Resources, location: Location) -> bool {
         Location::FlatScratchLo | Location::FlatScratchHi => resources.has_flat_scratch,
         _ => true,
     }
-}
-
-fn reads_workgroup_id(function: &Function) -> bool {
-    use Intrinsic::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
-    function.instructions().any(|instruction| {
-        matches!(
-            instruction.kind,
-            InstructionKind::Call {
-                intrinsic: WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ,
-                ..
-            }
-        )
-    })
 }

@@ -8,13 +8,14 @@ use std::collections::HashMap;
 
 use negzero_ir::{Denormal, FloatKind, Function, Type};
 use negzero_isa::convention::{self, Exit, Form, Layout, Location as Home, Piece};
-use negzero_isa::{Register, Target};
+use negzero_isa::{Feature, Register, Target};
 use negzero_term::{Format, Graph, Kind, Term};
 
 use super::values::{fields, location, pieces_of};
 use crate::address::{Address, AddressSpace, Byte};
 use crate::amdgpu::{Access, Location};
 use crate::kernel::KernelInputs;
+use crate::launch::{DISPATCH, KERNARG, Plan};
 use crate::memory::{Memory, RESULT_POINTER, STACK_POINTER};
 use crate::role::{self, Role};
 use crate::{Argument, inputs};
@@ -22,10 +23,13 @@ use crate::{Argument, inputs};
 /// The least alignment of a kernel's arguments, and that of its dispatch packet.
 const KERNARG_ALIGNMENT: u64 = 16;
 const PACKET_ALIGNMENT: u64 = 64;
+/// The register and the lowest bit of the wave's number within its group.
+const WAVE_ID: (Location, u32) = (Location::Trap(8), 25);
 
 pub(super) struct Entry<'a> {
     g: &'a Graph,
     layout: &'a Layout,
+    plan: Option<&'a Plan>,
     registers: HashMap<Location, Term>,
     pub kernel: KernelInputs,
     /// As the IR receives them.
@@ -40,14 +44,14 @@ impl<'a> Entry<'a> {
     pub fn new(
         g: &'a Graph,
         function: &Function,
-        target: &Target,
-        layout: &'a Layout,
+        (target, layout, plan): (&Target, &'a Layout, Option<&'a Plan>),
         arguments: &[Argument],
         memory: Memory,
     ) -> Self {
         let mut entry = Entry {
             g,
             layout,
+            plan,
             registers: HashMap::new(),
             kernel: KernelInputs::default(),
             arguments: Vec::new(),
@@ -78,6 +82,11 @@ impl<'a> Entry<'a> {
                 entry.place(carried, &[piece]);
             }
         }
+        if target.has(Feature::ArchitectedSgprs) {
+            let (register, low) = WAVE_ID;
+            let word = g.insert(entry.register(register), low, inputs::wave_id(g));
+            entry.registers.insert(register, word);
+        }
         entry.place_kernel_inputs(function);
         if let Some(register) = layout.result_pointer {
             entry.set(register, g.constant(32, RESULT_POINTER));
@@ -102,13 +111,16 @@ impl<'a> Entry<'a> {
 
     fn place_kernel_inputs(&mut self, function: &Function) {
         let (g, layout) = (self.g, self.layout);
+        for (byte, offset) in self.plan.iter().flat_map(|it| &it.kernarg).zip(0..) {
+            (self.kernel.known).extend(byte.map(|byte| (offset, g.constant(8, byte.into()))));
+        }
         if let Some(pair) = layout.kernarg_pointer {
             let referenced = function.params.iter().filter_map(|param| {
                 let ty = param.attrs.byref.as_ref()?;
                 Some(param.attrs.align.unwrap_or(1).max(ty.abi_align()))
             });
             let alignment = referenced.fold(KERNARG_ALIGNMENT, u64::max);
-            let pointer = self.place_pointer("kernarg", alignment, pair);
+            let pointer = self.place_pointer(("kernarg", KERNARG), alignment, pair);
             let at = |offset: u32| g.offset(pointer, offset.into());
             for &(position, offset) in &layout.referenced_kernargs {
                 self.arguments[position] = vec![at(offset)];
@@ -118,21 +130,29 @@ impl<'a> Entry<'a> {
         }
         if let Some(pair) = layout.dispatch_pointer {
             self.kernel.dispatch_pointer =
-                Some(self.place_pointer("dispatch", PACKET_ALIGNMENT, pair));
+                Some(self.place_pointer(("dispatch", DISPATCH), PACKET_ALIGNMENT, pair));
         }
         for &(register, offset) in &layout.preloaded_kernargs {
             self.set(register, g.join(&self.kernel.bytes(g, offset.into(), 4)));
         }
     }
 
-    /// Puts an unknown, aligned pointer into a pair of registers.
-    fn place_pointer(&mut self, name: &str, alignment: u64, pair: Register) -> Term {
+    /// Puts an aligned pointer into a pair of registers. It is unknown, unless a launch places `object`.
+    fn place_pointer(
+        &mut self,
+        (name, object): (&str, usize),
+        alignment: u64,
+        pair: Register,
+    ) -> Term {
         let (g, zeros) = (self.g, alignment.ilog2());
         let name = format!("{name} pointer / {alignment}");
-        let pointer = g.concat(
-            g.variable(&name, Kind::Input, 64 - zeros),
-            g.constant(zeros, 0),
-        );
+        let pointer = match self.plan {
+            Some(plan) => g.constant(64, plan.provided(object).start),
+            None => g.concat(
+                g.variable(&name, Kind::Input, 64 - zeros),
+                g.constant(zeros, 0),
+            ),
+        };
         let halves = [0, 32].map(|low| g.extract(pointer, low, 32));
         self.registers.extend(Location::of(pair).zip(halves));
         pointer

@@ -1,9 +1,11 @@
 //! Serves the emulator's loads and stores: from the kernel's arguments, a source or a sink, the
 //! global offset table, or memory.
 
+use crate::surroundings::Surroundings;
+use crate::wave::Wave;
 use negzero_ir::Global;
 use negzero_isa::Feature;
-use negzero_term::{Kind, Term};
+use negzero_term::{Graph, Kind, Term};
 
 use super::compare::Boundary;
 use super::stack::Stack;
@@ -12,7 +14,7 @@ use crate::address::{Address, AddressSpace, Apertures, Byte};
 use crate::amdgpu::{Access, CallSite, Environment, Location, Meeting, RegisterAccess, Returned};
 use crate::caveat::Caveat;
 use crate::event::{Orders, Touch};
-use crate::surroundings::Company;
+use crate::launch::{Action, Order, Reach, Recorder, Side};
 
 impl Boundary<'_> {
     pub(super) fn stack(&self) -> Stack<'_> {
@@ -54,7 +56,11 @@ impl Boundary<'_> {
         self.entry.note_use(access);
         let mut faults =
             (access.stack_base).map_or(Vec::new(), |base| self.stack().faults(access, base));
-        faults.extend(self.rules.faults(access, stores));
+        // A launch watches the scalar cache itself.
+        faults.extend(
+            self.rules
+                .faults(access, stores && self.surroundings.tape.is_none()),
+        );
         let reason = "a flat pointer is taken to point to global memory";
         faults.push((g.bool(!is_split && self.rules.narrows_flat(access)), reason));
         for (condition, reason) in faults {
@@ -83,6 +89,19 @@ impl Boundary<'_> {
     }
 
     fn write(&mut self, access: &Access, bytes: &[Term]) -> Result<(), Unsupported> {
+        self.check_write(access)?;
+        let bytes = Vec::from_iter(bytes.iter().map(|&bits| Byte::defined(self.g, bits)));
+        match recorder(self.surroundings, (self.g, self.wave), access) {
+            Some((recorder, reach)) => recorder.store(reach, &bytes),
+            None => {
+                let guard = self.guard_in_memory(access);
+                (self.entry.memory).store(self.g, access.start(), bytes, guard);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_write(&mut self, access: &Access) -> Result<(), Unsupported> {
         let g = self.g;
         // An idle lane has a stack frame of its own, and nothing else to write to.
         let is_own = g.and(
@@ -91,14 +110,25 @@ impl Boundary<'_> {
         );
         self.forbid_idle_lanes(g.and(access.guard, g.not(is_own)), "store", access.line);
         (self.entry.kernel).refuse_store(g, access.address, access.line)?;
-        self.check_access(&self.of_own_lane(access), true)?;
-        let (bytes, guard) = (
-            bytes.iter().map(|&bits| Byte::defined(g, bits)),
-            self.guard_in_memory(access),
-        );
-        self.entry.memory.store(g, access.start(), bytes, guard);
-        Ok(())
+        self.check_access(&self.of_own_lane(access), true)
     }
+}
+
+/// What records an access, if a launch's tape serves it.
+fn recorder<'a>(
+    surroundings: &'a Surroundings,
+    within: (&'a Graph, &'a Wave<'a>),
+    access: &Access,
+) -> Option<(Recorder<'a>, Reach)> {
+    let tape = surroundings.tape_for(access.space)?;
+    let reach = Reach {
+        is_scalar: access.is_scalar(),
+        ..Reach::plain(access.start(), access.size.into())
+    };
+    Some((
+        tape.recorder(within, Side::Code, access.guard, access.line),
+        reach,
+    ))
 }
 
 impl Environment for Boundary<'_> {
@@ -175,7 +205,13 @@ impl Environment for Boundary<'_> {
         {
             return None;
         }
-        (self.surroundings.company == Company::Arbitrary).then_some(())?;
+        if let (Meeting::Barrier(phase, guard, line), Some(tape)) =
+            (meeting, &self.surroundings.tape)
+        {
+            let recorder = tape.recorder((self.g, self.wave), Side::Code, guard, line);
+            recorder.push(Action::Barrier(phase));
+        }
+        self.surroundings.company.pairs_events().then_some(())?;
         self.meetings
             .meet(meeting, self.surroundings, &mut self.entry.memory)
     }
@@ -195,6 +231,15 @@ impl Environment for Boundary<'_> {
 
     fn update(&mut self, access: &Access, new: &dyn Fn(Term) -> Term) -> Result<Term, Unsupported> {
         let (g, place) = (self.g, (access.start(), access.size.into()));
+        if let Some((recorder, reach)) = recorder(self.surroundings, (g, self.wave), access) {
+            self.check_write(access)?;
+            let mut found = access.guard;
+            recorder.update(reach, Order::Matters, |old| {
+                found = old;
+                [new(old), g.bool(false)]
+            });
+            return Ok(found);
+        }
         let found = (self.entry.memory).load_in_turn(g, self.guard_in_memory(access), place, 0);
         let old = g.join(&Vec::from_iter(found.iter().map(|it| it.bits)));
         let new = new(old);
@@ -206,6 +251,7 @@ impl Environment for Boundary<'_> {
     }
 
     fn load(&mut self, access: &Access) -> Result<Vec<Term>, Unsupported> {
+        let recorded = recorder(self.surroundings, (self.g, self.wave), access);
         let (guard, access) = (self.guard_in_memory(access), &self.of_own_lane(access));
         let (g, kernel, size) = (self.g, &self.entry.kernel, access.size.into());
         if let Some(offset) = kernel.offset_of(g, access.address, access.line)? {
@@ -226,6 +272,9 @@ impl Environment for Boundary<'_> {
             return Ok(bytes);
         }
         self.check_access(access, false)?;
+        if let Some((recorder, reach)) = recorded {
+            return Ok(recorder.load(reach).iter().map(|it| it.bits).collect());
+        }
         // The lanes of the code run in step, so each sees at once what the others have stored.
         self.entry.memory.exchange();
         let bytes = self.entry.memory.load_under(g, guard, access.start(), size);

@@ -279,7 +279,7 @@ impl<'a> Meetings<'a> {
                 );
                 let count = g.add(g.zext(made, 8), g.zext(repeated, 8));
                 observations.push(observation(place, None, expected, Lane::defined(g, count)));
-            } else if company == Company::Arbitrary {
+            } else if company.pairs_events() {
                 let (noun, line) = (event.noun(), event.line);
                 let reason = format!(
                     "the code does not always make the {noun} of line {line} when the IR does"

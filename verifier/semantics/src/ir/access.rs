@@ -8,8 +8,9 @@ use negzero_ir::{CastOp, Constant, Instruction, InstructionKind, Operand, Type};
 
 use super::interpreter::Interpreter;
 use super::meaning::{EffectKind, Scalar};
-use super::value::{Lane, Pointer, misaligned, regroup};
+use super::value::{Lane, Origin, Pointer, misaligned, regroup};
 use crate::address::{Address, Byte};
+use crate::launch::Reach;
 use crate::types::{format_of, leaf_widths, limbs};
 use crate::{Rule, Unsupported};
 
@@ -137,7 +138,13 @@ impl Interpreter<'_> {
         let mut bytes = vec![Byte::defined(g, g.constant(8, 0)); ty.store_size() as usize];
         for part in &pointer.parts {
             let guard = g.and(self.guard, part.applies);
-            let loaded = (self.meaning.memory).load_under(g, guard, part.address, part.size);
+            let loaded = match self.access_recorder(part) {
+                Some((recorder, reach)) => recorder.load(Reach {
+                    is_constant: constant,
+                    ..reach
+                }),
+                None => (self.meaning.memory).load_under(g, guard, part.address, part.size),
+            };
             for (byte, new) in bytes[part.range()].iter_mut().zip(loaded) {
                 byte.bits = g.ite(part.is_taken, new.bits, byte.bits);
                 byte.poison = g.ite(part.is_taken, new.poison, byte.poison);
@@ -174,7 +181,13 @@ impl Interpreter<'_> {
         let mut scalars = Vec::new();
         for (offset, leaf) in self.layout(ty)? {
             let format = format_of(&leaf);
-            let lane = self.without_padding(whole(self, offset, leaf.store_size()), leaf.bits());
+            let mut lane =
+                self.without_padding(whole(self, offset, leaf.store_size()), leaf.bits());
+            lane.origin = *self
+                .stored_frames
+                .get(&lane.bits)
+                .filter(|_| leaf.is_ptr())
+                .unwrap_or(&lane.origin);
             self.meaning.formats.extend(format);
             scalars.push((offset, self.recall_origin(format, lane.bits, lane), format));
         }
@@ -204,7 +217,11 @@ impl Interpreter<'_> {
         volatile: bool,
     ) -> Result<(), Unsupported> {
         let ty = self.function.operand_type(value);
-        let (size, lanes) = (ty.store_size(), self.escaping(value)?);
+        let size = ty.store_size();
+        let lanes = match self.notes_stored_frame(value, pointer)? {
+            true => self.read(value)?,
+            false => self.escaping(value)?,
+        };
         let accessed = self.pointer(pointer, (size, align), volatile)?;
         let scalars = self.padded(&ty, lanes)?;
         match accessed {
@@ -212,6 +229,25 @@ impl Interpreter<'_> {
             None => drop(self.record(EffectKind::Store { size, volatile }, scalars)),
         }
         Ok(())
+    }
+
+    /// Whether this stores the address of one `alloca` in another, as unoptimised code does. A
+    /// launch follows that, since its loads from the stack give back the very term that was stored.
+    fn notes_stored_frame(
+        &mut self,
+        value: &Operand,
+        pointer: &Operand,
+    ) -> Result<bool, Unsupported> {
+        if self.surroundings.tape.is_none() {
+            return Ok(false);
+        }
+        let is_frame = |lane: &Lane| matches!(lane.origin, Origin::Frame(_));
+        let ([value], [pointer]) = (&self.lookup(value)?[..], &self.lookup(pointer)?[..]) else {
+            return Ok(false);
+        };
+        let is_followed = is_frame(value) && is_frame(pointer);
+        (self.stored_frames).extend(is_followed.then_some((value.bits, value.origin)));
+        Ok(is_followed)
     }
 
     /// The scalars of a value as they are stored: each fills whole bytes.
@@ -267,7 +303,10 @@ impl Interpreter<'_> {
                 bytes[part.range()].to_vec(),
                 g.and(self.guard, part.applies),
             );
-            self.meaning.memory.store(g, part.address, own, guard);
+            match self.access_recorder(part) {
+                Some((recorder, reach)) => recorder.store(reach, &own),
+                None => self.meaning.memory.store(g, part.address, own, guard),
+            }
             let size = part.size;
             self.record_part(
                 EffectKind::Store { size, volatile },

@@ -4,6 +4,7 @@
 //! go the IR's rules for poison, NaNs and flushing, and the folds that LLVM is known to apply.
 
 use negzero_ir::{Intrinsic, Type};
+use negzero_isa::Generation;
 use negzero_term::{FloatOp, Format, Rounding, Term};
 
 use super::interpreter::Interpreter;
@@ -32,6 +33,14 @@ impl Interpreter<'_> {
             Intrinsic::WorkgroupIdX => id(inputs::workgroup(g, 0)),
             Intrinsic::WorkgroupIdY => id(inputs::workgroup(g, 1)),
             Intrinsic::WorkgroupIdZ => id(inputs::workgroup(g, 2)),
+            Intrinsic::WaveId
+                if self
+                    .dialect
+                    .generation
+                    .is_none_or(|it| it >= Generation::Gfx12) =>
+            {
+                id(inputs::wave_id(g))
+            }
             Intrinsic::AmdCvtPkrtz => Some(
                 x.iter()
                     .map(|&lane| {

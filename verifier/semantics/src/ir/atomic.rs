@@ -9,11 +9,12 @@ use negzero_term::{Format, Term};
 use super::float::Nans;
 use super::interpreter::Interpreter;
 use super::meaning::{EffectKind, Scalar};
-use super::value::{Lane, Pointer};
+use super::value::{Lane, Pointer, regroup};
 use crate::address::{AddressSpace, Part};
 use crate::denormal::Flow;
-use crate::event::{Event, EventKind, Orders, Touch};
+use crate::event::{Event, EventKind, Level, Orders, Touch};
 use crate::hardware::{Extreme, integer_update};
+use crate::launch::{self, Action, Reach, Recorder};
 use crate::surroundings::Company;
 use crate::types::{format_of, leaf_widths};
 use crate::wave::Order;
@@ -29,6 +30,18 @@ pub(super) struct Operation<'a> {
 }
 
 impl Operation<'_> {
+    fn order(&self) -> launch::Order {
+        let is_narrow = self.ty.scalar().bits() < 32;
+        match self.atomic.access {
+            _ if self.is_result_used => launch::Order::Matters,
+            AtomicAccess::Update(AtomicOp::FAdd | AtomicOp::FSub) => launch::Order::Rounding {
+                most_terms: if is_narrow { 16 } else { 4096 },
+            },
+            AtomicAccess::Update(op) if self.commutes() => launch::Order::Free(op as u8),
+            _ => launch::Order::Matters,
+        }
+    }
+
     fn commutes(&self) -> bool {
         use AtomicOp::{Add, And, Max, Min, Or, Sub, UMax, UMin, Xor};
         match self.atomic.access {
@@ -44,6 +57,9 @@ impl Operation<'_> {
 impl Interpreter<'_> {
     /// Records an event, and lets other threads act.
     pub(super) fn meet(&mut self, kind: EventKind, orders: Orders, guard: Term) {
+        if self.is_left_to_tape(&kind, orders, guard) {
+            return;
+        }
         let (number, memory) = (self.meaning.events.len(), &mut self.meaning.memory);
         let event = Event {
             kind,
@@ -61,6 +77,26 @@ impl Interpreter<'_> {
             _ => (self.surroundings).interfere(self.g, memory, (number, guard), event.location()),
         }
         self.meaning.events.push(event);
+    }
+
+    /// Puts a barrier on a launch's tape. Tells whether the code need show nothing of the event:
+    /// the lanes of one wave run in step without an instruction.
+    fn is_left_to_tape(&self, kind: &EventKind, orders: Orders, guard: Term) -> bool {
+        let Some((tape, recorder)) = self.surroundings.tape.as_ref().zip(self.recorder(guard))
+        else {
+            return false;
+        };
+        match *kind {
+            EventKind::WaveBarrier => recorder.push(Action::WaveBarrier),
+            EventKind::Barrier(phase) => recorder.push(Action::Barrier(phase)),
+            _ => {}
+        }
+        match kind {
+            EventKind::WaveBarrier => true,
+            EventKind::Barrier(_) => tape.plan.omits_barriers,
+            EventKind::Fence => tape.plan.omits_barriers && orders.atomic <= Level::Group,
+            _ => false,
+        }
     }
 
     fn orders(&self, atomic: &Atomic) -> Result<Orders, Unsupported> {
@@ -164,6 +200,14 @@ impl Interpreter<'_> {
             self.meet(kind, self.orders(operation.atomic)?, guard);
         }
         let commutes = operation.commutes();
+        if let Some((recorder, reach)) = self.access_recorder(part) {
+            let kind = match touch {
+                Touch::Load => EffectKind::Load { size, volatile },
+                _ => EffectKind::Store { size, volatile },
+            };
+            self.record_part(kind, (pointer, part), &[]).commutes = Some(commutes);
+            return self.atomic_on_tape(recorder, reach, operation);
+        }
         if touch == Touch::Load {
             let bytes = self.meaning.memory.load_under(g, guard, address, size);
             let scalars = self.scalars_of(operation.ty, &bytes)?;
@@ -198,6 +242,31 @@ impl Interpreter<'_> {
         let kind = EffectKind::Store { size, volatile };
         self.record_part(kind, (pointer, part), &stored).commutes = Some(commutes);
         Ok(result)
+    }
+
+    fn atomic_on_tape(
+        &mut self,
+        recorder: Recorder,
+        reach: Reach,
+        operation: &Operation,
+    ) -> Result<Vec<Lane>, Unsupported> {
+        let g = self.g;
+        self.layout(operation.ty)?;
+        let mut result = Vec::new();
+        let was_poison = recorder.update(reach, operation.order(), |bits| {
+            let old = regroup(g, &[Lane::defined(g, bits)], operation.ty.scalar().bits());
+            let new;
+            (new, result) = match operation.atomic.access {
+                AtomicAccess::Load => (old.clone(), old),
+                _ => self.updated(operation, old),
+            };
+            let new = regroup(g, &new, 64)[0];
+            [new.bits, new.poison]
+        });
+        Ok(result
+            .iter()
+            .map(|it| it.poisoned_if(g, was_poison))
+            .collect())
     }
 
     /// What the atomic leaves in place of `old`, and its result.
@@ -269,8 +338,10 @@ impl Interpreter<'_> {
         };
         (self.denormals, self.flags) = (own_mode, own_flags);
         // LLVM adds up the lanes' values first, which no order of turns need match.
-        if self.surroundings.company == Company::Lockstep
-            && matches!(op, AtomicOp::FAdd | AtomicOp::FSub)
+        if matches!(
+            self.surroundings.company,
+            Company::Lockstep | Company::Launch
+        ) && matches!(op, AtomicOp::FAdd | AtomicOp::FSub)
         {
             new.bits = self.unlisted(format, new.bits);
         }

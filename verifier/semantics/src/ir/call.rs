@@ -38,7 +38,7 @@ impl Interpreter<'_> {
         operands: &[Operand],
     ) -> Result<Vec<Lane>, Unsupported> {
         self.meaning.calls += 1;
-        if self.meaning.calls > MOST_CALLS {
+        if self.meaning.calls > MOST_CALLS && !self.wave.is_guided() {
             return self.unsupported(format!("more than {MOST_CALLS} calls"));
         }
         let (signature, (address, args)) = (&*call.signature, call.split(operands));
@@ -108,6 +108,12 @@ impl Interpreter<'_> {
         arguments: Vec<Vec<Lane>>,
     ) -> Result<Vec<Lane>, Unsupported> {
         let (g, signature) = (self.g, &*call.signature);
+        if self.surroundings.tape.is_some() {
+            return self.unsupported(format!(
+                "a call to @{}, which has no body, in a launch",
+                signature.name
+            ));
+        }
         if signature.params.iter().any(|it| it.attrs.byval.is_some()) {
             return self.unsupported("a `byval` argument of an unknown function");
         }

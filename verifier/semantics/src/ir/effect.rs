@@ -4,22 +4,30 @@
 //! runs. Afterwards each store is compared with every access, to find the overlaps that `noalias`
 //! and constant memory forbid.
 
-use negzero_ir::FunctionAttrs;
+use negzero_ir::{CallingConv, FunctionAttrs};
 use negzero_term::{Graph, Term};
 
 use super::interpreter::Interpreter;
 use super::meaning::{Effect, EffectKind, Scalar};
 use super::value::{Lane, Object, Origin, Pointer};
-use crate::address::{AddressSpace, Part, overlaps};
+use crate::address::{Address, AddressSpace, Part, overlaps};
 use crate::role::Role;
 
-/// Whether an access of `size` bytes leaves the object that its pointer is based on.
-fn leaves_object(g: &Graph, object: Object, address: Term, size: u64) -> Term {
-    let size = g.constant(g.width(address), size);
+/// Whether an access of `size` bytes leaves the global or private object that its pointer is based on.
+fn outside_object(g: &Graph, origin: Origin, address: Address, size: u64) -> Term {
+    let object = match origin {
+        _ if address.space == AddressSpace::Private => Some(Object::of(g, origin)),
+        Origin::Global(object) => Some(object),
+        _ => None,
+    };
+    let Some(object) = object.filter(|it| g.width(it.start) == g.width(address.bits)) else {
+        return g.bool(false);
+    };
+    let size = g.constant(g.width(address.bits), size);
     let last_start = g.sub(object.size, size);
     g.or(
         g.ult(object.size, size),
-        g.ult(last_start, g.sub(address, object.start)),
+        g.ult(last_start, g.sub(address.bits, object.start)),
     )
 }
 
@@ -58,8 +66,20 @@ impl Interpreter<'_> {
             (end <= part.size).then_some((offset, lane, format))
         });
         let is_local = part.address.space == AddressSpace::Local;
-        self.meaning.sees_local_addresses |=
-            is_local && !matches!(pointer.origin, Origin::Global(_));
+        if self.surroundings.tape.is_some() {
+            let is_store = matches!(kind, EffectKind::Store { .. });
+            let is_read_only = matches!(pointer.origin, Origin::Parameter(at)
+                if self.function.params.get(at).is_some_and(|it| it.attrs.readonly)
+                    && self.function.calling_conv == CallingConv::Kernel);
+            let outside = outside_object(g, pointer.origin, part.address, part.size);
+            self.undefined_if(g.and(
+                part.applies,
+                g.or(outside, g.bool(is_store && is_read_only)),
+            ));
+        } else {
+            self.meaning.sees_local_addresses |=
+                is_local && !matches!(pointer.origin, Origin::Global(_));
+        }
         let effect = self.record(kind, within.collect());
         effect.guard = g.and(effect.guard, part.applies);
         (effect.address, effect.origin) = (Some(part.address), pointer.origin);
@@ -93,15 +113,8 @@ impl Interpreter<'_> {
             || self.meaning.has_unread_promises;
         let (mut broken, mut suspect) = (Vec::new(), Vec::new());
         for (access, address) in accesses.clone() {
-            let object = match access.origin {
-                _ if address.space == AddressSpace::Private => Some(Object::of(g, access.origin)),
-                Origin::Global(object) => Some(object),
-                _ => None,
-            };
-            if let Some(object) = object.filter(|it| g.width(it.start) == g.width(address.bits)) {
-                let outside = leaves_object(g, object, address.bits, access.size());
-                broken.push(g.and(access.guard, outside));
-            }
+            let outside = outside_object(g, access.origin, address, access.size());
+            broken.push(g.and(access.guard, outside));
             if !access.is_store() {
                 continue;
             }

@@ -25,6 +25,8 @@ const MOST_DIVERGENT_TRIPS: u32 = 10;
 const MOST_SWAPS: u32 = 4;
 /// How many blocks are run in all.
 const MOST_BLOCK_STEPS: u32 = 100_000;
+/// How large the graph may grow in a launch, where loops run to their ends.
+const MOST_TERMS_IN_A_LAUNCH: usize = 3_000_000;
 /// How many loads and stores are made in all. Each pair of them may have to be compared.
 const MOST_ACCESSES: usize = 4096;
 
@@ -54,10 +56,13 @@ impl Interpreter<'_> {
         let mut pending = BTreeMap::from([((0, 0), (BlockId(0), self.guard))]);
         let mut arriving: HashMap<ValueId, Vec<Lane>> = HashMap::new();
         let mut visits = vec![0; function.blocks.len()];
+        let mut has_run = vec![false; function.blocks.len()];
         let mut result = None;
         let (mut steps, entered) = (0, self.guard);
         while let Some((_, (id, guard))) = pending.pop_first() {
-            let block = &function.blocks[id.index()];
+            let (block, guard) = (&function.blocks[id.index()], self.wave.settled(guard));
+            let is_repeat = std::mem::replace(&mut has_run[id.index()], true);
+            let first_effect = self.meaning.effects.len();
             let weight = if has_swap(block) {
                 MOST_SYMBOLIC_VISITS / MOST_SWAPS
             } else {
@@ -65,7 +70,11 @@ impl Interpreter<'_> {
             };
             visits[id.index()] += weight * u32::from(guard != entered);
             steps += 1;
-            if visits[id.index()] > MOST_SYMBOLIC_VISITS
+            if self.wave.is_guided() {
+                if g.size() > MOST_TERMS_IN_A_LAUNCH || steps > MOST_BLOCK_STEPS {
+                    return self.unsupported("a work-item that runs for this long");
+                }
+            } else if visits[id.index()] > MOST_SYMBOLIC_VISITS
                 || steps > MOST_BLOCK_STEPS
                 || self.wave.cuts_loop_short(visits[id.index()], true)
             {
@@ -104,6 +113,10 @@ impl Interpreter<'_> {
                     self.define(id, lanes);
                 }
             }
+            // A launch has every access on its tape, and needs the effects only to check attributes.
+            if is_repeat && self.wave.is_guided() {
+                self.meaning.effects.truncate(first_effect);
+            }
             self.line = block.terminator_line;
             self.meaning.freedoms.enter(&block.name, self.line);
             let mut events = self.meaning.events[first_event..].iter();
@@ -128,8 +141,15 @@ impl Interpreter<'_> {
                 {
                     visits[id.index()] += MOST_SYMBOLIC_VISITS / MOST_DIVERGENT_TRIPS - 1;
                 }
-                let taken = g.and(guard, taken);
-                if g.value(taken) == Some(0) {
+                let taken = self.wave.settled(g.and(guard, taken));
+                let is_idle = self.wave.is_guided() && {
+                    let present = g.and(self.wave.entered, taken);
+                    match schedule.goes_back(id, target) {
+                        true => self.wave.repeats(present) == Some(false),
+                        false => g.value(self.wave.unless_never(present)) == Some(0),
+                    }
+                };
+                if is_idle || g.value(taken) == Some(0) {
                     continue;
                 }
                 let (_, reached) = pending

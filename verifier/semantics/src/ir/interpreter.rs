@@ -5,18 +5,21 @@
 //! code is free to put elsewhere.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use negzero_ir::{Constant, FastMath, Function, Operand, Type, ValueAttrs, ValueId};
 use negzero_term::{Format, Graph, Op, Term};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::meaning::Meaning;
 use super::value::{Lane, Origin, any_poison, misaligned};
+use crate::address::Part;
 use crate::caveat::Caveat;
 use crate::denormal::DenormalMode;
 use crate::dialect::Dialect;
 use crate::kernel::KernelInputs;
+use crate::launch::{Action, Reach, Recorder, Side};
 use crate::surroundings::Surroundings;
 use crate::types::{format_of, is_wide, leaf_widths, scalar_types};
 use crate::wave::Wave;
@@ -57,6 +60,8 @@ pub(super) struct Interpreter<'a> {
     pub dead: BTreeMap<u64, Term>,
     /// The pointers that were cast from the constant address space.
     pub constant_pointers: FxHashSet<ValueId>,
+    /// In a launch, the `alloca` behind each pointer that has been stored on the stack.
+    pub stored_frames: FxHashMap<Term, Origin>,
     /// Whether the function has returned.
     pub returns: Term,
     /// The current instruction's alias metadata.
@@ -69,12 +74,38 @@ pub(super) struct Interpreter<'a> {
     pub fpmath: Option<f32>,
 }
 
-impl Interpreter<'_> {
+impl<'a> Interpreter<'a> {
     pub(super) fn unsupported<T>(&self, construct: impl Into<String>) -> Result<T, Unsupported> {
         Err(Unsupported::new(construct, self.line))
     }
 
+    /// What records an operation of this instruction where `guard` holds, in a launch.
+    pub(super) fn recorder(&self, guard: Term) -> Option<Recorder<'a>> {
+        let (tape, present) = (
+            self.surroundings.tape.as_ref()?,
+            self.g.and(self.wave.entered, guard),
+        );
+        Some(tape.recorder((self.g, self.wave), Side::Ir, present, self.line))
+    }
+
+    /// The same for an access to a part, with what the current instruction promises of it.
+    pub(super) fn access_recorder(&self, part: &Part) -> Option<(Recorder<'a>, Reach)> {
+        self.surroundings.tape_for(part.address.space)?;
+        let reach = Reach {
+            tags: if self.tags.is_empty() {
+                0
+            } else {
+                FxBuildHasher.hash_one(&self.tags)
+            },
+            ..Reach::plain(part.address, part.size)
+        };
+        Some((self.recorder(self.g.and(self.guard, part.applies))?, reach))
+    }
+
     pub(super) fn undefined_if(&mut self, condition: Term) {
+        if let Some(recorder) = self.recorder(self.g.and(self.guard, condition)) {
+            return recorder.push(Action::Undefined);
+        }
         self.meaning.undefined = self
             .g
             .or(self.meaning.undefined, self.g.and(self.guard, condition));

@@ -107,7 +107,7 @@ impl Interpreter<'_> {
             Intrinsic::IsPrivate => {
                 return Ok(Some(vec![self.is_in(AddressSpace::Private, values[0][0])?]));
             }
-            Intrinsic::WaveBarrier if self.surroundings.synchronizes => {
+            Intrinsic::WaveBarrier if self.surroundings.synchronizes || self.wave.is_guided() => {
                 self.meet(EventKind::WaveBarrier, Orders::default(), self.guard);
                 &[]
             }

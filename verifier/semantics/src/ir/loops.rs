@@ -77,10 +77,14 @@ impl Schedule {
         })
     }
 
+    pub fn goes_back(&self, from: BlockId, to: BlockId) -> bool {
+        self.position[to.index()] <= self.position[from.index()]
+    }
+
     /// When `to` runs for the lanes that come to it from `from`.
     pub fn turn(&self, from: BlockId, to: BlockId) -> Turn {
         let position = self.position[to.index()];
-        match self.is_reducible && position <= self.position[from.index()] {
+        match self.is_reducible && self.goes_back(from, to) {
             // Where loops end together, the innermost goes round first.
             true => (self.last[to.index()], usize::MAX - position),
             false => (position, 0),

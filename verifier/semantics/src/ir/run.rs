@@ -96,7 +96,9 @@ pub(crate) fn interpret(
     interpreter.bind(received.collect())?;
     interpreter.meaning.result = interpreter.run()?;
     interpreter.meaning.memory.exchange();
-    interpreter.restrict_accesses();
+    if setting.surroundings.tape.is_none() {
+        interpreter.restrict_accesses();
+    }
     interpreter.check_promises();
     (interpreter.meaning.breaches).retain(|breach| g.value(breach.possible) != Some(0));
     Ok(interpreter.meaning)
@@ -138,6 +140,7 @@ impl<'a> Interpreter<'a> {
             started: started.collect(),
             dead: BTreeMap::new(),
             constant_pointers: FxHashSet::default(),
+            stored_frames: FxHashMap::default(),
             returns: g.bool(false),
             tags: Vec::new(),
             guard: g.bool(true),
@@ -172,6 +175,7 @@ impl<'a> Interpreter<'a> {
             swap(&mut self.canonicalized, &mut inner.canonicalized);
             swap(&mut self.paddings, &mut inner.paddings);
             swap(&mut self.dead, &mut inner.dead);
+            swap(&mut self.stored_frames, &mut inner.stored_frames);
         };
         hand_over(&mut inner);
         let done = work(&mut inner);

@@ -24,6 +24,13 @@ impl Wave<'_> {
         if let Some(&known) = self.diagrams.borrow().of_term.get(&term) {
             return known;
         }
+        if !self.is_mask_logic(term)
+            && term != self.entered
+            && let settled = self.settled(term)
+            && settled != term
+        {
+            return self.diagram(settled);
+        }
         let node = self.g.node(term);
         let operands = node.operands().iter().filter(|_| self.is_mask_logic(term));
         let operands = || Vec::from_iter(operands.map(|&operand| self.diagram(operand)));

@@ -10,7 +10,7 @@ use crate::address::AddressSpace;
 
 /// A function of all lanes. Its first operand is a term that each lane evaluates for itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Collective {
+pub(crate) enum Collective {
     /// The mask of the lanes in which it holds, for this half of the wave.
     Ballot { is_high: bool },
     /// Whether it holds in any lane.
@@ -47,7 +47,7 @@ pub(super) fn collective_term(
 
 /// What a load sees of a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Read {
+pub(crate) struct Read {
     pub log: usize,
     pub space: AddressSpace,
     /// How many stores all lanes have made.

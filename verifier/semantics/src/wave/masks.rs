@@ -173,7 +173,7 @@ impl Wave<'_> {
                     [part, g.not(part)].map(|it| self.any(self.restricted(condition, it)));
                 g.ite(part, set, clear)
             }
-            _ => self.collect(Collective::Any, 1, &[condition]),
+            _ => self.settled(self.collect(Collective::Any, 1, &[condition])),
         }
     }
 

@@ -13,6 +13,7 @@ mod assuming;
 mod collective;
 mod diagram;
 mod expand;
+mod guide;
 mod lanes;
 mod log;
 mod masks;
@@ -24,9 +25,11 @@ use negzero_term::{Graph, Kind, Op, Term};
 use rustc_hash::FxHashMap;
 
 use crate::role::{self, Role};
-use collective::{Collective, Collectives, collective_term};
+pub(crate) use collective::Collective;
+use collective::{Collectives, collective_term};
 use diagram::Diagrams;
 pub(crate) use expand::{Expansion, Item};
+pub(crate) use guide::Guide;
 pub use lanes::Lanes;
 pub(crate) use log::{Log, Order};
 
@@ -55,6 +58,7 @@ bitflags::bitflags! {
 
 pub(crate) struct Wave<'g> {
     g: &'g Graph,
+    pub guide: Option<&'g dyn Guide>,
     /// 32 or 64.
     pub size: u32,
     /// This lane's number.
@@ -84,6 +88,7 @@ impl<'g> Wave<'g> {
         let lane_unknown = role::per_lane(g, Role::Lane.variable(g, LANE, LANE_BITS));
         let mut wave = Wave {
             g,
+            guide: None,
             size,
             lane: lane_unknown,
             entered,
@@ -123,7 +128,7 @@ impl<'g> Wave<'g> {
         )
     }
 
-    fn collective(&self, term: Term) -> Option<Collective> {
+    pub fn collective(&self, term: Term) -> Option<Collective> {
         match self.g.node(term).op {
             Op::Unknown(id) => self.collectives.borrow().get(&id).copied(),
             _ => None,
@@ -240,7 +245,10 @@ impl<'g> Wave<'g> {
 
     /// A condition that can be ruled out only if `condition` holds in no lane, active or not.
     pub fn in_some_lane(&self, condition: Term) -> Term {
-        self.at(self.canonical(condition), self.second_lane)
+        match self.is_guided() {
+            true => self.any(condition),
+            false => self.at(self.canonical(condition), self.second_lane),
+        }
     }
 
     /// Whether a loop of the IR, or else of the code, has made the masks too costly to go on with

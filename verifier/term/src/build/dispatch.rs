@@ -28,6 +28,17 @@ impl Graph {
         }
     }
 
+    /// The same, where a float operand may have been given NaN bits that the operation does not see.
+    pub fn build_on_numbers(&self, op: Op, width: u32, operands: &[Term]) -> Term {
+        match (op, operands) {
+            (Op::Float(op, format, rounding), _) => self.float(op, format, rounding, operands),
+            (Op::FloatLess(format), &[a, b]) => self.fless(format, a, b),
+            (Op::FloatEqual(format), &[a, b]) => self.fequal(format, a, b),
+            (Op::ToInt { format, signed }, &[a]) => self.to_int(format, signed, width, a),
+            _ => self.build(op, width, operands),
+        }
+    }
+
     pub(super) fn common_width(&self, a: Term, b: Term) -> u32 {
         let width = self.width(a);
         assert_eq!(width, self.width(b), "operands of different widths");
