@@ -70,6 +70,8 @@ pub struct Atomic {
     pub hints: BTreeSet<String>,
     /// The ranges of `!noalias.addrspace`: the spaces that a flat pointer does not point into.
     pub excluded_spaces: Vec<(u32, u32)>,
+    /// Whether its `!mmra` says that a fence orders LDS alone.
+    pub is_local_only: bool,
 }
 
 impl Atomic {
@@ -92,6 +94,7 @@ impl Atomic {
             volatile: false,
             hints: BTreeSet::new(),
             excluded_spaces: Vec::new(),
+            is_local_only: false,
         }
     }
 

@@ -70,9 +70,9 @@ const METADATA: Names = &[
     "vec_type_hint work_group_size_hint type kcfi_type func_sanitize nosanitize section_prefix",
     // These are hints about cost. The promise of a parallel loop is in `!llvm.access.group`.
     "prof unpredictable irr_loop llvm.loop make.implicit nontemporal amdgpu.last.use",
-    // These speak of `memcpy` and `free`, which are refused, or narrow what a callee may be.
+    // These speak of `free`, which is refused, or narrow what a callee may be or a copy must move.
     "callback callsite callee_type memprof alloc_token tbaa.struct nofree llvm.amdgcn.lds.kernel.id",
-    // This weakens a fence. A proof holds the code to the whole fence.
+    // This weakens a fence. Unless it names LDS alone, a proof holds the code to the whole fence.
     "mmra",
     // These are read on atomics, and mean nothing elsewhere.
     "amdgpu.no.remote.memory amdgpu.no.fine.grained.memory amdgpu.ignore.denormal.mode",

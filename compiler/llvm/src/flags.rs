@@ -183,7 +183,20 @@ impl Flags {
 
     /// The same arguments, with the triple as this major version of LLVM spells it. Releases know
     /// only `amdgcn`, and main names the processor in the architecture.
-    pub fn in_dialect_of(self, llvm: u32) -> Self {
+    pub fn in_dialect_of(mut self, llvm: u32) -> Self {
+        // llc takes the settings of a target id such as `gfx90a:xnack-` as features.
+        if let Some((cpu, settings)) = self
+            .value("mcpu")
+            .map(str::to_owned)
+            .as_ref()
+            .and_then(|it| it.split_once(':'))
+        {
+            self = self.with("mcpu", cpu);
+            for setting in settings.split(':').filter(|it| it.ends_with(['+', '-'])) {
+                let (name, sign) = setting.split_at(setting.len() - 1);
+                self.arguments.push(format!("-mattr={sign}{name}"));
+            }
+        }
         let Some(triple) = self.value("mtriple").map(str::to_owned) else {
             return self;
         };

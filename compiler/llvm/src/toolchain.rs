@@ -24,6 +24,7 @@ pub enum Tool {
     Llc,
     Opt,
     Disassembler,
+    ObjectDump,
 }
 
 impl fmt::Display for Tool {
@@ -32,6 +33,7 @@ impl fmt::Display for Tool {
             Tool::Llc => "llc",
             Tool::Opt => "opt",
             Tool::Disassembler => "llvm-dis",
+            Tool::ObjectDump => "llvm-objdump",
         })
     }
 }

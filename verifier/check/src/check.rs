@@ -256,7 +256,23 @@ impl Check {
                 verdict, reason, ..
             }) => Record::new(&self.origin, verdict, Some(reason)),
         };
+        let is_further = |it: &negzero_semantics::Unsupported| {
+            !record
+                .reason
+                .iter()
+                .any(|first| first.contains(&it.construct))
+        };
+        let obstacles = self
+            .sides()
+            .filter(|_| record.verdict == Verdict::Unsupported)
+            .map(|it| it.subject().obstacles());
         Record {
+            obstacles: obstacles
+                .iter()
+                .flatten()
+                .filter(|it| is_further(it))
+                .map(ToString::to_string)
+                .collect(),
             millis: start.elapsed().as_millis() as u64,
             ..record
         }

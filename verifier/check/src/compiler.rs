@@ -48,7 +48,7 @@ impl Compiler {
     pub fn assembly(file: &Input, llvm: Option<u32>) -> Self {
         Compiler::Assembly {
             name: file.name.clone(),
-            listing: Listing::read(&file.text),
+            listing: Listing::read(&file.assembly_part().text),
             llvm,
         }
     }
@@ -72,6 +72,7 @@ impl Compiler {
         cpu: Option<&str>,
         flags: &Flags,
     ) -> Result<Vec<Check>, Error> {
+        let input = &*input.ir_part();
         let compile = |compiler: &Compiler| {
             compiler.compile(input, &input.parse(compiler.llvm())?, cpu, flags)
         };
@@ -268,6 +269,10 @@ impl Compiler {
                 });
             }
             Compiler::Assembly { listing, llvm, .. } => {
+                let remangled = listing.remangled(&Vec::from_iter(
+                    source.definitions.iter().map(|it| it.name.as_str()),
+                ));
+                let listing = remangled.as_ref().unwrap_or(listing);
                 run(*llvm).checks(source, output::from_listing(&source.definitions, listing))
             }
         })

@@ -77,6 +77,21 @@ impl Input {
     /// `toolchain`, or of the newest LLVM on `PATH`. Of a file in which clang has bundled the
     /// host's code with a GPU's, only the GPU's is kept.
     pub fn read(path: &Path, toolchain: Option<&Toolchain>) -> Result<Self, Error> {
+        Self::read_with(path, |bytes| text_of(bytes, toolchain))
+    }
+
+    /// The same for machine code. A code object, such as an `.hsaco`, goes through `llvm-objdump`.
+    pub fn read_code(path: &Path, toolchain: Option<&Toolchain>) -> Result<Self, Error> {
+        Self::read_with(path, |bytes| match bytes.starts_with(b"\x7fELF") {
+            true => listing_of(bytes, toolchain),
+            false => text_of(bytes, toolchain),
+        })
+    }
+
+    fn read_with(
+        path: &Path,
+        text_of: impl FnOnce(&[u8]) -> Result<String, String>,
+    ) -> Result<Self, Error> {
         let (mut bytes, limit) = (Vec::new(), limits::MAX_FILE_BYTES as u64 + 1);
         let (file, read) = if path == Path::new("-") {
             let read = io::stdin().take(limit).read_to_end(&mut bytes);
@@ -88,7 +103,7 @@ impl Input {
         if let Err(cause) = read {
             return Err(Error::Io { file, cause });
         }
-        match text_of(&bytes, toolchain).and_then(|text| gpu_part(Input::new(&file, text))) {
+        match text_of(&bytes).and_then(|text| gpu_part(Input::new(&file, text))) {
             Ok(input) => Ok(input),
             Err(cause) => Err(Error::Unusable { file, cause }),
         }
@@ -116,6 +131,29 @@ impl Input {
     }
 }
 
+/// The code of a code object, and then its constants and its kernels' descriptors.
+fn listing_of(object: &[u8], toolchain: Option<&Toolchain>) -> Result<String, String> {
+    const AMDGPU: [u8; 2] = [0xe0, 0];
+    if object.get(18..20) != Some(&AMDGPU) {
+        return Err("this object is not for an AMD GPU; give the .hsaco, or the device's .out of --save-temps".to_owned());
+    } else if object.len() > limits::MAX_FILE_BYTES {
+        return Err(limits::excess(object).unwrap_or_default());
+    }
+    let dump = || {
+        let toolchain = toolchain.cloned().map_or_else(Toolchain::newest, Ok)?;
+        let code = toolchain.run(Tool::ObjectDump, &["-d", "-"], object)?;
+        let data = toolchain.run(
+            Tool::ObjectDump,
+            &["-D", "-s", "--section=.rodata", "-"],
+            object,
+        )?;
+        Ok(code + &data)
+    };
+    dump().map_err(|error: ToolError| {
+        format!("this is a code object, which needs llvm-objdump: {error}")
+    })
+}
+
 fn text_of(bytes: &[u8], toolchain: Option<&Toolchain>) -> Result<String, String> {
     if let Some(excess) = limits::excess(bytes) {
         return Err(excess);
@@ -127,7 +165,10 @@ fn text_of(bytes: &[u8], toolchain: Option<&Toolchain>) -> Result<String, String
             return text.map_err(|error| format!("this is bitcode, which needs llvm-dis: {error}"));
         }
         [0x7f, b'E', b'L', b'F', ..] => {
-            "this is an object file; --asm takes its listing, from `llvm-objdump -d`"
+            "this is an object file; name its IR, and give this with --asm"
+        }
+        _ if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(b"CCOB") => {
+            "this is a bundle of code objects; take one out with `clang-offload-bundler --unbundle`"
         }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this is UTF-16; save it as UTF-8",
         _ if bytes.contains(&0) => "this is not UTF-8 text: it holds a null byte",

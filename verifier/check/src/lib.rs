@@ -49,6 +49,7 @@
 mod baseline;
 mod check;
 mod compiler;
+mod excerpt;
 mod input;
 mod kernel;
 mod launch;

@@ -167,6 +167,9 @@ pub struct Record {
     pub method: Option<Method>,
     /// Why it is `Tested`, `Unsupported` or `Error`.
     pub reason: Option<String>,
+    /// For `Unsupported`: each other operation or instruction of the function that is not modelled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub obstacles: Vec<String>,
     /// Premises about the calling convention, the environment and the model.
     pub assumptions: Vec<String>,
     /// The time to decide; 0 where an equal check's answer was used again.
@@ -244,6 +247,7 @@ impl Record {
             verdict,
             method: None,
             reason,
+            obstacles: Vec::new(),
             assumptions: Vec::new(),
             millis: 0,
             counterexample: None,

@@ -43,7 +43,11 @@ fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
 
 /// Whether a record is as true of an equal check elsewhere: it must name no line.
 fn is_shareable(record: &Record) -> bool {
-    let mut sentences = record.reason.iter().chain(&record.assumptions);
+    let mut sentences = record
+        .reason
+        .iter()
+        .chain(&record.assumptions)
+        .chain(&record.obstacles);
     record.counterexample.is_none()
         && record.launch.is_none()
         && record.unjudged.is_none()

@@ -41,6 +41,12 @@ pub struct TritonKernel {
 }
 
 impl TritonKernel {
+    /// Whether a file starts as the IR that Triton stores does.
+    pub fn is_ir(path: &Path) -> bool {
+        let is_tritons = |it: Input| it.text.contains("source_filename = \"LLVMDialectModule\"");
+        path.is_file() && Input::read(path, None).is_ok_and(is_tritons)
+    }
+
     /// The kernel in a cache folder, or the one whose `.llir` file this is, if its `.json` lies beside it.
     ///
     /// # Errors
@@ -59,7 +65,7 @@ impl TritonKernel {
                     [only] => only.clone(),
                     [] => {
                         return Err(unusable(
-                            "this is a folder without a .llir file; of Triton's cache, name the folder of one kernel",
+                            "this is a folder that holds no kernel; name one kernel's in Triton's cache, one with what `--save-temps` leaves for one GPU, or a file",
                         ));
                     }
                     _ => return Err(unusable("this folder has several .llir files; name one")),

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use negzero_check::{
-    Check, Compiler, Fault, Flags, Input, Prover, Settings, Toolchain, most_jobs, stack_bytes,
+    Check, Compiler, Fault, Flags, Input, Prover, Settings, Toolchain, TritonKernel, most_jobs,
+    stack_bytes,
 };
 use negzero_prove::solver::Solver;
 use rayon::prelude::*;
@@ -176,7 +177,7 @@ impl Baseline {
 }
 
 /// The arguments after `--`.
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 pub struct LlcArguments {
     /// Arguments of llc, such as -global-isel or -mattr=+wavefrontsize64
     #[arg(last = true, value_name = "LLC_ARGUMENTS", help_heading = "Arguments")]
@@ -199,7 +200,7 @@ impl LlcArguments {
 }
 
 /// Where the code comes from.
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Code")]
 pub struct CodeOptions {
     /// Processors, such as gfx900,gfx1100 or fiji
@@ -208,9 +209,9 @@ pub struct CodeOptions {
     /// Compile with this llc, and not with the built-in compiler
     #[arg(long, value_name = "PATH", conflicts_with_all = ["asm", "inject"])]
     llc: Vec<PathBuf>,
-    /// Take the code from this assembly file or llvm-objdump listing
+    /// Take the code from this assembly file, llvm-objdump listing or code object
     #[arg(long, value_name = "FILE.s", conflicts_with = "inject")]
-    asm: Option<PathBuf>,
+    pub asm: Option<PathBuf>,
     /// The major version of LLVM whose calling conventions that file follows [default: inferred]
     #[arg(long, value_name = "N", requires = "asm")]
     llvm: Option<u32>,
@@ -221,7 +222,53 @@ pub struct CodeOptions {
     pub llc_arguments: LlcArguments,
 }
 
+/// The bitcode and the assembly for a GPU that clang's `--save-temps` has left in a folder.
+fn saved_temps(folder: &Path) -> Option<(PathBuf, PathBuf)> {
+    let files = folder.read_dir().ok()?.flatten().map(|it| it.path());
+    let is_code = |it: &PathBuf| {
+        it.extension().is_some_and(|it| it == "s") && it.to_string_lossy().contains("-amdgcn-")
+    };
+    match &Vec::from_iter(
+        files
+            .filter(is_code)
+            .filter(|it| it.with_extension("bc").is_file()),
+    )[..]
+    {
+        [code] => Some((code.with_extension("bc"), code.clone())),
+        _ => None,
+    }
+}
+
 impl CodeOptions {
+    /// The IR's file, and the options for it. A folder of Triton's cache, or of clang's `--save-temps`,
+    /// supplies what the command line leaves out.
+    pub fn for_file(&self, path: &Path) -> Result<(PathBuf, CodeOptions)> {
+        let mut options = self.clone();
+        let has_code = self.asm.is_some() || !self.llc.is_empty() || self.inject.is_some();
+        let (file, code, fuses) = if let Some((file, code)) = saved_temps(path) {
+            (file, Some(code), false)
+        } else if let Some(triton) = TritonKernel::at(path)? {
+            options
+                .mcpu
+                .extend(self.mcpu.is_empty().then_some(triton.cpu));
+            (triton.ir, Some(triton.code), triton.fuses)
+        } else {
+            (
+                path.to_owned(),
+                None,
+                self.asm.is_some() && TritonKernel::is_ir(path),
+            )
+        };
+        options.asm = options.asm.or(code.filter(|_| !has_code));
+        if fuses && self.llc_arguments.flags()?.value("fp-contract").is_none() {
+            options
+                .llc_arguments
+                .arguments
+                .push("-fp-contract=fast".to_owned());
+        }
+        Ok((file, options))
+    }
+
     pub fn compiler(&self, prover: &ProverOptions) -> Result<Compiler> {
         ensure!(
             self.llc.len() <= 1,
@@ -240,7 +287,7 @@ impl CodeOptions {
             return self.llc.iter().map(llc).collect();
         }
         Ok(vec![match &self.asm {
-            Some(file) => Compiler::assembly(&Input::read(file, None)?, self.llvm),
+            Some(file) => Compiler::assembly(&Input::read_code(file, None)?, self.llvm),
             None => Compiler::BuiltIn(self.inject),
         }])
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 use negzero_campaign::store::{Entry, Evidence, Run, Writer};
-use negzero_check::{Change, Check, Patch, Record, Settings, decide_all};
+use negzero_check::{Change, Check, Patch, Record, Settings, Verdict, decide_all};
 
 use crate::known::Known;
 use crate::options::{Format, OutputOptions};
@@ -29,6 +29,7 @@ pub struct Reporter<'a> {
     pending: Vec<Check>,
     functions_found: BTreeSet<String>,
     pub tally: Tally,
+    unchecked_kernels: BTreeSet<String>,
     has_bad_input: bool,
 }
 
@@ -54,6 +55,7 @@ impl<'a> Reporter<'a> {
             pending: Vec::new(),
             functions_found: BTreeSet::new(),
             tally: Tally::default(),
+            unchecked_kernels: BTreeSet::new(),
             has_bad_input: false,
         })
     }
@@ -136,6 +138,10 @@ impl<'a> Reporter<'a> {
             (finding, record.known) = known.matcher.examine(check, &record);
         }
         self.tally.add(&record);
+        if check.is_kernel() && record.verdict == Verdict::Unsupported {
+            self.unchecked_kernels
+                .insert(record.origin.function.clone());
+        }
         let mut entry = Entry {
             record,
             finding,
@@ -198,6 +204,20 @@ impl<'a> Reporter<'a> {
         }
         if self.options.format == Format::Text && !(self.has_bad_input && self.tally.total() == 0) {
             writeln!(io::stdout(), "{}", self.tally.summary())?;
+        }
+        // A helper's proof must not pass for its kernel's. LLVM's tests are mostly kernels.
+        if !self.unchecked_kernels.is_empty() && self.run.command == "check" {
+            let names = Vec::from_iter(
+                self.unchecked_kernels
+                    .iter()
+                    .take(8)
+                    .map(|it| format!("@{it}")),
+            );
+            let count = text::count(self.unchecked_kernels.len(), "kernel");
+            text::warn(&format_args!(
+                "{count} could NOT be checked, whatever else was: {}",
+                names.join(", ")
+            ));
         }
         Ok(match self.has_bad_input {
             true => Status::BadInput,

@@ -80,6 +80,7 @@ pub fn record(record: &Record, verbose: bool) -> String {
         };
     }
     let mut lines = Vec::from_iter(record.reason.clone());
+    lines.extend(record.obstacles.iter().map(|it| format!("also: {it}")));
     if let Some(edit) = record
         .edit
         .as_ref()

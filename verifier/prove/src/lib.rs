@@ -17,14 +17,16 @@ mod decide;
 mod testing;
 mod witness;
 
-pub use accuracy::{Unmeasurable, WorstError, worst_error};
+pub use accuracy::{
+    Measured, Measurement, Reference, Unmeasurable, WorstError, measure, worst_error,
+};
 pub use choices::FIRST_ORDINARY_SAMPLE;
 #[doc(hidden)]
 pub use decide::properties;
 pub use decide::{
-    Decision, LaunchDecision, LaunchRun, Method, Observations, Prover, Settings, Verdict,
-    WrongOutput, counterexample_beyond, decide, decide_launch, lemmas, replay, replay_beyond,
-    run_launch, sat, solver,
+    Decision, Diff, Divergence, LaunchDecision, LaunchRun, Method, Observations, Prover, Settings,
+    Verdict, WrongOutput, counterexample_beyond, decide, decide_launch, diff, diff_launch, lemmas,
+    replay, replay_beyond, run_launch, sat, solver,
 };
 pub use negzero_semantics::{Bound, Exemptions, Lowered, Rule, Subject};
 pub use witness::{

@@ -22,6 +22,8 @@ pub(crate) struct Scope {
     pub level: Level,
     /// Whether it orders the accesses to other address spaces too.
     pub crosses_spaces: bool,
+    /// The threads for which it orders global memory, which a fence may leave out.
+    pub global: Level,
 }
 
 impl Scope {
@@ -29,6 +31,7 @@ impl Scope {
     pub fn with(self, other: Scope) -> Scope {
         Scope {
             level: self.level.max(other.level),
+            global: self.global.max(other.global),
             crosses_spaces: self.crosses_spaces || other.crosses_spaces,
         }
     }
@@ -45,6 +48,7 @@ impl Scope {
         };
         Some(Scope {
             level,
+            global: level,
             crosses_spaces: own_space.is_none(),
         })
     }
@@ -60,7 +64,10 @@ pub(crate) struct Orders {
 
 impl Orders {
     pub fn of(atomic: &Atomic) -> Option<Orders> {
-        let scope = Scope::named(&atomic.scope)?;
+        let mut scope = Scope::named(&atomic.scope)?;
+        if atomic.is_local_only {
+            scope.global = Level::Thread;
+        }
         let when = |holds: bool| if holds { scope } else { Scope::default() };
         Some(Orders {
             atomic: scope.level,

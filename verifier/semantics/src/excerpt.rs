@@ -288,7 +288,7 @@ impl Copier<'_, '_> {
                 let operands = Vec::from_iter(node.operands().iter().map(|&it| self.copy(it)));
                 let g = &self.excerpt.problem.graph;
                 let Op::Unknown(id) = node.op else {
-                    return g.build(node.op, node.width, &operands);
+                    return g.build_on_numbers(node.op, node.width, &operands);
                 };
                 let unknown = whole.unknown(id);
                 match Role::of(whole, id) {

@@ -5,6 +5,7 @@
 
 use negzero_term::{Class, Graph, Kind, Op, Term};
 
+use crate::caveat::{self, Caveat, CaveatKind};
 use crate::{Lanes, Lowered, Observation, Refinement, Subject, Unsupported, implied};
 
 /// What is already accounted for.
@@ -13,6 +14,8 @@ use crate::{Lanes, Lowered, Observation, Refinement, Subject, Unsupported, impli
 pub struct Exemptions<'a> {
     /// Other code for the same function. A scalar is exempt where both give the same.
     pub baseline: Option<Lowered<'a>>,
+    /// Other code whose results are expected in place of the IR's, and whether any NaN will do for a NaN.
+    pub rival: Option<(Lowered<'a>, bool)>,
     /// An input is exempt if, for one of these sets, the IR meets a float of each class in it.
     pub inputs: &'a [Vec<Class>],
 }
@@ -27,6 +30,19 @@ impl Subject<'_> {
         pinned: Option<&[Vec<u64>]>,
     ) -> Result<Refinement, Unsupported> {
         let mut problem = self.refinement_in(Graph::new(), lanes, pinned)?;
+        if let Some((lowered, ignores_nan_bits)) = exemptions.rival {
+            let rival =
+                Subject { lowered, ..*self }.refinement_in(problem.graph.clone(), lanes, pinned)?;
+            problem = against_rival(problem, rival).ok_or_else(|| {
+                Unsupported::new(
+                    "two compilations that store to different places",
+                    self.function.line,
+                )
+            })?;
+            if ignores_nan_bits {
+                problem.ignore_nan_bits();
+            }
+        }
         // Inputs have fixed names, so both see the same ones in a copy of the graph.
         let baseline = exemptions.baseline.map(|lowered| {
             Subject { lowered, ..*self }.refinement_in(problem.graph.clone(), lanes, pinned)
@@ -53,6 +69,34 @@ impl Subject<'_> {
         problem.undefined = g.or(problem.undefined, plainly(g, exempt));
         Ok(problem)
     }
+}
+
+/// `problem`, with what `rival` gives as the expected values. The rival's graph extends its own.
+fn against_rival(mut problem: Refinement, mut rival: Refinement) -> Option<Refinement> {
+    let (g, limit) = (&rival.graph, rival.unroll_limit());
+    let mut theirs = std::mem::take(&mut rival.observations);
+    for ours in &mut problem.observations {
+        let is_counterpart = |other: &Observation| {
+            other.place == ours.place && g.width(other.actual) == g.width(ours.actual)
+        };
+        let other = theirs.remove(theirs.iter().position(is_counterpart)?);
+        (ours.expected, ours.poison) = (other.actual, plainly(g, ours.poison));
+    }
+    theirs.is_empty().then_some(())?;
+    problem.undefined = plainly(g, g.or(problem.undefined, rival.undefined));
+    let limit = g.or(limit, caveat::unroll_limit(g, &problem.caveats));
+    problem.caveats.append(&mut rival.caveats);
+    problem
+        .caveats
+        .retain(|it| it.kind != CaveatKind::UnrollLimit);
+    problem.caveats.push(Caveat::unroll_limit(limit));
+    problem.other_inputs.append(&mut rival.other_inputs);
+    Some(Refinement {
+        involves_others: problem.involves_others || rival.involves_others,
+        approximations: Vec::new(),
+        graph: rival.graph,
+        ..problem
+    })
 }
 
 /// Where both give the same. Any two NaNs are the same mistake where the IR gives a number.

@@ -32,6 +32,7 @@ mod kernel;
 mod launch;
 mod memory;
 mod observe;
+mod obstacles;
 mod pairing;
 mod races;
 mod refinement;
@@ -55,6 +56,7 @@ pub use execute::{
     Emulation, Fault, FaultKind, Launched, Observed, Output, Proving, Stop, Touch, Unfolded,
 };
 pub use exempt::Exemptions;
+pub use formulas::expansions;
 pub use freedom::{Bound, Choice, Rule};
 pub use inputs::Argument;
 pub use inputs::largest_group;

@@ -81,6 +81,18 @@ impl Refinement {
         }
     }
 
+    /// Makes every NaN that is observed the same one.
+    pub fn ignore_nan_bits(&mut self) {
+        let g = &self.graph;
+        for seen in &mut self.observations {
+            if let Some(format) = seen.format {
+                let plain =
+                    |float| g.with_nan(format, float, g.constant(format.width(), format.nan()));
+                (seen.expected, seen.actual) = (plain(seen.expected), plain(seen.actual));
+            }
+        }
+    }
+
     /// The caveats of one kind, in order.
     pub fn caveats_of(&self, kind: CaveatKind) -> impl Iterator<Item = &Caveat> {
         caveat::of_kind(&self.caveats, kind)

@@ -287,7 +287,7 @@ impl Graph {
     }
 }
 
-fn padded(operands: &[Term]) -> [Term; Node::MAX_OPERANDS] {
+pub(crate) fn padded(operands: &[Term]) -> [Term; Node::MAX_OPERANDS] {
     assert!(operands.len() <= Node::MAX_OPERANDS, "too many operands");
     std::array::from_fn(|at| operands.get(at).copied().unwrap_or(Term(0)))
 }

@@ -78,7 +78,8 @@ impl<'a> Search<'a> {
             return Ok(None);
         };
         let setup = Setup::of(compiler, check);
-        if let Some(failure) = Failure::of(&function, record) {
+        // A launch is not reduced, but a slice may show the same bug.
+        if let Some(failure) = Failure::of(&function, record).filter(|_| !record.needs_launch()) {
             let before = self.bugs.len();
             self.add(&setup, &check.origin, &function, &failure);
             if let Some(bug) = self.bugs.get_mut(before) {

@@ -313,6 +313,9 @@ impl<'f> Printer<'f> {
             scope => format!("syncscope({}) {}", quoted(scope), atomic.ordering),
         };
         let head = match atomic.access {
+            AtomicAccess::Fence if atomic.is_local_only => {
+                return order + r#", !mmra !{!"amdgpu-synchronize-as", !"local"}"#;
+            }
             AtomicAccess::Fence => return order,
             AtomicAccess::Load => format!("atomic {volatile}{ty}, {}", list(typed)),
             AtomicAccess::Store => format!("atomic {volatile}{}", list(typed.iter().rev())),

@@ -306,4 +306,24 @@ impl Cursor<'_> {
             .collect();
         integers.ok_or_else(|| malformed(start, "expected metadata that holds integers"))
     }
+
+    /// The strings in a node, named or written in place. There are none if it holds anything else.
+    pub fn metadata_strings(&mut self) -> Read<Vec<String>> {
+        let strings = |cursor: &mut Self| {
+            let mut strings = Vec::new();
+            let mut goes_on = cursor.eat("!") && cursor.eat("{");
+            while goes_on && cursor.eat("!") && cursor.peek().kind == Kind::String {
+                strings.push(cursor.advance().name().into_owned());
+                goes_on = cursor.eat(",");
+            }
+            Ok(if cursor.peek().text == "}" {
+                strings
+            } else {
+                Vec::new()
+            })
+        };
+        let node = self.outline.metadata.get(self.peek().text).cloned();
+        let found = self.visit(node.unwrap_or(self.rest.clone()), strings)?;
+        self.skip_metadata().map(|()| found)
+    }
 }

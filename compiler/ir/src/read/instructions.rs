@@ -5,8 +5,8 @@ use super::cursor::malformed;
 use super::lexer::Kind;
 use super::{Read, aliasing};
 use crate::{
-    Atomic, BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, Instruction,
-    InstructionKind, IntFlags, IntPredicate, IntRange, Operand, Type,
+    Atomic, AtomicAccess, BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass,
+    Instruction, InstructionKind, IntFlags, IntPredicate, IntRange, Operand, Type,
 };
 
 const UNMODELLED: [&str; 12] = [
@@ -291,6 +291,13 @@ impl Body<'_> {
                     let bounds = cursor.metadata_integers()?;
                     let ranges = bounds.chunks_exact(2).map(|b| (b[0] as u32, b[1] as u32));
                     atomic.excluded_spaces = ranges.collect();
+                    continue;
+                }
+                if name.text == "!mmra" && atomic.access == AtomicAccess::Fence {
+                    atomic.is_local_only = matches!(
+                        &cursor.metadata_strings()?[..],
+                        [key, space] if matches!(&**key, "amdgpu-synchronize-as" | "amdgpu-as") && space == "local"
+                    );
                     continue;
                 }
                 if Atomic::HINTS.contains(&name.text) {

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::expression::Symbols;
+use super::object::Image;
 use super::parse::instruction_line;
-use super::{Item, ItemKind, Operand, Program, RegisterFile, data, fields, objdump};
+use super::{Item, ItemKind, Operand, Program, RegisterFile, data, demangled, fields, objdump};
 
 /// The functions of one assembly file.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +15,8 @@ pub struct Listing {
     target_id: Option<String>,
     /// The bytes after each label in a data section.
     data: HashMap<String, Option<Vec<u8>>>,
+    /// The text, if it has demangled labels.
+    demangled: Option<String>,
 }
 
 impl Listing {
@@ -22,13 +25,11 @@ impl Listing {
     pub fn read(text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         let mut listing = if objdump::is_listing(text) {
-            Listing {
-                programs: objdump::read(text),
-                ..Listing::default()
-            }
+            Listing::of_object(text)
         } else {
             Splitter::new(text).run(text)
         };
+        listing.demangled = demangled::has_labels(text).then(|| text.to_owned());
         for (position, program) in listing.programs.iter().enumerate() {
             listing
                 .positions
@@ -37,6 +38,32 @@ impl Listing {
                 .push(position);
         }
         listing
+    }
+
+    fn of_object(text: &str) -> Self {
+        let image = Image::read(text);
+        let mut programs = objdump::read(text, &image);
+        for program in &mut programs {
+            if let Some(lines) = image.descriptor(text, &program.name) {
+                describe(program, &lines, &Symbols::new());
+            }
+        }
+        Listing {
+            programs,
+            data: image
+                .data()
+                .map(|(name, bytes)| (name.to_owned(), Some(bytes)))
+                .collect(),
+            ..Listing::default()
+        }
+    }
+
+    /// If labels are demangled: the listing in which those of these functions are not.
+    pub fn remangled(&self, functions: &[&str]) -> Option<Listing> {
+        Some(Listing::read(&demangled::remangled(
+            self.demangled.as_ref()?,
+            functions,
+        )))
     }
 
     pub fn programs(&self) -> &[Program] {

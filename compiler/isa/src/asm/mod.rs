@@ -1,11 +1,13 @@
 //! Assembly as syntax: what is written, with no claim about what it does.
 
 mod data;
+mod demangled;
 mod expression;
 mod fields;
 mod link;
 mod listing;
 mod objdump;
+mod object;
 mod operand;
 mod parse;
 mod print;

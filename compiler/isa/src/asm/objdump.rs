@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::listing::code_item;
+use super::object::Image;
 use super::{Item, ItemKind, OperandKind, Program};
 
 pub(super) fn is_listing(text: &str) -> bool {
@@ -21,11 +22,19 @@ fn symbol(line: &str) -> Option<&str> {
 /// An item, with the address that its comment gives.
 type Located = (Item, Option<u64>);
 
-pub(super) fn read(text: &str) -> Vec<Program> {
+pub(super) fn read(text: &str, image: &Image) -> Vec<Program> {
+    let mut in_code = true;
     let mut functions: Vec<(&str, Vec<Located>)> = Vec::new();
     for (text, line) in text.lines().zip(1..) {
         let (code, comment) = text.split_once("//").unwrap_or((text, ""));
+        if let Some(section) = text
+            .strip_prefix("Disassembly of section ")
+            .or(text.strip_prefix("Contents of section"))
+        {
+            in_code = section.starts_with(".text");
+        }
         let kind = match symbol(text) {
+            _ if !in_code => continue,
             Some(name) if is_local(name) => ItemKind::Label(name.to_owned()),
             Some(name) => {
                 functions.push((name, Vec::new()));
@@ -41,10 +50,13 @@ pub(super) fn read(text: &str) -> Vec<Program> {
             items.push((Item { kind, line }, u64::from_str_radix(address, 16).ok()));
         }
     }
-    let programs = functions.into_iter().map(|(name, items)| Program {
-        name: name.to_owned(),
-        items: with_labels(items),
-        ..Program::default()
+    let programs = functions.into_iter().map(|(name, mut items)| {
+        image.name_addresses(&mut items);
+        Program {
+            name: name.to_owned(),
+            items: with_labels(items),
+            ..Program::default()
+        }
     });
     programs.collect()
 }

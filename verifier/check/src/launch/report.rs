@@ -291,13 +291,10 @@ pub(crate) fn record_of(
     mut decided: LaunchDecision,
     inferred: bool,
 ) -> Record {
-    let shown = decided.contents.take().map(|contents| {
-        let mut shown = launch.clone();
-        for (buffer, contents) in shown.buffers.iter_mut().zip(contents) {
-            buffer.contents = Some(contents);
-        }
-        Arc::new(shown)
-    });
+    let shown = decided
+        .contents
+        .take()
+        .map(|it| Arc::new(launch.with_contents(it)));
     let report = LaunchReport {
         workgroup: launch.workgroup,
         grid: launch.grid,

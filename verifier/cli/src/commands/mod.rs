@@ -3,6 +3,7 @@
 mod accuracy;
 mod check;
 mod compile;
+mod diff;
 mod fuzz;
 mod instructions;
 mod lemmas;
@@ -25,6 +26,7 @@ pub enum Command {
     Lit(lit::Lit),
     Refine(refine::Refine),
     Run(run::Run),
+    Diff(diff::Diff),
     Accuracy(accuracy::Accuracy),
     Compile(compile::Compile),
     Fuzz(fuzz::Fuzz),
@@ -52,6 +54,7 @@ impl Command {
             Command::Lit(command) => command.run(),
             Command::Refine(command) => command.run(),
             Command::Run(command) => command.run(),
+            Command::Diff(command) => command.run(),
             Command::Accuracy(command) => command.run(),
             Command::Compile(command) => command.run(),
             Command::Fuzz(command) => command.run(),

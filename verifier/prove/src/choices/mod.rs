@@ -17,8 +17,9 @@ mod small;
 
 pub(crate) use contents::{FILLS, Integers, contents};
 pub(crate) use ordinary::suspects;
-pub(crate) use partners::Partners;
+pub(crate) use partners::{Partners, results};
 pub(crate) use propagate::{guess, guessing_off};
+pub(crate) use random::SplitMix;
 pub(crate) use readings::Readings;
 pub use sample::FIRST_ORDINARY_SAMPLE;
 pub(crate) use sample::Sampler;

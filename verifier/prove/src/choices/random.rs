@@ -3,7 +3,7 @@
 use negzero_term::{Format, mask};
 
 /// A stream of random numbers that any key can start (SplitMix64).
-pub(super) struct SplitMix(u64);
+pub(crate) struct SplitMix(u64);
 
 impl SplitMix {
     pub fn new(keys: &[u64]) -> SplitMix {

@@ -93,6 +93,8 @@ pub(super) struct Budget {
     pub concrete_runs: u64,
     /// How many terms the waves of several lanes that are searched may have in all.
     pub wave_terms: usize,
+    /// Whether a proof by parts is tried where the ladder finds none.
+    pub matches_parts: bool,
 }
 
 impl Budget {
@@ -134,6 +136,7 @@ impl Budget {
             judging_rounds: 2,
             concrete_runs: 12,
             wave_terms: 4_000_000,
+            matches_parts: settings.prover == Prover::Auto,
         };
         let samples = &settings.samples;
         let sample = Budget {

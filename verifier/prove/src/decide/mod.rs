@@ -8,6 +8,7 @@ mod abstraction;
 mod budget;
 mod caveats;
 mod decision;
+mod diff;
 mod enclosure;
 mod goal;
 mod judge;
@@ -28,6 +29,7 @@ pub mod solver;
 mod waves;
 
 pub use decision::{Decision, Method, Verdict};
+pub use diff::{Diff, Divergence, diff, diff_launch};
 pub use launch::{LaunchDecision, LaunchRun, Observations, WrongOutput, decide_launch, run_launch};
 pub use replay::{replay, replay_beyond};
 pub use settings::{Prover, Settings};

@@ -12,7 +12,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use negzero_semantics::{Bound, Cut, Excerpts, Names, Observation, Place, Refinement, Rule, Shape};
+use negzero_semantics::{
+    Bound, Cut, Excerpts, Names, Observation, Place, Refinement, Rule, Shape, expansions,
+};
 use negzero_term::{Format, Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,7 +23,7 @@ use super::decision::{Decision, Method, Verdict};
 use super::ladder::climb;
 use super::partition::independent;
 use super::settings::{Prover, Settings};
-use crate::choices::Partners;
+use crate::choices::{Partners, results};
 
 /// What a proof rests on.
 #[derive(Clone, Debug)]
@@ -58,15 +60,18 @@ pub(super) struct Parts<'s> {
     settings: &'s Settings,
     pub deadline: Instant,
     pub names: Names,
+    /// Whether the expected side is IR, for whose operations a standard sequence is accepted.
+    is_of_ir: bool,
     decided: FxHashMap<Shape, Option<Proof>>,
 }
 
 impl<'s> Parts<'s> {
-    pub fn new(settings: &'s Settings, deadline: Instant) -> Self {
+    pub fn new(settings: &'s Settings, deadline: Instant, is_of_ir: bool) -> Self {
         Parts {
             settings,
             deadline,
             names: Names::default(),
+            is_of_ir,
             decided: FxHashMap::default(),
         }
     }
@@ -107,15 +112,13 @@ impl<'s> Parts<'s> {
         let theirs = g.cone(&Vec::from_iter(actual));
         let expected = Vec::from_iter(problem.observations.iter().map(|it| it.expected));
         let ours = g.cone(&expected);
-        let number_of = |&term: &Term| match g.node(term).op {
-            Op::WithNan(format) => Some((g.node(term)[0], format)),
-            _ => None,
-        };
+        let excerpts = Excerpts::of(problem);
+        let results = results(g, &excerpts, &expected);
         let mut matcher = Matcher {
             g,
             problem,
-            excerpts: Excerpts::of(problem),
-            results: ours.iter().filter_map(number_of).collect(),
+            excerpts,
+            results: results.iter().copied().collect(),
             is_theirs: theirs.iter().copied().collect(),
             payloads: FxHashMap::default(),
             theirs,
@@ -129,9 +132,9 @@ impl<'s> Parts<'s> {
             parts: self,
         };
         matcher.prepare(&ours);
-        for term in ours.iter().filter(|&it| number_of(it).is_some()) {
+        for (term, _) in results {
             (Instant::now() < matcher.parts.deadline).then_some(())?;
-            matcher.rebuilt(*term);
+            matcher.rebuilt(term);
         }
         matcher.finish()
     }
@@ -154,7 +157,7 @@ struct Matcher<'p, 's> {
     matched: FxHashMap<Term, Format>,
     /// The parts of their payloads, which lead back through all earlier operations.
     payload_pieces: FxHashSet<Term>,
-    /// The choices that are used up.
+    /// The choices that are used up, and some terms that have no others.
     taken: FxHashSet<Term>,
     /// The gates under each term, used up or not, unless there are too many.
     gates: FxHashMap<Term, Option<Vec<Term>>>,
@@ -218,7 +221,13 @@ impl Matcher<'_, '_> {
         }
         let mut new = stacker::maybe_grow(256 << 10, 4 << 20, || self.with_new_operands(term));
         if let Some(&format) = self.results.get(&term) {
-            new = self.partner(format, new).unwrap_or(new);
+            let number = self.g.number_in(format, new);
+            let equal = self.partner(format, number).unwrap_or(number);
+            new = if number == new {
+                equal
+            } else {
+                self.g.with_nan(format, equal, new)
+            };
         }
         self.rebuilt.insert(term, new);
         new
@@ -256,9 +265,9 @@ impl Matcher<'_, '_> {
             let node = g.node(piece);
             match node.op {
                 Op::Concat => pending.extend(node.operands()),
-                Op::Ite => drop(self.payload_pieces.insert(piece)),
-                Op::Extract { .. } if g.node(node[0]).op == Op::Ite => {
-                    drop(self.payload_pieces.insert(piece))
+                Op::Ite => self.payload_pieces.extend([piece]),
+                Op::Extract { .. } if !g.node(node[0]).operands().is_empty() => {
+                    self.payload_pieces.extend([piece])
                 }
                 _ => {}
             }
@@ -311,6 +320,37 @@ impl Matcher<'_, '_> {
         new
     }
 
+    /// The other side's floats that seem to be `float`, the likeliest first.
+    fn partners_of(&mut self, format: Format, float: Term) -> Vec<Term> {
+        let partners =
+            (self.partners).get_or_insert_with(|| Partners::new(self.problem, &self.theirs));
+        let mut found = partners.of(format, float);
+        found.sort_by_key(|it| (*it != float, self.matched.contains_key(it)));
+        found
+    }
+
+    /// A float of the other side that is an accepted sequence for the plain reading of `number`.
+    fn expanded(&mut self, format: Format, number: Term) -> Option<Term> {
+        self.parts.is_of_ir.then_some(())?;
+        let plain = self.read(number, &[], &mut FxHashMap::default());
+        let (sequences, bound) = expansions(self.g, plain)?;
+        for sequence in sequences {
+            // The last of several that agree has passed the tests for special operands.
+            let mut partners = match self.is_theirs.contains(&sequence) {
+                true => vec![sequence],
+                false => self.partners_of(format, sequence),
+            };
+            partners.sort_unstable();
+            for partner in partners.into_iter().rev().take(2 * MOST_PARTNERS) {
+                if let Some(equal) = self.shown_equal(format, sequence, partner, false) {
+                    self.proof.bounds.insert(bound);
+                    return Some(equal);
+                }
+            }
+        }
+        None
+    }
+
     /// A term in the other side's floats that is shown equal to `number`.
     fn partner(&mut self, format: Format, number: Term) -> Option<Term> {
         if self.is_theirs.contains(&number) {
@@ -319,6 +359,10 @@ impl Matcher<'_, '_> {
         }
         let mut gates = self.gates_under(number)?;
         gates.retain(|&it| self.is_open_gate(it));
+        if let Some(equal) = self.expanded(format, number) {
+            gates.iter().for_each(|&it| self.give(it, false));
+            return Some(equal);
+        }
         let settable = Vec::from_iter(gates.iter().copied().filter(|&it| self.may_be_set(it)));
         let pairs = (settable.iter().enumerate())
             .flat_map(|(at, &a)| settable[..at].iter().map(move |&b| vec![a, b]));
@@ -329,12 +373,7 @@ impl Matcher<'_, '_> {
         let mut tried = Vec::new();
         for set in readings.take(MOST_READINGS_OF_A_PART) {
             let read = self.read(number, &set, &mut FxHashMap::default());
-            let partners = self
-                .partners
-                .get_or_insert_with(|| Partners::new(self.problem, &self.theirs));
-            let mut found = partners.of(format, read);
-            found.sort_by_key(|it| (*it != read, self.matched.contains_key(it)));
-            for partner in found {
+            for partner in self.partners_of(format, read) {
                 if tried.contains(&partner) || tried.len() == MOST_PARTNERS {
                     continue;
                 }
@@ -363,12 +402,8 @@ impl Matcher<'_, '_> {
     ) -> Option<Term> {
         let g = self.g;
         let plain = |float| g.with_nan(format, float, g.constant(format.width(), format.nan()));
-        let same_number = g.with_nan(format, partner, number);
-        let claims = [
-            ([number, partner], partner),
-            ([number, partner].map(plain), same_number),
-        ];
-        let (_, equal) = claims.into_iter().find(|&([expected, actual], _)| {
+        let claims = [[number, partner], [number, partner].map(plain)];
+        let claim = claims.into_iter().position(|[expected, actual]| {
             let seen = Observation {
                 place: Place::Result(0),
                 format: Some(format),
@@ -380,7 +415,25 @@ impl Matcher<'_, '_> {
             self.proves(&[seen], may_choose)
         })?;
         self.note_match(format, partner);
-        Some(equal)
+        if claim == 0 {
+            return Some(partner);
+        }
+        // The bits of its NaN become an input, so nothing that they depend on may be chosen later.
+        self.use_up(number);
+        Some(g.with_nan(
+            format,
+            partner,
+            g.fresh("bits of a NaN", Kind::Input, format.width()),
+        ))
+    }
+
+    fn use_up(&mut self, term: Term) {
+        let mut pending = vec![term];
+        while let Some(term) = pending.pop() {
+            if !self.is_theirs.contains(&term) && self.taken.insert(term) {
+                pending.extend(self.g.node(term).operands());
+            }
+        }
     }
 
     /// Proves some observations, first from the nearest floats that were matched, and then from

@@ -10,10 +10,13 @@ use negzero_ir::{CallingConv, Intrinsic};
 use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject, largest_group};
 
 use super::budget::{Budget, MOST_TERMS_OF_A_WAVE};
+use super::caveats::{bound, joined, open_caveat};
 use super::decision::{Decision, Method, Verdict};
 use super::ladder::{climb, decision};
+use super::parts::Parts;
 use super::replay::replay_beyond;
-use super::settings::Settings;
+use super::search::Search;
+use super::settings::{Prover, Settings};
 use crate::choices::small_inputs;
 use crate::witness::{Allowed, Replay, Witness};
 
@@ -22,9 +25,17 @@ const UNSETTLED: &str = "the result depends on other lanes, or on LDS that nothi
 
 /// Decides whether the IR allows all that the other side of `subject` computes.
 pub fn decide(subject: &Subject, settings: &Settings) -> Decision {
+    decide_beyond(subject, &Exemptions::default(), settings)
+}
+
+pub(super) fn decide_beyond(
+    subject: &Subject,
+    exemptions: &Exemptions,
+    settings: &Settings,
+) -> Decision {
     Question {
         subject,
-        exemptions: &Exemptions::default(),
+        exemptions,
         settings,
         start: Instant::now(),
     }
@@ -38,14 +49,7 @@ pub fn counterexample_beyond(
     exemptions: &Exemptions,
     settings: &Settings,
 ) -> Option<Replay> {
-    Question {
-        subject,
-        exemptions,
-        settings,
-        start: Instant::now(),
-    }
-    .decide()
-    .counterexample
+    decide_beyond(subject, exemptions, settings).counterexample
 }
 
 struct Question<'a> {
@@ -93,7 +97,18 @@ impl Question<'_> {
                 ..decision(Verdict::Miscompile, Method::Sample)
             };
         }
+        // Two compilations differ in few places, so matching their parts comes first.
+        let is_of_ir = self.exemptions.rival.is_none();
+        if !is_of_ir && let Some(proved) = self.by_parts(&problem) {
+            return proved;
+        }
         let mut decided = climb(&problem, self.settings);
+        if is_of_ir
+            && decided.verdict == Verdict::Tested
+            && let Some(proved) = self.by_parts(&problem)
+        {
+            return proved;
+        }
         let hint = decided
             .counterexample
             .as_ref()
@@ -113,6 +128,31 @@ impl Question<'_> {
             decided = self.search(&Vec::from_iter(waves), decided);
         }
         decided
+    }
+
+    /// A proof that matches the two sides' floats one by one.
+    fn by_parts(&self, problem: &Refinement) -> Option<Decision> {
+        Budget::of(self.settings).matches_parts.then_some(())?;
+        let deadline =
+            Instant::now() + (self.settings.timeout / 4).min(Duration::from_secs(1 << 30));
+        let mut parts = Parts::new(self.settings, deadline, self.exemptions.rival.is_none());
+        let settings = parts.settings(Prover::Auto, 1);
+        let mut proof = parts.prove_all(problem)?;
+        if open_caveat(problem, &Search::new(problem, &settings)).is_some() {
+            return None;
+        }
+        proof.bounds.extend(bound(problem, &[], &[]));
+        let bound = joined(proof.bounds.iter().collect());
+        let verdict = if bound.is_some() {
+            Verdict::Bounded
+        } else {
+            Verdict::Proved
+        };
+        Some(Decision {
+            bound,
+            assumptions: problem.assumptions.clone(),
+            ..decision(verdict, proof.method)
+        })
     }
 
     /// A counterexample among a few small inputs, on which loops are run to their ends.

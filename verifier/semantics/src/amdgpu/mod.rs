@@ -38,4 +38,5 @@ pub(crate) use interface::{
     Returned, Route, StackBase,
 };
 pub(crate) use operand::reads_apertures;
+pub(crate) use table::has_instruction;
 pub use table::{Accuracy, Modelled, listing};

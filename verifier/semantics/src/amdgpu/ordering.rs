@@ -86,20 +86,20 @@ impl Machine<'_> {
                 "a release does not wait for the accesses to LDS before it",
             );
         }
-        if self.spans_caches(scope.level) && (scope.crosses_spaces || !is_local) {
+        if self.spans_caches(scope.global) && (scope.crosses_spaces || !is_local) {
             self.require(
                 is_done(AddressSpace::Global),
                 "a release does not wait for the global accesses before it",
             );
         }
         let is_visible =
-            !self.needs_write_back(scope.level) || self.state.written_back >= scope.level;
+            !self.needs_write_back(scope.global) || self.state.written_back >= scope.global;
         self.require(is_visible, "a release does not write the cache back");
     }
 
     /// Notes what has to come after an event, which has these `tickets` if it is an access.
     pub(super) fn acquire(&mut self, scope: Scope, tickets: &[Ticket]) {
-        let spans = self.spans_caches(scope.level);
+        let spans = self.spans_caches(scope.global);
         let is_local =
             !tickets.is_empty() && tickets.iter().all(|it| it.counter == Counter::Shared);
         for &ticket in tickets {
@@ -118,7 +118,7 @@ impl Machine<'_> {
             }
         }
         if spans && (scope.crosses_spaces || !is_local) {
-            self.state.stale_levels |= levels(Level::Group, scope.level);
+            self.state.stale_levels |= levels(Level::Group, scope.global);
         }
     }
 
@@ -169,6 +169,8 @@ impl Machine<'_> {
                     &mut orders.atomic,
                     &mut orders.release.level,
                     &mut orders.acquire.level,
+                    &mut orders.release.global,
+                    &mut orders.acquire.global,
                 ] {
                     *level = Level::Group.min(*level);
                 }

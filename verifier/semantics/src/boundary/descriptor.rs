@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use negzero_ir::Function;
 use negzero_ir::Intrinsic::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
-use negzero_isa::convention::Resources;
+use negzero_isa::convention::{Layout, Resources};
 use negzero_isa::{Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::Graph;
 
@@ -23,7 +23,10 @@ pub(super) fn caveats(
     resources: &Resources,
     function: &Function,
     Code {
-        target, program, ..
+        target,
+        program,
+        layout,
+        ..
     }: Code,
     exit: &Exit,
     local_size: u64,
@@ -50,6 +53,12 @@ pub(super) fn caveats(
             "the code uses {lacking}, which its kernel descriptor does not allocate"
         ));
     }
+    if prologue_loads(program, layout).is_some_and(|loads| loads != preloads(layout)) {
+        reasons.push(
+            "the prologue does not load the arguments that the kernel descriptor has preloaded"
+                .to_owned(),
+        );
+    }
     if u64::from(resources.local_bytes) < local_size {
         reasons.push("the kernel descriptor asks for less LDS than the globals take".to_owned());
     }
@@ -68,6 +77,39 @@ pub(super) fn caveats(
         ));
     }
     reasons.into_iter().map(blocks).collect()
+}
+
+/// Each SGPR that is preloaded, with its offset among the arguments.
+fn preloads(layout: &Layout) -> BTreeSet<(Location, i64)> {
+    let preloaded = layout.preloaded_kernargs.iter();
+    preloaded
+        .flat_map(|&(register, offset)| Location::of(register).map(move |it| (it, offset.into())))
+        .collect()
+}
+
+/// The same for the loads before a kernel's first branch, if it starts with nothing else. Firmware
+/// that preloads enters after that prologue and other firmware before it, so the two must agree.
+fn prologue_loads(program: &Program, layout: &Layout) -> Option<BTreeSet<(Location, i64)>> {
+    let mut loads = BTreeSet::new();
+    for instruction in program
+        .instructions()
+        .take_while(|_| !layout.preloaded_kernargs.is_empty())
+    {
+        match (instruction.mnemonic.as_str(), &instruction.operands[..]) {
+            ("s_branch", _) => return Some(loads),
+            ("s_waitcnt", _) => {}
+            (name, [to, from, offset])
+                if name.starts_with("s_load_") && from.register() == layout.kernarg_pointer =>
+            {
+                let OperandKind::Integer(offset) = offset.kind else {
+                    return None;
+                };
+                loads.extend(Location::of(to.register()?).zip((offset..).step_by(4)));
+            }
+            _ => return None,
+        }
+    }
+    None
 }
 
 fn named_registers(program: &Program) -> BTreeSet<Location> {

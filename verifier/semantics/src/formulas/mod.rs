@@ -11,6 +11,8 @@
 mod context;
 mod division;
 mod elementary;
+mod expansion;
 mod power;
 
 pub(crate) use context::Formulas;
+pub use expansion::expansions;

@@ -8,9 +8,18 @@ use negzero_term::Term;
 
 use super::integer;
 use super::interpreter::Interpreter;
+use super::transfer::as_transfer;
 use super::value::{Lane, regroup};
 use crate::types::{format_of, leaf_widths, scalar_types};
 use crate::{Rule, Unsupported};
+
+/// Whether a call is a copy, or makes a buffer descriptor.
+pub(crate) fn is_modelled_by_name(kind: &InstructionKind) -> bool {
+    as_transfer(kind).is_some()
+        || kind
+            .target_intrinsic()
+            .is_some_and(|it| it.0.starts_with("make.buffer.rsrc"))
+}
 
 impl Interpreter<'_> {
     /// The instruction's result. `arrived` is what the edges brought to a `phi`.
@@ -214,6 +223,9 @@ impl Interpreter<'_> {
         }
         if let Some(access) = kind.as_buffer_access() {
             return self.buffer_access(&access, ty, self.is_used(instruction));
+        }
+        if let Some((operands, sets)) = as_transfer(kind) {
+            return self.transfer(operands, sets);
         }
         match kind.target_intrinsic() {
             Some((name, operands)) if name.starts_with("make.buffer.rsrc") => {

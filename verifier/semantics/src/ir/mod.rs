@@ -31,11 +31,13 @@ mod pointer;
 mod promise;
 mod run;
 mod spaces;
+mod transfer;
 mod undef;
 mod uses;
 mod value;
 mod wide;
 
+pub(crate) use instruction::is_modelled_by_name;
 pub(crate) use justify::{Additions, additions};
 pub(crate) use meaning::{Effect, EffectKind, Meaning};
 pub(crate) use run::{Setting, interpret};

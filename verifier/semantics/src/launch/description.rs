@@ -131,6 +131,20 @@ impl Launch {
     /// As much as any processor has.
     pub const MOST_LDS: u32 = 320 << 10;
 
+    /// The same launch, with these contents in its buffers.
+    pub fn with_contents(&self, contents: Vec<Vec<u8>>) -> Launch {
+        let buffer = |(buffer, contents): (&Buffer, _)| Buffer {
+            name: buffer.name.clone(),
+            contents: Some(contents),
+            ..*buffer
+        };
+        Launch {
+            arguments: self.arguments.clone(),
+            buffers: self.buffers.iter().zip(contents).map(buffer).collect(),
+            ..*self
+        }
+    }
+
     /// The work-items of one group.
     pub fn items(&self) -> u32 {
         self.workgroup.iter().product()

@@ -133,7 +133,8 @@ impl Matcher {
     /// For a failing check, its finding. Also the name of a listed bug, if such bugs explain all
     /// that is wrong with it.
     pub fn examine(&mut self, check: &Check, record: &Record) -> (Option<Finding>, Option<String>) {
-        let Some(function) = check.function() else {
+        // A list holds reduced functions, and a launch is not reduced.
+        let Some(function) = check.function().filter(|_| !record.needs_launch()) else {
             return (None, None);
         };
         let compiler = self.compiler.as_ref().unwrap_or(&Compiler::BuiltIn(None));

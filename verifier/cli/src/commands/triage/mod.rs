@@ -1,5 +1,6 @@
 mod answer;
 mod interesting;
+mod launch;
 mod publish;
 mod report;
 mod table;
@@ -15,6 +16,7 @@ use negzero_prove::{Allowed, ReplayError};
 use negzero_triage::{Answer, Bug, ConfirmError, Search, Sliced, Trace, confirm, parse_arguments};
 
 use crate::known::{Known, KnownOptions};
+use crate::launch::LaunchOptions;
 use crate::options::{CodeOptions, Format, ProverOptions, choose, is_one_function};
 use crate::{Status, text};
 use answer::Answered;
@@ -25,7 +27,8 @@ const EXAMPLES: &str = "\
 Examples:
   negzero triage kernel.ll --mcpu gfx1100 --llc llc-22 --out bug
   negzero triage a.ll --mcpu gfx900 --llc llc-22 --args 0,1.5 --observed -0 --out bug
-  negzero triage a.ll --mcpu fiji,gfx900 --llc llc-16 --llc llc-19 --llc llc-22 --out bug";
+  negzero triage a.ll --mcpu fiji,gfx900 --llc llc-16 --llc llc-19 --llc llc-22 --out bug
+  negzero triage kernel.ll --llc llc-22 --launch launch.json --out bug";
 
 /// Confirm a miscompile, reduce it, explain it, and name the pass
 ///
@@ -39,7 +42,12 @@ pub struct Triage {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The reported input: bits, decimals, hex floats, nan, inf or -0; a vector as <a,b> [default: one is searched for]
-    #[arg(long, value_name = "VALUE,..", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "VALUE,..",
+        allow_hyphen_values = true,
+        conflicts_with = "launch"
+    )]
     args: Option<String>,
     /// The result that was reported for that input
     #[arg(
@@ -61,6 +69,8 @@ pub struct Triage {
     #[command(flatten)]
     code: CodeOptions,
     #[command(flatten)]
+    launch: LaunchOptions,
+    #[command(flatten)]
     known: KnownOptions,
     #[command(flatten)]
     prover: ProverOptions,
@@ -74,16 +84,23 @@ struct Progress {
     has_checked: bool,
     failures: Vec<(Check, Record)>,
     has_doubt: bool,
+    /// The records of launches, as JSON.
+    launches: Vec<serde_json::Value>,
+    /// Those that failed, each as a part of a report.
+    failed_launches: Vec<String>,
     /// A failure that cannot be reduced, because there is no IR for it.
     has_bare_failure: bool,
 }
 
 impl Triage {
-    pub fn run(self) -> Result<Status> {
+    pub fn run(mut self) -> Result<Status> {
         let settings = self.prover.start()?;
+        (self.file, self.code) = self.code.for_file(&self.file)?;
         let compilers = self.code.compilers(&self.prover)?;
         let flags = self.code.llc_arguments.flags()?;
-        let input = CodeOptions::input(&compilers[0], &self.file)?;
+        let input = CodeOptions::input(&compilers[0], &self.file)?
+            .ir_part()
+            .into_owned();
         let (mut search, mut progress) = (Search::new(&input, &settings), Progress::default());
         let mut run = Run::new("triage");
         self.remove_earlier_bugs()?;
@@ -138,6 +155,7 @@ impl Triage {
         if search.bugs.is_empty() {
             self.publish_nothing(&folder, &progress)?;
         }
+        self.publish_launches(&folder, &progress, !search.bugs.is_empty())?;
         known.iter().try_for_each(Known::finish)?;
         (run.known, run.finished) = (
             known.iter().flat_map(|it| it.matcher.bugs()).collect(),
@@ -157,6 +175,9 @@ impl Triage {
     }
 
     fn wanted(&self, checks: Vec<Check>) -> Result<Vec<Check>> {
+        let checks = self
+            .launch
+            .apply(checks, self.function.as_deref(), &self.file)?;
         let checks = choose(checks, self.function.as_deref(), &self.file)?;
         ensure!(
             is_one_function(&checks) || self.args.is_none(),
@@ -216,8 +237,10 @@ impl Triage {
                 Err(error) => bail!("--observed: {error}"),
             }
         }
-        let record = check.decide_from(witness.as_ref(), settings);
-        if witness.is_none() {
+        let mut record = check.decide_from(witness.as_ref(), settings);
+        if record.needs_launch() || check.launch().is_some() {
+            self.tell_of_launch(check, &mut record, settings, progress)?;
+        } else if witness.is_none() {
             let mut lines = Vec::from_iter(record.reason.clone());
             lines.extend(
                 self.args

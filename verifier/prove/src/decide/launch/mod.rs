@@ -180,6 +180,7 @@ impl Question<'_> {
             },
             false => match prove(
                 &[(launched, &first.emulation)],
+                false,
                 self.settings,
                 self.deadline,
             ) {

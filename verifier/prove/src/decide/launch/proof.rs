@@ -45,6 +45,7 @@ impl Unproved {
 
 struct Attempt<'s> {
     parts: Parts<'s>,
+    ignores_nan_bits: bool,
     proof: Proof,
     seen: FxHashSet<Shape>,
     failures: usize,
@@ -54,6 +55,7 @@ struct Attempt<'s> {
 /// A proof for one compilation against its IR, or for two against each other.
 pub(in crate::decide) fn prove(
     compilations: &[(&Launched, &Emulation)],
+    ignores_nan_bits: bool,
     settings: &Settings,
     deadline: Instant,
 ) -> Result<Proof, Unproved> {
@@ -66,7 +68,8 @@ pub(in crate::decide) fn prove(
     let deadline = deadline - deadline.saturating_duration_since(Instant::now()) / 3;
     let attempt = |contents: &[Option<&[u8]>]| {
         let attempt = Attempt {
-            parts: Parts::new(settings, deadline),
+            parts: Parts::new(settings, deadline, compilations.len() == 1),
+            ignores_nan_bits,
             proof: Proof::default(),
             seen: FxHashSet::default(),
             failures: 0,
@@ -100,7 +103,7 @@ impl Attempt<'_> {
         settings: &Settings,
     ) -> Result<Proof, Unproved> {
         for number in 0..groups {
-            let unfolded = proving
+            let mut unfolded = proving
                 .group(number)
                 .map_err(|stop| Unproved::because(describe(&stop, settings)))?;
             if let faults @ [_, ..] = &proving.faults()[..] {
@@ -111,6 +114,9 @@ impl Attempt<'_> {
             }
             if let Some(reason) = unfolded.obstacle {
                 return Err(Unproved::because(reason));
+            }
+            if self.ignores_nan_bits {
+                unfolded.problem.ignore_nan_bits();
             }
             self.group(&unfolded);
             if Instant::now() >= self.parts.deadline {
@@ -165,7 +171,7 @@ impl Attempt<'_> {
             let prover = if operations <= MOST_OPERATIONS_FOR_A_SOLVER {
                 Prover::Auto
             } else {
-                Prover::Quick
+                Prover::Screen
             };
             let decided = (terms.len() <= MOST_TERMS_OF_A_CLIMB)
                 .then(|| climb(part, &self.parts.settings(prover, 2)));
@@ -179,6 +185,7 @@ impl Attempt<'_> {
             });
             let why = decided
                 .as_ref()
+                .filter(|_| prover == Prover::Auto)
                 .and_then(|it| Some(it.reason.as_ref()?.split("; ").next()?.to_owned()));
             let is_wrong = decided
                 .as_ref()

@@ -74,10 +74,7 @@ pub fn run_launch(
         &Launched::new(*subject, launch, Some(deadline(settings)))?,
         0,
     )?;
-    let mut fixed = launch.clone();
-    for (buffer, contents) in fixed.buffers.iter_mut().zip(&run.contents) {
-        buffer.contents = Some(contents.clone());
-    }
+    let fixed = launch.with_contents(run.contents.clone());
     let deadline = deadline(settings);
     let launched = &Launched::new(*subject, &fixed, Some(deadline))?;
     let question = Question {

@@ -73,3 +73,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     families.into_iter().for_each(|rows| rows(&mut table));
     table
 });
+
+pub(crate) fn has_instruction(name: &str, target: &Target) -> bool {
+    find(name, target).is_some()
+}

@@ -19,5 +19,6 @@ mod memory;
 mod scalar;
 
 pub use builder::Accuracy;
+pub(crate) use lookup::has_instruction;
 pub use lookup::{Modelled, listing};
 pub(super) use lookup::{find, is_known};

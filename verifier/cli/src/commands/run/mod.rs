@@ -1,3 +1,5 @@
+mod launch;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,13 +10,15 @@ use negzero_ir::{Function, Printer};
 use negzero_prove::{Allowed, Bits, Named, ReplayError};
 use serde_json::json;
 
+use crate::launch::LaunchOptions;
 use crate::options::{CodeOptions, Format, ProverOptions, choose, is_one_function};
 use crate::{Status, text};
 
 const EXAMPLES: &str = "\
 Examples:
   negzero run a.ll --mcpu gfx900 --llc llc-22 --args 0x00000000,0x3f800000 --trace
-  negzero run a.ll --llc llc-22 --witness record.json";
+  negzero run a.ll --llc llc-22 --witness record.json
+  negzero run kernel.ll --asm kernel.s --launch launch.json --outputs results";
 
 /// Run the IR and the code on one input
 #[derive(Args)]
@@ -27,14 +31,17 @@ pub struct Run {
         long,
         value_name = "0x..,0x..",
         value_delimiter = ',',
-        conflicts_with = "witness"
+        conflicts_with_all = ["witness", "launch"]
     )]
     args: Vec<Bits>,
     /// Take the input from a JSON record, and by default its function, processor and flags
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "launch")]
     witness: Option<PathBuf>,
+    /// With a launch, write each buffer that the code stores to into this folder, as NAME.npy
+    #[arg(long, value_name = "DIR", conflicts_with = "args")]
+    outputs: Option<PathBuf>,
     /// Show each instruction's result
-    #[arg(long)]
+    #[arg(long, conflicts_with = "launch")]
     trace: bool,
     /// The function to run, if the file has several
     #[arg(long, value_name = "NAME")]
@@ -45,23 +52,34 @@ pub struct Run {
     #[command(flatten)]
     code: CodeOptions,
     #[command(flatten)]
+    launch: LaunchOptions,
+    #[command(flatten)]
     prover: ProverOptions,
 }
 
 impl Run {
     pub fn run(mut self) -> Result<Status> {
         let settings = self.prover.start()?;
+        (self.file, self.code) = self.code.for_file(&self.file)?;
         let mut flags = self.code.llc_arguments.flags()?;
         let mut witness = Witness {
             args: self.args.clone(),
             ..Witness::default()
         };
         if let Some(path) = &self.witness {
+            let record = self.read_record(path)?;
+            if record.needs_launch() {
+                let file = record.launch.as_ref().and_then(|it| it.file.as_ref());
+                self.launch.launch = Some(
+                    file.context("the record's launch was not written; give it with --launch")?
+                        .into(),
+                );
+            }
             let Record {
                 origin,
                 counterexample,
                 ..
-            } = self.read_record(path)?;
+            } = record;
             witness = counterexample
                 .map(|counterexample| counterexample.witness)
                 .unwrap_or_default();
@@ -76,6 +94,13 @@ impl Run {
         }
         let compiler = self.code.compiler(&self.prover)?;
         let checks = self.code.checks(&compiler, &self.file, &flags)?;
+        ensure!(
+            self.outputs.is_none() || self.launch.launch.is_some(),
+            "--outputs needs --launch"
+        );
+        let checks = self
+            .launch
+            .apply(checks, self.function.as_deref(), &self.file)?;
         let checks = choose(checks, self.function.as_deref(), &self.file)?;
         ensure!(
             is_one_function(&checks),
@@ -100,7 +125,7 @@ impl Run {
             .collect::<Result<Vec<_>, _>>()
             .with_context(|| format!("{name} is not a JSON record"))?;
         records.retain(|record| {
-            record.counterexample.is_some()
+            (record.counterexample.is_some() || record.needs_launch())
                 && self
                     .function
                     .as_ref()
@@ -127,6 +152,15 @@ impl Run {
                 Status::Undecided
             });
         };
+        if let Some(fitted) = check.launch() {
+            return launch::run(
+                check,
+                (sides, fitted),
+                self.outputs.as_deref(),
+                self.format,
+                settings,
+            );
+        }
         let replay = match negzero_prove::replay(&sides.subject(), witness, settings) {
             Ok(replay) => replay,
             Err(ReplayError::Input(cause)) => bail!(cause),

@@ -1,5 +1,7 @@
 //! The options about launches, which several commands share.
 
+mod ran;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -8,6 +10,7 @@ use negzero_check::{Check, LaunchFile, Record, TritonKernel, save_launch};
 use negzero_ir::CallingConv;
 
 use crate::text;
+pub use ran::Ran;
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Kernels")]
@@ -18,6 +21,15 @@ pub struct LaunchOptions {
 }
 
 impl LaunchOptions {
+    /// As it stood on the command line.
+    pub fn words(&self) -> Vec<String> {
+        Vec::from_iter(
+            self.launch
+                .iter()
+                .map(|it| format!("--launch={}", it.display())),
+        )
+    }
+
     /// With a launch, keeps the checks of its kernel and gives it to them. `function` is what
     /// `--function` names, if it names one.
     pub fn apply(
@@ -64,8 +76,17 @@ impl LaunchOptions {
     }
 }
 
-/// Writes the launch that shows a record's failure into a new folder under `parent`, or under the
-/// system's temporary one, and notes the path in the record.
+/// A folder for one launch, under `parent` or under the system's temporary one.
+pub fn new_folder(parent: Option<&Path>) -> Result<PathBuf> {
+    let parent = parent.map_or_else(std::env::temp_dir, Path::to_owned);
+    std::fs::create_dir_all(&parent)?;
+    Ok(tempfile::Builder::new()
+        .prefix("launch-")
+        .tempdir_in(parent)?
+        .keep())
+}
+
+/// Writes the launch that shows a record's failure into a [`new_folder`], and notes the path in the record.
 pub fn save_failure(check: &Check, record: &mut Record, parent: Option<&Path>) -> Result<()> {
     let kernel = check
         .function()
@@ -76,15 +97,7 @@ pub fn save_failure(check: &Check, record: &mut Record, parent: Option<&Path>) -
     let Some(launch) = &report.shown else {
         return Ok(());
     };
-    let save = || -> Result<PathBuf> {
-        let parent = parent.map_or_else(std::env::temp_dir, Path::to_owned);
-        std::fs::create_dir_all(&parent)?;
-        let folder = tempfile::Builder::new()
-            .prefix("launch-")
-            .tempdir_in(parent)?
-            .keep();
-        Ok(save_launch(&folder, function, launch)?)
-    };
+    let save = || -> Result<PathBuf> { Ok(save_launch(&new_folder(parent)?, function, launch)?) };
     match save().context("cannot write the launch that shows the failure") {
         Ok(path) => report.file = Some(path.display().to_string()),
         Err(error) if parent.is_some() => return Err(error),
