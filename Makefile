@@ -1,6 +1,8 @@
 NEGZERO := target/release/negzero
 # LLVM's own tests, for `make bench` and `make mutants`.
 LLVM_TESTS ?= ../shared/llvm-tests/core
+# Builds of kernels with their launch files, for `make bench`.
+KERNELS ?= ../shared/kernels
 # Options for libFuzzer in `make fuzz`, which otherwise runs until a failure or Ctrl-C.
 FUZZ_ARGS ?=
 
@@ -35,6 +37,7 @@ test-install:
 
 bench: build
 	python3 scripts/bench.py $(NEGZERO) $(LLVM_TESTS) $(if $(BITWUZLA),--bitwuzla '$(BITWUZLA)')
+	python3 scripts/bench_kernels.py $(NEGZERO) $(KERNELS)
 	cargo bench --locked -p negzero-term --bench sweep
 
 bench-fuzz: build

@@ -36,6 +36,19 @@ fn missing(definition: &Definition) -> Failure {
     )
 }
 
+/// Whether an optimiser may drop a function of the module `text`, once it has inlined its calls.
+pub(crate) fn is_removable(definition: &Definition, text: &str) -> bool {
+    const REMOVABLE: [&str; 5] = [
+        "internal",
+        "private",
+        "linkonce",
+        "linkonce_odr",
+        "available_externally",
+    ];
+    let header = text.lines().nth(definition.line.saturating_sub(1) as usize);
+    (header.unwrap_or_default().split_whitespace()).any(|word| REMOVABLE.contains(&word))
+}
+
 /// The functions of a listing. A bare body belongs to the only function that is wanted.
 pub(crate) fn from_listing(definitions: &[impl Borrow<Definition>], listing: &Listing) -> Outputs {
     let bare = listing
@@ -58,24 +71,15 @@ fn from_assembly(
     assembly: &str,
     stages: &[Stage],
 ) -> Outputs {
-    const REMOVABLE: [&str; 5] = [
-        "internal",
-        "private",
-        "linkonce",
-        "linkonce_odr",
-        "available_externally",
-    ];
     let listing = Listing::read(assembly);
     let is_whole_run = matches!(stages, [only] if only.flags.compiles_everything());
     let is_owed = |definition: &Definition| {
-        let header = text.lines().nth(definition.line.saturating_sub(1) as usize);
-        let mut words = header.unwrap_or_default().split_whitespace();
         // A name that needs quotes, or a number, gets another spelling as a label.
         let is_plain = definition
             .name
             .starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && (definition.name.chars()).all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
-        is_whole_run && is_plain && !words.any(|word| REMOVABLE.contains(&word))
+        is_whole_run && is_plain && !is_removable(definition, text)
     };
     let outputs = from_listing(definitions, &listing)
         .into_iter()

@@ -77,6 +77,11 @@ impl Formulas<'_> {
                     },
                 );
             }
+            if format == Format::F32 && loose && is_unit {
+                let formula = scaled(self, format, a, self.scaled_inverse_root(radicand));
+                let described = bound("v_rsq_f32 of the scaled radicand: within 1 ulp");
+                number = self.freedoms.formula(g, described, number, formula);
+            }
             // Contracted, the two operations share one rounding, and their bounds add up.
             number = self.unlisted(format, number);
         }
@@ -120,6 +125,20 @@ impl Formulas<'_> {
             (root, g.is_zero(format, radicand))
         };
         self.relaxed(format, ideal, number)
+    }
+
+    /// `v_rsq_f32`, with a radicand that it would flush scaled into its range.
+    fn scaled_inverse_root(&self, radicand: Term) -> Term {
+        let (g, format) = (self.g, Format::F32);
+        let least = g.constant(32, format.smallest_normal());
+        let is_small = g.fless(format, radicand, least);
+        let scale = |x, power| {
+            let power = g.ite(is_small, g.constant(32, power), g.constant(32, 0));
+            self.denormals.around(format, &[x], |x| {
+                g.nearest(FloatOp::Scale, format, &[x[0], power])
+            })
+        };
+        scale(self.instruction(Function::Rsq, format, scale(radicand, 24)), 12)
     }
 
     /// `plain`, or one of the ways to keep `v_rcp_f32` in its range that an error of `ulps` allows.
