@@ -276,8 +276,12 @@ impl Compiler {
                 let outputs = output::from_listing(&source.definitions, listing);
                 // IR from before the optimiser has helpers that live on only in their callers.
                 let has_code = outputs.iter().any(Result::is_ok);
-                let inlined = (source.definitions.iter().zip(&outputs))
-                    .filter(|(it, code)| has_code && code.is_err() && !it.is_kernel && output::is_removable(it, &input.text));
+                let inlined = (source.definitions.iter().zip(&outputs)).filter(|(it, code)| {
+                    has_code
+                        && code.is_err()
+                        && !it.is_kernel
+                        && output::is_removable(it, &input.text)
+                });
                 let inlined = Vec::from_iter(inlined.map(|(it, _)| &it.name));
                 let mut checks = run(*llvm).checks(source, outputs);
                 checks.retain(|it| !inlined.contains(&&it.origin.function));

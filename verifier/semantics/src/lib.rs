@@ -37,6 +37,7 @@ mod pairing;
 mod races;
 mod refinement;
 mod role;
+mod schedule;
 mod settle;
 mod subject;
 mod surroundings;

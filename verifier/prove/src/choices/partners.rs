@@ -103,13 +103,13 @@ impl<'p> Partners<'p> {
             values: FxHashMap::default(),
             floats: FxHashMap::default(),
         };
-        for &term in theirs {
-            let node = g.node(term);
-            let Some((format, operands)) = float_operands(&node) else {
-                continue;
-            };
+        let operands = theirs.iter().filter_map(|&term| {
+            float_operands(&g.node(term)).map(|(format, floats)| (format, floats.to_vec()))
+        });
+        let observed = (problem.observations.iter())
+            .filter_map(|it| Some((it.format?, vec![g.number_in(it.format?, it.actual)])));
+        for (format, mut floats) in operands.chain(observed) {
             // A selection or a sign operation may stand between a result and its use.
-            let mut floats = operands.to_vec();
             for at in 0..MOST_BEHIND {
                 let Some(node) = floats.get(at).map(|&it| g.node(it)) else {
                     break;

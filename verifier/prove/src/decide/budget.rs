@@ -45,6 +45,9 @@ pub(super) const MOST_FAILED_SHAPES: usize = 3;
 /// Of the outputs that differ in one run, how many are enclosed, and how many a solver judges.
 pub(super) const MOST_ENCLOSED_OUTPUTS: usize = 256;
 pub(super) const MOST_JUDGED_OUTPUTS: usize = 3;
+/// For an enclosure by cases: the most values of one float, and how many terms are enclosed in all.
+pub(super) const MOST_CASES_OF_A_FLOAT: usize = 64;
+pub(super) const MOST_STEPS_BY_CASES: usize = 400_000;
 /// Z3's work for one query.
 pub(super) const SOLVER_WORK: u32 = 2_000_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.

@@ -9,12 +9,16 @@
 //! evaluation stays well within that, as long as none overflows or underflows. So the bound applies
 //! only where the operands' exponents, added up, stay inside the format's range. Elsewhere the
 //! result may be anything.
+//!
+//! Intervals forget that two uses of a float are the same, and Newton's iteration lives on that.
+//! [`enclose_by_cases`] therefore takes the few values of such a float one at a time.
 
 use negzero_semantics::{Envelope, Radius, Refinement};
 use negzero_term::interval::{ValueSet, apply};
 use negzero_term::{FloatOp, Format, Graph, Kind, Op, Term, signed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget::{MOST_CASES_OF_A_FLOAT, MOST_STEPS_BY_CASES};
 use crate::assignment::{Assignment, decisive_terms, unknown_of};
 
 pub(super) const ASSUMED_BOUND: &str = "where the IR states no bound, as for `reassoc` and `afn`, \
@@ -43,6 +47,24 @@ pub(super) struct Enclosed {
 
 /// Encloses the observations at `positions`. What `inputs` leaves out is zero.
 pub(super) fn enclose(problem: &Refinement, positions: &[usize], inputs: &Assignment) -> Enclosed {
+    enclose_with(problem, positions, inputs, 0)
+}
+
+/// The same, with more work on each result whose enclosure is too wide.
+pub(super) fn enclose_by_cases(
+    problem: &Refinement,
+    positions: &[usize],
+    inputs: &Assignment,
+) -> Enclosed {
+    enclose_with(problem, positions, inputs, MOST_STEPS_BY_CASES)
+}
+
+fn enclose_with(
+    problem: &Refinement,
+    positions: &[usize],
+    inputs: &Assignment,
+    steps: usize,
+) -> Enclosed {
     let g = &problem.graph;
     let observations = || positions.iter().map(|&at| &problem.observations[at]);
     let sides = observations().flat_map(|seen| [seen.poison, seen.expected, seen.actual]);
@@ -60,10 +82,17 @@ pub(super) fn enclose(problem: &Refinement, positions: &[usize], inputs: &Assign
         assumes_bound: false,
         is_unbounded: false,
     };
-    let mut set = |term| evaluator.value(term, Mode::Exact).set;
-    let counts = set(g.or(problem.undefined, problem.unroll_limit())).value() == Some(0);
-    let mut is_wrong =
-        |side: &[Term]| set(side[0]).value() == Some(0) && !set(side[1]).meets(&set(side[2]));
+    let counts = evaluator
+        .set(g.or(problem.undefined, problem.unroll_limit()))
+        .value()
+        == Some(0);
+    let mut is_wrong = |side: &[Term]| {
+        evaluator.set(side[0]).value() == Some(0) && {
+            let expected = evaluator.set(side[1]);
+            !expected.meets(&evaluator.set(side[2]))
+                || steps > 0 && Cases::of(&mut evaluator, side[2], steps).all_miss(&expected)
+        }
+    };
     let mut candidates = positions.iter().zip(sides.chunks(3));
     let culprit = candidates.find(|(_, side)| counts && is_wrong(side));
     Enclosed {
@@ -173,7 +202,109 @@ struct Evaluator<'a> {
     is_unbounded: bool,
 }
 
+/// A walk through the values of the floats that a result uses more than once.
+struct Cases<'e, 'a> {
+    evaluator: &'e mut Evaluator<'a>,
+    result: Term,
+    shared: FxHashSet<Term>,
+    /// Those floats and all that depends on them, operands first.
+    order: Vec<Term>,
+    steps: usize,
+}
+
+impl<'e, 'a> Cases<'e, 'a> {
+    fn of(evaluator: &'e mut Evaluator<'a>, result: Term, steps: usize) -> Self {
+        let (g, cone) = (evaluator.g, evaluator.g.cone(&[result]));
+        let (mut used, mut shared) = (FxHashSet::default(), FxHashSet::default());
+        for &term in &cone {
+            // Every term gets its set before any case is assumed.
+            evaluator.set(term);
+            let node = g.node(term);
+            if let Op::Float(..) = node.op {
+                let floats = node.operands().iter().map(|&it| without_sign(g, it));
+                shared.extend(floats.filter(|&it| !used.insert(it)));
+            }
+        }
+        shared.retain(|&it| evaluator.set(it).value().is_none());
+        let mut varying = shared.clone();
+        let mut order = cone;
+        order.retain(|&term| {
+            let varies = g
+                .node(term)
+                .operands()
+                .iter()
+                .any(|it| varying.contains(it));
+            varying.extend(varies.then_some(term));
+            varying.contains(&term)
+        });
+        Cases {
+            evaluator,
+            result,
+            shared,
+            order,
+            steps,
+        }
+    }
+
+    /// Whether the result lies outside `expected` in every case.
+    fn all_miss(mut self, expected: &ValueSet) -> bool {
+        let all_miss = self.miss_from(0, expected);
+        self.forget(0);
+        all_miss
+    }
+
+    fn forget(&mut self, first: usize) {
+        for &term in &self.order[first..] {
+            self.evaluator.known.remove(&(term, Mode::Exact));
+        }
+    }
+
+    fn miss_from(&mut self, first: usize, expected: &ValueSet) -> bool {
+        let Some(steps) = self.steps.checked_sub(self.order.len() - first) else {
+            return false;
+        };
+        self.steps = steps;
+        self.forget(first);
+        if !expected.meets(&self.evaluator.set(self.result)) {
+            return true;
+        }
+        let few = (first..self.order.len()).find_map(|at| {
+            let term = *self.shared.get(&self.order[at])?;
+            let set = self.evaluator.set(term);
+            let values = set.ranges().flat_map(|(low, high)| low..=high);
+            let values = Vec::from_iter(values.take(MOST_CASES_OF_A_FLOAT + 1));
+            (2..=MOST_CASES_OF_A_FLOAT)
+                .contains(&values.len())
+                .then_some((at, values))
+        });
+        few.is_some_and(|(at, values)| {
+            let term = self.order[at];
+            values.into_iter().all(|value| {
+                let single = ValueSet::single(self.evaluator.g.width(term), value);
+                self.evaluator
+                    .known
+                    .insert((term, Mode::Exact), single.into());
+                self.miss_from(at + 1, expected)
+            })
+        })
+    }
+}
+
+/// The float under a negation or an absolute value.
+fn without_sign(g: &Graph, float: Term) -> Term {
+    let node = g.node(float);
+    let is_signed = node.op == Op::Concat && g.node(node[1]).op == (Op::Extract { low: 0 });
+    let whole = is_signed.then(|| g.node(node[1])[0]);
+    whole
+        .filter(|&it| g.width(it) == node.width)
+        .unwrap_or(float)
+}
+
 impl Evaluator<'_> {
+    fn set(&mut self, term: Term) -> ValueSet {
+        self.value(term, Mode::Exact).set
+    }
+
     fn value(&mut self, term: Term, mode: Mode) -> Value {
         if let Some(known) = self.known.get(&(term, mode)) {
             return known.clone();

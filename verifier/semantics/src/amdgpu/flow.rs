@@ -1,15 +1,17 @@
 //! Control flow: follows every path, and joins paths where they meet.
 //!
 //! The path that is earliest in the program always runs next. So both arms of a branch reach
-//! their join before anything after it runs, and a loop runs out before its exits go on.
+//! their join before anything after it runs, and a loop runs out before its exits go on. In a
+//! launch the order is that of the control-flow graph, which keeps a group's waves in step.
 
 use std::collections::BTreeMap;
 use std::mem::{discriminant, replace, take};
 
-use negzero_isa::{ItemKind, Program, Target};
+use negzero_isa::{Program, Target};
 use negzero_term::{Graph, Term};
 use rustc_hash::FxHashMap;
 
+use super::blocks::{self, Labels};
 use super::interface::{Ending, Environment, Exit, Location, Meeting};
 use super::machine::{Machine, Notes, Outcome};
 use super::row::Condition;
@@ -17,6 +19,7 @@ use super::state::{Mode, State};
 use super::step::Next;
 use crate::Unsupported;
 use crate::caveat::Caveat;
+use crate::schedule::{Schedule, Turn};
 use crate::wave::Wave;
 
 /// How often a backward branch is taken under a new condition.
@@ -31,11 +34,12 @@ const MOST_STEPS: u32 = 100_000;
 
 /// The paths other than the one that is running.
 struct Paths<'p> {
-    /// By the index of their next item, in order of arrival.
-    waiting: BTreeMap<usize, Vec<State>>,
+    /// By their turn and the index of their next item, in order of arrival.
+    waiting: BTreeMap<(Turn, usize), Vec<State>>,
     ended: Vec<(State, Ending)>,
-    /// `None` for a name that labels several items.
-    labels: FxHashMap<&'p str, Option<usize>>,
+    labels: Labels<'p>,
+    /// Only a launch has one.
+    schedule: Option<Schedule>,
     /// For each backward branch: the guard and the count of swaps when it was last taken, and its
     /// symbolic trips.
     loops: FxHashMap<usize, (Term, u32, u32)>,
@@ -46,20 +50,24 @@ struct Paths<'p> {
 
 impl<'p> Paths<'p> {
     fn new(program: &'p Program) -> Self {
-        let mut labels = FxHashMap::default();
-        for (at, item) in program.items.iter().enumerate() {
-            if let ItemKind::Label(name) = &item.kind {
-                let entry = labels.entry(name.as_str());
-                entry.and_modify(|first| *first = None).or_insert(Some(at));
-            }
-        }
         Paths {
             waiting: BTreeMap::new(),
             ended: Vec::new(),
-            labels,
+            labels: blocks::labels(program),
+            schedule: None,
             loops: FxHashMap::default(),
             mask_tests: 0,
         }
+    }
+
+    /// The key under which a path waits that goes from one item to another.
+    fn arrival(&self, from: usize, to: usize) -> (Turn, usize) {
+        let turn = self.schedule.as_ref().map(|it| it.turn(from, to));
+        (turn.unwrap_or((to, 0)), to)
+    }
+
+    fn ends_trip(&self, from: usize, to: usize) -> bool {
+        (self.schedule.as_ref()).is_some_and(|it| it.goes_back(from, to))
     }
 
     /// Counts a trip of the backward branch at `position`, and tells whether it is within bounds.
@@ -120,20 +128,26 @@ impl Machine<'_> {
     /// Runs a function that starts at this item, and leaves the state in which it ends.
     pub(super) fn run_from(&mut self, program: &Program, first: usize) -> Outcome<Ending> {
         let (mut paths, way) = (Paths::new(program), self.state.way());
+        if self.wave.is_guided() {
+            paths.schedule = Some(blocks::schedule(program, self.target, &paths.labels, first));
+        }
         let mut start = Some(first);
         while let Some(position) = start {
             self.run_path(program, position, &mut paths)?;
-            start = paths.waiting.pop_first().map(|(position, mut states)| {
-                // The latest arrivals parted last, so joining them first cancels conditions.
-                self.state = states.pop().expect("only a state makes an entry");
-                for state in states.into_iter().rev() {
-                    self.state.join(self.g, self.wave, state, self.environment);
-                }
-                if paths.waiting.is_empty() && paths.ended.is_empty() {
-                    self.state.rejoin(&way);
-                }
-                position
-            });
+            start = paths
+                .waiting
+                .pop_first()
+                .map(|((_, position), mut states)| {
+                    // The latest arrivals parted last, so joining them first cancels conditions.
+                    self.state = states.pop().expect("only a state makes an entry");
+                    for state in states.into_iter().rev() {
+                        self.state.join(self.g, self.wave, state, self.environment);
+                    }
+                    if paths.waiting.is_empty() && paths.ended.is_empty() {
+                        self.state.rejoin(&way);
+                    }
+                    position
+                });
         }
         let ending = self.join_endings(paths.ended);
         self.state.rejoin(&way);
@@ -145,8 +159,11 @@ impl Machine<'_> {
         let meeting = paths.waiting.keys().next().copied();
         let mut position = start;
         let ending = loop {
-            if Some(position) == meeting {
-                return self.park(paths, position, self.state.clone());
+            if position != start {
+                let (from, arrival) = (position - 1, paths.arrival(position - 1, position));
+                if paths.ends_trip(from, position) || meeting.is_some_and(|it| it <= arrival) {
+                    return self.go_on(paths, [from, position], self.state.clone());
+                }
             }
             let Some(item) = program.items.get(position) else {
                 break Ending::FallThrough;
@@ -199,8 +216,17 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn park(&self, paths: &mut Paths, position: usize, state: State) -> Outcome<()> {
-        let waiting = paths.waiting.entry(position).or_default();
+    /// Lets a path wait for its turn, unless no wave of the launch's group makes that trip.
+    fn go_on(&self, paths: &mut Paths, [from, to]: [usize; 2], state: State) -> Outcome<()> {
+        if paths.ends_trip(from, to) {
+            if self.is_out_of_steps() {
+                return self.refuse(format!("a wave that runs over {MOST_STEPS} instructions"));
+            }
+            if self.wave.repeats(state.guard) == Some(false) {
+                return Ok(());
+            }
+        }
+        let waiting = paths.waiting.entry(paths.arrival(from, to)).or_default();
         if waiting.iter().any(|other| other.indexing != state.indexing) {
             return self.refuse("paths that meet with different `s_set_gpr_idx_on`");
         }
@@ -253,15 +279,7 @@ impl Machine<'_> {
                 continue;
             }
             if next <= position
-                && let Some(repeats) = wave.repeats(state.guard)
-            {
-                if self.is_out_of_steps() {
-                    return self.refuse(format!("a wave that runs over {MOST_STEPS} instructions"));
-                }
-                if repeats {
-                    self.park(paths, next, state)?;
-                }
-            } else if next <= position
+                && !wave.is_guided()
                 && (!paths.may_loop(wave, position, state.guard, self.swaps)
                     || self.is_out_of_steps())
             {
@@ -271,7 +289,7 @@ impl Machine<'_> {
                 };
                 self.unroll_limit = g.or(self.unroll_limit, guard);
             } else {
-                self.park(paths, next, state)?;
+                self.go_on(paths, [position, next], state)?;
             }
         }
         Ok(())

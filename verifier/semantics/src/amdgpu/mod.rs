@@ -7,6 +7,7 @@
 mod addressing;
 mod alu;
 mod atomic;
+mod blocks;
 mod calls;
 mod constant;
 mod dpp;

@@ -138,7 +138,10 @@ impl Formulas<'_> {
                 g.nearest(FloatOp::Scale, format, &[x[0], power])
             })
         };
-        scale(self.instruction(Function::Rsq, format, scale(radicand, 24)), 12)
+        scale(
+            self.instruction(Function::Rsq, format, scale(radicand, 24)),
+            12,
+        )
     }
 
     /// `plain`, or one of the ways to keep `v_rcp_f32` in its range that an error of `ulps` allows.

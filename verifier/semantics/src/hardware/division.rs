@@ -21,8 +21,7 @@ pub fn div_scale(
     denominator: Term,
     numerator: Term,
 ) -> (Term, Term) {
-    let [x, denominator, numerator] =
-        [x, denominator, numerator].map(|t| g.without_payload(format, t));
+    let [x, denominator, numerator] = [x, denominator, numerator].map(|t| g.number_in(format, t));
     let (far, huge) = match format {
         Format::F64 => (768, 2045),
         _ => (96, 253),
@@ -73,7 +72,7 @@ pub fn div_fmas(
 
 /// The quotient with its sign, or what a division gives in its special cases.
 pub fn div_fixup(g: &Graph, format: Format, rounding: Rounding, operands: [Term; 3]) -> Term {
-    let [quotient, denominator, numerator] = operands.map(|t| g.without_payload(format, t));
+    let [quotient, denominator, numerator] = operands.map(|t| g.number_in(format, t));
     let sign = g.xor(g.sign(denominator), g.sign(numerator));
     let [nans, zeros, infinities] = [Class::Nan, Class::Zero, Class::Infinite]
         .map(|class| [denominator, numerator].map(|t| g.is(class, format, t)));

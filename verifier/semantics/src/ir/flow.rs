@@ -11,9 +11,9 @@ use negzero_ir::{
 use negzero_term::Term;
 
 use super::interpreter::Interpreter;
-use super::loops::Schedule;
 use super::value::Lane;
 use crate::caveat::{self, Caveat, CaveatKind};
+use crate::schedule::Schedule;
 use crate::types::{format_of, leaf_widths, scalar_types};
 use crate::{TraceEntry, Traced, Unsupported};
 
@@ -136,7 +136,7 @@ impl Interpreter<'_> {
             for (target, taken) in self.edges(&block.terminator)? {
                 let is_plain_loop = block.terminator.successors().contains(&id);
                 if !is_plain_loop
-                    && schedule.leaves_loop(id, target)
+                    && schedule.leaves_loop(id.index(), target.index())
                     && !self.wave.is_uniform(taken)
                 {
                     visits[id.index()] += MOST_SYMBOLIC_VISITS / MOST_DIVERGENT_TRIPS - 1;
@@ -144,7 +144,7 @@ impl Interpreter<'_> {
                 let taken = self.wave.settled(g.and(guard, taken));
                 let is_idle = self.wave.is_guided() && {
                     let present = g.and(self.wave.entered, taken);
-                    match schedule.goes_back(id, target) {
+                    match schedule.goes_back(id.index(), target.index()) {
                         true => self.wave.repeats(present) == Some(false),
                         false => g.value(self.wave.unless_never(present)) == Some(0),
                     }
@@ -153,7 +153,7 @@ impl Interpreter<'_> {
                     continue;
                 }
                 let (_, reached) = pending
-                    .entry(schedule.turn(id, target))
+                    .entry(schedule.turn(id.index(), target.index()))
                     .or_insert((target, g.bool(false)));
                 *reached = g.or(*reached, taken);
                 for phi in &function.blocks[target.index()].instructions {

@@ -23,7 +23,6 @@ mod intrinsic;
 mod justify;
 mod lanes;
 mod lifetime;
-mod loops;
 mod meaning;
 mod moves;
 mod payload;

@@ -10,7 +10,7 @@ use super::suspect::suspect_line;
 use super::{Question, Run};
 use crate::assignment::Assignment;
 use crate::decide::budget::{MOST_ENCLOSED_OUTPUTS, MOST_JUDGED_OUTPUTS, MOST_TERMS_OF_A_CLIMB};
-use crate::decide::enclosure::enclose;
+use crate::decide::enclosure::{enclose, enclose_by_cases};
 use crate::decide::judge::{judge, unless_caveat};
 use crate::decide::search::Search;
 use crate::decide::settings::{Prover, Settings};
@@ -129,7 +129,13 @@ fn culprit(
 ) -> Option<(usize, bool)> {
     let (problem, none) = (&unfolded.problem, &Assignment::default());
     let mut positions = Vec::from_iter(0..candidates.len());
-    let enclosed = enclose(problem, &positions, none);
+    let mut enclosed = enclose(problem, &positions, none);
+    positions.sort_by(|&a, &b| candidates[b].1.total_cmp(&candidates[a].1));
+    if enclosed.culprit.is_none() {
+        let gross = positions.iter().filter(|&&at| candidates[at].1 >= GROSS);
+        let gross = Vec::from_iter(gross.take(2 * MOST_JUDGED_OUTPUTS).copied());
+        enclosed = enclose_by_cases(problem, &gross, none);
+    }
     let forbidden = |judgement| match judgement {
         Judgement::Forbidden {
             culprit,
@@ -154,14 +160,15 @@ fn culprit(
         ..question.settings.clone()
     };
     let search = Search::new(problem, &settings);
-    positions.sort_by(|&a, &b| candidates[b].1.total_cmp(&candidates[a].1));
     let is_small = |&at: &usize| {
         let seen = &problem.observations[at];
         problem.graph.cone(&[seen.expected, seen.actual]).len() <= MOST_TERMS_OF_A_CLIMB / 8
     };
+    // Differences in the last places are mostly the IR's own choices, and a solver is slow to say so.
+    let is_gross = candidates[positions[0]].1 >= GROSS / 2.0;
     let judged = positions
         .into_iter()
-        .take(MOST_JUDGED_OUTPUTS)
+        .take(if is_gross { MOST_JUDGED_OUTPUTS } else { 1 })
         .filter(is_small);
     judged
         .map(|at| judge(problem, &[at], none, &search))

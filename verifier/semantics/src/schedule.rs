@@ -6,9 +6,9 @@
 use negzero_ir::{BlockId, Function};
 
 /// Of the blocks that are waiting, the one with the least turn runs next.
-pub(super) type Turn = (usize, usize);
+pub(crate) type Turn = (usize, usize);
 
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     /// For each block, its place in an order in which every loop is contiguous.
     position: Vec<usize>,
     /// For each loop's header, the last place in its loop.
@@ -20,23 +20,25 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn of(function: &Function) -> Schedule {
-        let (order, count) = (function.reverse_post_order(), function.blocks.len());
+        let numbers = |blocks: &[BlockId]| Vec::from_iter(blocks.iter().map(|it| it.index()));
+        let predecessors = function.predecessors();
+        let predecessors = Vec::from_iter(predecessors.iter().map(|it| numbers(it)));
+        Schedule::new(&numbers(&function.reverse_post_order()), &predecessors)
+    }
+
+    /// `order` is the reverse post-order of the blocks that can be reached.
+    pub fn new(order: &[usize], predecessors: &[Vec<usize>]) -> Schedule {
+        let count = predecessors.len();
         let mut rank = vec![usize::MAX; count];
         order
             .iter()
             .enumerate()
-            .for_each(|(at, block)| rank[block.index()] = at);
-        let predecessors = function.predecessors();
+            .for_each(|(at, &block)| rank[block] = at);
         // The headers of the loops around each block, outermost first, as ranks.
         let (mut nests, mut is_reducible) = (vec![Vec::new(); count], true);
-        for header in order.iter().map(|block| block.index()) {
+        for &header in order {
             let is_reached = |block: &usize| rank[*block] != usize::MAX;
-            let from = |block: usize| {
-                predecessors[block]
-                    .iter()
-                    .map(|it| it.index())
-                    .filter(is_reached)
-            };
+            let from = |block: usize| predecessors[block].iter().copied().filter(is_reached);
             let mut pending = Vec::from_iter(from(header).filter(|&it| rank[it] >= rank[header]));
             if !pending.is_empty() {
                 nests[header].push(rank[header]);
@@ -50,7 +52,7 @@ impl Schedule {
                 }
             }
         }
-        let mut blocks = Vec::from_iter(order.iter().map(|block| block.index()));
+        let mut blocks = order.to_vec();
         if is_reducible {
             blocks.sort_by_cached_key(|&block| [&nests[block][..], &[rank[block]]].concat());
         }
@@ -58,10 +60,10 @@ impl Schedule {
         for (at, &block) in blocks.iter().enumerate() {
             (position[block], last[block]) = (at, at);
             for &header in nests[block].iter().filter(|_| is_reducible) {
-                last[order[header].index()] = at;
+                last[order[header]] = at;
             }
         }
-        let header = |nest: &Vec<usize>| Some(order[*nest.last()?].index());
+        let header = |nest: &Vec<usize>| Some(order[*nest.last()?]);
         Schedule {
             header: nests.iter().map(header).collect(),
             position,
@@ -71,22 +73,22 @@ impl Schedule {
     }
 
     /// Whether the edge leaves the innermost loop that `from` is in.
-    pub fn leaves_loop(&self, from: BlockId, to: BlockId) -> bool {
-        self.header[from.index()].is_some_and(|header| {
-            !(self.position[header]..=self.last[header]).contains(&self.position[to.index()])
+    pub fn leaves_loop(&self, from: usize, to: usize) -> bool {
+        self.header[from].is_some_and(|header| {
+            !(self.position[header]..=self.last[header]).contains(&self.position[to])
         })
     }
 
-    pub fn goes_back(&self, from: BlockId, to: BlockId) -> bool {
-        self.position[to.index()] <= self.position[from.index()]
+    pub fn goes_back(&self, from: usize, to: usize) -> bool {
+        self.position[to] <= self.position[from]
     }
 
     /// When `to` runs for the lanes that come to it from `from`.
-    pub fn turn(&self, from: BlockId, to: BlockId) -> Turn {
-        let position = self.position[to.index()];
+    pub fn turn(&self, from: usize, to: usize) -> Turn {
+        let position = self.position[to];
         match self.is_reducible && self.goes_back(from, to) {
             // Where loops end together, the innermost goes round first.
-            true => (self.last[to.index()], usize::MAX - position),
+            true => (self.last[to], usize::MAX - position),
             false => (position, 0),
         }
     }
