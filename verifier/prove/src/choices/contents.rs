@@ -10,7 +10,7 @@ use super::random::SplitMix;
 use super::sample::specials;
 
 /// How many fills there are.
-pub(crate) const FILLS: u64 = 10;
+pub(crate) const FILLS: u64 = 11;
 
 /// How far the integers of a fill range, which may be indices or counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +41,7 @@ fn float(format: Format, fill: u64, rng: &mut SplitMix) -> u64 {
         }
         7 => sign | rng.bits() & mask(format.fraction_bits() + 1),
         8 if rng.below(64) > 0 => rng.ordinary_float(format, 6),
+        10 => scaled(rng, 8.0),
         _ => sign | rng.pick(&specials(format)),
     }
 }
