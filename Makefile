@@ -16,6 +16,10 @@ run: build
 	$(NEGZERO) check corpus/zero-minus.ll --mcpu gfx900
 	@echo; echo "== A miscompile: the code that llc 22 makes of the same function is not"
 	$(NEGZERO) check corpus/zero-minus.ll --mcpu gfx900 --llc llc-22; test $$? = 1
+	@echo; echo "== A HIP kernel with that bug: its first wrong element, work-item and instruction"
+	scripts/install-packages.sh clang-22
+	clang-22 -x hip --offload-arch=gfx942 --cuda-device-only -nogpulib -nogpuinc -O2 -S -emit-llvm examples/decay.hip -o target/decay.ll
+	$(NEGZERO) check target/decay.ll --llc llc-22 --launch examples/decay.json; test $$? = 1
 
 build:
 	scripts/install-packages.sh
@@ -27,7 +31,7 @@ fuzz:
 	cargo fuzz run -s none lower -- $(FUZZ_ARGS)
 
 test:
-	scripts/install-packages.sh llvm-22-tools clang-22 clang-tools-22 z3 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
+	scripts/install-packages.sh llvm-22-tools clang-22 clang-tools-22 lld-22 z3 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
 	cargo test --workspace --locked
 	if command -v chromium; then cargo test --workspace --locked --test commands -- --ignored report::page; fi
 

@@ -121,6 +121,7 @@ fn every_intrinsic_is_generated_but_those_that_the_manual_names() {
             "rcp.legacy",
             "rsq.legacy",
             "s.barrier",
+            "wave.id",
             "amdgcn.is.",
         ]
         .iter()

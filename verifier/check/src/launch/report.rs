@@ -154,8 +154,15 @@ impl WrongElement {
     pub fn lines(&self, whose: &str) -> Vec<String> {
         let mut lines = vec![
             format!(
-                "{}[{}] is the first wrong element; {} differ from the IR's plain reading",
-                self.buffer, self.index, self.differing
+                "{}[{}] is the first wrong element; {} {} from the IR's plain reading",
+                self.buffer,
+                self.index,
+                self.differing,
+                if self.differing == 1 {
+                    "differs"
+                } else {
+                    "differ"
+                }
             ),
             format!(
                 "  {:<14} {} ({})",

@@ -93,11 +93,11 @@ fn waves_exchange_values_at_a_barrier() {
         "s_nop 0",
         "a release does not wait",
     );
-    expect_blocked(
+    expect(
+        Miscompile,
         "exchange",
         "group_segment_fixed_size 1024",
         "group_segment_fixed_size 512",
-        "less LDS",
     );
 }
 

@@ -19,7 +19,8 @@ Examples:
 
 /// Measure the worst error of functions of one or two floats
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+// A sweep of all floats takes minutes, and only a whole one gives a bound.
+#[command(after_help = EXAMPLES, mut_arg("timeout", |it| it.default_value("3600")))]
 pub struct Accuracy {
     /// LLVM IR, bitcode or MIR; `-` is standard input
     file: PathBuf,
@@ -95,7 +96,7 @@ impl Accuracy {
                 None => Reference::of_function(&check.origin.function),
             };
             let measured = self.measure(check, reference, &settings);
-            if measured.is_ok() {
+            if measured.as_ref().is_ok_and(|it| it.tried == it.planned) {
                 status = Status::Passed;
             }
             if io::stderr().is_terminal() {

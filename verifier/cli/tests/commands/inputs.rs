@@ -175,7 +175,7 @@ fn bad_input_names_its_cause() {
         ("check wide.ll --mcpu gfx900", "save it as UTF-8"),
         ("check cut.bc --mcpu gfx900", "this is bitcode"),
         ("check wrong.s --mcpu gfx900", "give this with --asm"),
-        ("check a.ll --mcpu gfx900 --asm a.o", "llvm-objdump -d"),
+        ("check a.ll --mcpu gfx900 --asm a.o", "not for an AMD GPU"),
         ("check a.ll --mcpu gfx900 --asm a.ll", "no AMDGPU code"),
         ("check a.ll --mcpu gfx900 --asm empty", "no AMDGPU code"),
         ("check a.ll --mcpu gfx900 --asm other.s", "is for gfx1100"),

@@ -1,12 +1,15 @@
 //! The commands, as a user runs them.
 
+mod accuracy;
 mod baseline;
 mod check;
 mod dialect;
+mod diff;
 mod faults;
 mod folder;
 mod format_1;
 mod inputs;
+mod launches;
 mod limits;
 mod nan_payloads;
 mod report;

@@ -8,14 +8,6 @@ use negzero_term::Term;
 
 use super::Wave;
 
-pub(crate) trait Guide {
-    /// A condition that holds in the same lanes of the group.
-    fn settled(&self, wave: &Wave, condition: Term) -> Term;
-
-    /// Whether a loop goes on in some lane, even if that depends on what memory holds.
-    fn repeats(&self, wave: &Wave, condition: Term) -> bool;
-}
-
 impl Wave<'_> {
     pub fn is_guided(&self) -> bool {
         self.guide.is_some()

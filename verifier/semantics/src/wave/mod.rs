@@ -29,7 +29,6 @@ pub(crate) use collective::Collective;
 use collective::{Collectives, collective_term};
 use diagram::Diagrams;
 pub(crate) use expand::{Expansion, Item};
-pub(crate) use guide::Guide;
 pub use lanes::Lanes;
 pub(crate) use log::{Log, Order};
 
@@ -54,6 +53,15 @@ bitflags::bitflags! {
         /// A collective.
         const COLLECTIVE = 16;
     }
+}
+
+/// The work-group that a launch is lifted for.
+pub(crate) trait Guide {
+    /// A condition that holds in the same lanes of the group.
+    fn settled(&self, wave: &Wave, condition: Term) -> Term;
+
+    /// Whether a loop goes on in some lane, even if that depends on what memory holds.
+    fn repeats(&self, wave: &Wave, condition: Term) -> bool;
 }
 
 pub(crate) struct Wave<'g> {

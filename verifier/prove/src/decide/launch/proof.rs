@@ -11,7 +11,7 @@ use negzero_semantics::{
 use negzero_term::{Kind, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::describe;
+use super::question::describe;
 use crate::assignment::unknown_of;
 use crate::decide::budget::{
     MOST_FAILED_SHAPES, MOST_OPERATIONS_FOR_A_SOLVER, MOST_TERMS_OF_A_CLIMB,

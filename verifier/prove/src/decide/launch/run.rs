@@ -2,8 +2,9 @@
 
 use negzero_semantics::{Launch, Launched, Output, Side, Stop, Subject};
 
+use super::question::{Question, Run, deadline};
+use super::verdict::LaunchDecision;
 use super::wrong::{Differences, WrongOutput, first_wrong};
-use super::{LaunchDecision, Question, Run, deadline};
 use crate::decide::decision::Verdict;
 use crate::decide::settings::Settings;
 

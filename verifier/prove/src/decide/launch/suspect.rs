@@ -20,6 +20,7 @@ pub(super) fn suspect_line(unfolded: &Unfolded) -> Option<u32> {
     let agree = |ours: &Traced, theirs: &Traced| {
         let (a, b) = (values[&ours.bits], values[&theirs.bits]);
         match ours.format.filter(|&it| Some(it) == theirs.format) {
+            Some(format) if format.magnitude(a | b) == 0 => a == b,
             // Another choice of the IR moves the last bits.
             Some(format) => match [a, b].map(|it| scalar::rank(format, it)) {
                 [Some(a), Some(b)] => a.abs_diff(b) <= format.smallest_normal() >> 16,

@@ -6,8 +6,8 @@
 use negzero_semantics::{Launched, Observed, Output, Side, Touch, Unfolded};
 use negzero_term::{Format, scalar};
 
+use super::question::{Question, Run};
 use super::suspect::suspect_line;
-use super::{Question, Run};
 use crate::assignment::Assignment;
 use crate::decide::budget::{MOST_ENCLOSED_OUTPUTS, MOST_JUDGED_OUTPUTS, MOST_TERMS_OF_A_CLIMB};
 use crate::decide::enclosure::{enclose, enclose_by_cases};

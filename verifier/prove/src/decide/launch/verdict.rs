@@ -1,0 +1,214 @@
+//! From a kernel and its launch to a verdict on any contents of its buffers.
+//!
+//! The launch is first run on ordinary numbers, which shows the way that each group takes, and most
+//! wrong code. Then comes the `proof`. If that fails, other contents are searched for a `wrong` output.
+
+use negzero_semantics::{Fault, FaultKind, Launch, Launched, Side, Stop, Subject};
+
+use super::proof::{Unproved, prove};
+use super::question::{BOTH, Question, Run, deadline, describe};
+use super::wrong::{self, Differences, WrongOutput};
+use crate::choices::FILLS;
+use crate::decide::caveats::joined;
+use crate::decide::decision::{Decision, Method, Verdict};
+use crate::decide::enclosure::ASSUMED_BOUND;
+use crate::decide::ladder::decision;
+use crate::decide::settings::Settings;
+
+const PLACED: &str =
+    "the buffers are disjoint, aligned to 256 bytes, and at the addresses that negzero gave them";
+const IR_FAULT: &str = "the IR itself is at fault in this launch";
+const CODE_FAULT: &str = "the code's accesses break a rule that the IR's keep";
+
+/// A verdict on a launch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LaunchDecision {
+    /// A miscompile has a counterexample only if it has an `output`.
+    pub decision: Decision,
+    /// The first element that is wrong. A miscompile without one stores outside the buffers.
+    pub output: Option<WrongOutput>,
+    /// Those of both sides.
+    pub faults: Vec<Fault>,
+    /// What the buffers held at first, in the run that shows the miscompile or the faults.
+    pub contents: Option<Vec<Vec<u8>>>,
+    /// The bits of each parameter's scalars.
+    pub arguments: Vec<Vec<u64>>,
+}
+
+impl LaunchDecision {
+    pub(super) fn new(verdict: Verdict, reason: Option<String>) -> LaunchDecision {
+        let method = (verdict != Verdict::Unsupported).then_some(Method::Sample);
+        LaunchDecision {
+            decision: Decision {
+                reason,
+                method,
+                ..decision(verdict, Method::Sample)
+            },
+            output: None,
+            faults: Vec::new(),
+            contents: None,
+            arguments: Vec::new(),
+        }
+    }
+
+    fn tested(reason: impl Into<String>) -> LaunchDecision {
+        LaunchDecision::new(Verdict::Tested, Some(reason.into()))
+    }
+
+    fn shown_by(self, run: &Run) -> LaunchDecision {
+        LaunchDecision {
+            faults: run.emulation.faults.clone(),
+            contents: Some(run.contents.clone()),
+            ..self
+        }
+    }
+}
+
+/// Decides whether the IR allows all that the code stores in this launch, whatever the buffers
+/// without contents hold.
+pub fn decide_launch(subject: &Subject, launch: &Launch, settings: &Settings) -> LaunchDecision {
+    let deadline = deadline(settings);
+    let decide = || -> Result<LaunchDecision, Stop> {
+        let launched = &Launched::new(*subject, launch, Some(deadline))?;
+        let first = Run::of_fill(launched, 0)?;
+        Ok(Question {
+            launched,
+            settings,
+            deadline,
+        }
+        .decide(&first))
+    };
+    decide().unwrap_or_else(|stop| {
+        let verdict = match stop {
+            Stop::Unsupported(_) => Verdict::Unsupported,
+            _ => Verdict::Tested,
+        };
+        LaunchDecision::new(verdict, Some(describe(&stop, settings)))
+    })
+}
+
+impl Question<'_> {
+    pub(super) fn decide(&self, first: &Run) -> LaunchDecision {
+        let mut decided = self.verdict(first);
+        let assumptions = first.emulation.assumptions.iter().cloned();
+        (decided.decision.assumptions).splice(..0, assumptions.chain([PLACED.to_owned()]));
+        decided.arguments = self.launched.arguments().to_vec();
+        decided
+    }
+
+    fn verdict(&self, first: &Run) -> LaunchDecision {
+        let launched = self.launched;
+        if first.has_fault(Side::Ir) {
+            return LaunchDecision::tested(IR_FAULT).shown_by(first);
+        }
+        let is_suspect = first.has_fault(Side::Code)
+            || Differences::of(launched, first, None).are_mostly_gross();
+        if is_suspect && let Some(wrong) = self.miscompile(first) {
+            return wrong;
+        }
+        let unproved = match first.has_fault(Side::Code) {
+            true => Unproved {
+                faults: first.emulation.faults.clone(),
+                ..Unproved::because(CODE_FAULT)
+            },
+            false => match prove(
+                &[(launched, &first.emulation)],
+                false,
+                self.settings,
+                self.deadline,
+            ) {
+                Ok(proof) => {
+                    let bound = joined(proof.bounds.iter().collect());
+                    let verdict = if bound.is_some() {
+                        Verdict::Bounded
+                    } else {
+                        Verdict::Proved
+                    };
+                    let mut decided = LaunchDecision::new(verdict, None);
+                    (decided.decision.bound, decided.decision.method) = (bound, Some(proof.method));
+                    return decided;
+                }
+                Err(unproved) => unproved,
+            },
+        };
+        let mut tried = 1;
+        let wrong = (!is_suspect)
+            .then(|| self.miscompile(first))
+            .flatten()
+            .or_else(|| {
+                let mut runs = further_runs(launched, first, &unproved).inspect(|_| tried += 1);
+                runs.find_map(|run| self.miscompile(&run))
+            });
+        wrong.unwrap_or_else(|| LaunchDecision {
+            contents: (!unproved.faults.is_empty()).then(|| first.contents.clone()),
+            faults: unproved.faults,
+            ..LaunchDecision::tested(format!(
+                "{}; the launch was run on {tried} contents",
+                unproved.reason
+            ))
+        })
+    }
+
+    fn miscompile(&self, run: &Run) -> Option<LaunchDecision> {
+        if run.has_fault(Side::Ir) || run.emulation.doubt.is_some() {
+            return None;
+        }
+        let mut decided = LaunchDecision::new(Verdict::Miscompile, None);
+        match wrong::first_wrong(self, run, None) {
+            Some((output, replay, assumes_bound)) => {
+                (decided.decision.assumptions)
+                    .extend(assumes_bound.then(|| ASSUMED_BOUND.to_owned()));
+                (decided.output, decided.decision.counterexample) = (Some(output), Some(replay));
+            }
+            None => {
+                let stray = run
+                    .emulation
+                    .faults
+                    .iter()
+                    .find(|it| it.kind == FaultKind::StoreOutside)?;
+                self.launched
+                    .surely_strays((&run.emulation, &run.contents), stray)
+                    .then_some(())?;
+            }
+        }
+        Some(decided.shown_by(run))
+    }
+}
+
+/// The runs after the `first`: one for each hint of the proof, and one for each fill.
+pub(in crate::decide) fn further_runs<'a>(
+    launched: &'a Launched,
+    first: &'a Run,
+    unproved: &'a Unproved,
+) -> impl Iterator<Item = Run> + 'a {
+    let buffers = &launched.launch.buffers;
+    let hinted = unproved.hints.iter().filter_map(move |hint| {
+        let mut contents = first.contents.clone();
+        for &(input, bits) in hint
+            .iter()
+            .filter(|it| buffers[it.0.buffer].contents.is_none())
+        {
+            (buffers[input.buffer].element).set(&mut contents[input.buffer], input.index, bits);
+        }
+        let emulation = (contents != first.contents)
+            .then(|| launched.emulate(&contents, &BOTH))?
+            .ok()?;
+        Some(Run {
+            contents,
+            emulation,
+        })
+    });
+    let is_free = buffers
+        .iter()
+        .zip(&first.emulation.is_read)
+        .any(|(it, &is_read)| is_read && it.contents.is_none());
+    let fills = (1..FILLS)
+        .filter(move |_| is_free)
+        .map(|fill| Run::of_fill(launched, fill));
+    hinted.chain(
+        fills
+            .take_while(|it| !matches!(it, Err(Stop::Late)))
+            .flatten(),
+    )
+}
