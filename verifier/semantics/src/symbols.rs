@@ -38,13 +38,12 @@ fn unknown_address(g: &Graph, name: &str, alignment: u64) -> Term {
     }
 }
 
+/// The address of a global, by its name.
+type Placement<'a> = &'a dyn Fn(&str) -> Option<u64>;
+
 impl Symbols {
     /// In a launch, `placed` gives the address of each global in global memory.
-    pub fn new(
-        g: &Graph,
-        globals: &[&Global],
-        placed: Option<&dyn Fn(&str) -> Option<u64>>,
-    ) -> Symbols {
+    pub fn new(g: &Graph, globals: &[&Global], placed: Option<Placement>) -> Symbols {
         let mut symbols = Symbols::default();
         let (mut local, other): (Vec<&Global>, _) =
             globals.iter().partition(|it| it.space == LOCAL_SPACE);

@@ -246,7 +246,7 @@ impl<'m> Measurer<'m> {
                 Vec::from_iter((first..positions.end).take(LANES).map(|it| self.input(it)));
             let combinations = match self.uses {
                 0 => Vec::new(),
-                ..=MOST_COMBINED => Vec::from_iter(0..1 << self.uses),
+                1..=MOST_COMBINED => Vec::from_iter(0..1 << self.uses),
                 _ => Vec::from_iter(
                     [0, u64::MAX]
                         .into_iter()

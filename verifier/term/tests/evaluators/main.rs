@@ -4,6 +4,7 @@ mod apfloat;
 mod cases;
 mod constructors;
 mod intervals;
+mod numbers;
 mod operations;
 mod sweeps;
 mod trees;

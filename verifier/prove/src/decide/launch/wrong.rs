@@ -132,9 +132,8 @@ fn culprit(
     let mut enclosed = enclose(problem, &positions, none);
     positions.sort_by(|&a, &b| candidates[b].1.total_cmp(&candidates[a].1));
     if enclosed.culprit.is_none() {
-        let gross = positions.iter().filter(|&&at| candidates[at].1 >= GROSS);
-        let gross = Vec::from_iter(gross.take(2 * MOST_JUDGED_OUTPUTS).copied());
-        enclosed = enclose_by_cases(problem, &gross, none);
+        let farthest = &positions[..positions.len().min(2 * MOST_JUDGED_OUTPUTS)];
+        enclosed = enclose_by_cases(problem, farthest, none);
     }
     let forbidden = |judgement| match judgement {
         Judgement::Forbidden {
