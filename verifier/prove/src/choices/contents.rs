@@ -9,7 +9,7 @@ use negzero_term::{Format, mask};
 use super::random::SplitMix;
 use super::sample::specials;
 
-/// How many fills there are.
+/// How many kinds of fill there are. Later fills repeat the kinds, with other numbers.
 pub(crate) const FILLS: u64 = 11;
 
 /// How far the integers of a fill range, which may be indices or counts.
@@ -27,7 +27,7 @@ fn float(format: Format, fill: u64, rng: &mut SplitMix) -> u64 {
     let scaled = |rng: &mut SplitMix, factor: f64| {
         format.from_f64(format.to_f64(rng.ordinary_float(format, 6)) * factor)
     };
-    match fill {
+    match fill % FILLS {
         0 => rng.ordinary_float(format, 6),
         1 => rng.ordinary_float(format, 2),
         2 => rng.ordinary_float(format, 4),

@@ -45,6 +45,11 @@ pub(super) const MOST_FAILED_SHAPES: usize = 3;
 /// Of the outputs that differ in one run, how many are enclosed, and how many a solver judges.
 pub(super) const MOST_ENCLOSED_OUTPUTS: usize = 256;
 pub(super) const MOST_JUDGED_OUTPUTS: usize = 3;
+/// After one fill of each kind: how many more are run, on how many work-items in all, and how many
+/// of those runs are judged.
+pub(super) const MORE_FILLS: u64 = 256;
+pub(super) const MORE_ITEMS: u64 = 1 << 16;
+pub(super) const MOST_JUDGED_RUNS: usize = 12;
 /// For an enclosure by cases: the most values of one float, and how many terms are enclosed in all.
 pub(super) const MOST_CASES_OF_A_FLOAT: usize = 64;
 pub(super) const MOST_STEPS_BY_CASES: usize = 400_000;

@@ -26,13 +26,39 @@ struct Follower<'a> {
 
 struct State<'a> {
     columns: Columns<'a>,
-    /// The oldest condition that holds in these lanes, among the uniform ones and among the rest.
-    first: FxHashMap<(Vec<bool>, bool), Term>,
+    /// The oldest condition that holds in these lanes, by whether it is uniform and whose loads it
+    /// reads. Each side is emulated alone, so it cannot take a condition on the other's loads.
+    first: FxHashMap<(Vec<bool>, bool, [bool; 2]), Term>,
+    /// By side, whether a term depends on what it loads. This is kept once memory is followed.
+    readers: FxHashMap<Term, [bool; 2]>,
     /// Each condition that was replaced, with its replacement.
     replaced: FxHashMap<Term, Term>,
     followers: Option<[Follower<'a>; 2]>,
     /// The conditions that were taken to be known.
     premises: Vec<Term>,
+}
+
+impl State<'_> {
+    fn readers_of(&mut self, g: &Graph, term: Term) -> [bool; 2] {
+        if self.followers.is_none() {
+            return [false; 2];
+        }
+        if let Some(&known) = self.readers.get(&term) {
+            return known;
+        }
+        let node = g.node(term);
+        let gather = || {
+            node.operands()
+                .iter()
+                .fold([false; 2], |[ir, code], &operand| {
+                    let [in_ir, in_code] = self.readers_of(g, operand);
+                    [ir || in_ir, code || in_code]
+                })
+        };
+        let readers = stacker::maybe_grow(64 << 10, 2 << 20, gather);
+        self.readers.insert(term, readers);
+        readers
+    }
 }
 
 pub(super) struct GroupGuide<'a> {
@@ -47,6 +73,7 @@ impl<'a> GroupGuide<'a> {
         let state = State {
             columns: Columns::new(group, false),
             first: FxHashMap::default(),
+            readers: FxHashMap::default(),
             replaced: FxHashMap::default(),
             followers: None,
             premises: Vec::new(),
@@ -109,6 +136,10 @@ impl<'a> GroupGuide<'a> {
                 );
                 for (term, values) in tape[position].results().into_iter().flatten().zip(found) {
                     if g.value(term).is_none() {
+                        let side = follower.watch.side;
+                        state
+                            .readers
+                            .insert(term, [side == Side::Ir, side == Side::Code]);
                         (state.columns)
                             .set(term, Column::of(group.lanes(), |lane| Some(values[lane])));
                     }
@@ -135,7 +166,10 @@ impl Guide for GroupGuide<'_> {
                     return condition;
                 };
                 // An older term cannot hold the one that it replaces.
-                let first = state.first.entry((lanes, wave.is_uniform(condition)));
+                let readers = state.readers_of(g, condition);
+                let first = state
+                    .first
+                    .entry((lanes, wave.is_uniform(condition), readers));
                 *first
                     .and_modify(|it| *it = condition.min(*it))
                     .or_insert(condition)

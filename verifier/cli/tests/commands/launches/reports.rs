@@ -42,6 +42,30 @@ fn the_outputs_are_written_and_can_be_read_again() {
 }
 
 #[test]
+fn lanes_that_loop_for_different_times_give_what_the_host_computes() {
+    let build = Build::usual();
+    let inputs = Vec::from_iter((0..256).map(|at| (at % 11) as f32 / 2.0));
+    build.0.write("x.bin", floats(inputs.clone()));
+    build.launch("shrink", |launch| {
+        launch["args"][0]["file"] = json!("x.bin")
+    });
+    build
+        .negzero("run a.ll --asm a.s --launch launch.json --outputs out")
+        .ends_with(0);
+    let shrunk = |mut v: f32| {
+        while v > 1.0 {
+            v *= 0.75;
+        }
+        v
+    };
+    assert!(
+        fs::read(build.0.path("out/y.npy"))
+            .unwrap()
+            .ends_with(&floats(inputs.into_iter().map(shrunk)))
+    );
+}
+
+#[test]
 fn a_wrong_number_from_a_gpu_is_named() {
     let (build, mut outputs) = report();
     outputs[130] = outputs[130].next_up();

@@ -9,6 +9,7 @@ use super::proof::{Unproved, prove};
 use super::question::{BOTH, Question, Run, deadline, describe};
 use super::wrong::{self, Differences, WrongOutput};
 use crate::choices::FILLS;
+use crate::decide::budget::{MORE_FILLS, MORE_ITEMS, MOST_JUDGED_RUNS};
 use crate::decide::caveats::joined;
 use crate::decide::decision::{Decision, Method, Verdict};
 use crate::decide::enclosure::ASSUMED_BOUND;
@@ -132,22 +133,54 @@ impl Question<'_> {
                 Err(unproved) => unproved,
             },
         };
-        let mut tried = 1;
-        let wrong = (!is_suspect)
-            .then(|| self.miscompile(first))
-            .flatten()
-            .or_else(|| {
-                let mut runs = further_runs(launched, first, &unproved).inspect(|_| tried += 1);
-                runs.find_map(|run| self.miscompile(&run))
-            });
-        wrong.unwrap_or_else(|| LaunchDecision {
+        let wrong = (!is_suspect).then(|| self.miscompile(first)).flatten();
+        wrong.unwrap_or_else(|| self.search(first, unproved))
+    }
+
+    /// Looks for contents other than the `first` on which the code is wrong.
+    fn search(&self, first: &Run, unproved: Unproved) -> LaunchDecision {
+        let launched = self.launched;
+        let gross = |run: &Run| match run.has_fault(Side::Ir) {
+            true => 0,
+            false => Differences::of(launched, run, None).gross(),
+        };
+        let (mut tried, mut count) = (1, gross(first));
+        for run in further_runs(launched, first, &unproved) {
+            if let Some(wrong) = self.miscompile(&run) {
+                return wrong;
+            }
+            (tried, count) = (tried + 1, count.max(gross(&run)));
+        }
+        // A reduction gives few numbers in a run, and a damaged sequence is right on most of them.
+        // Running costs little beside judging, so only runs that are far off are judged from here on.
+        let items = u64::from(launched.launch.groups()) * u64::from(launched.launch.items());
+        let more = if tried > 1 {
+            (MORE_ITEMS / items).min(MORE_FILLS)
+        } else {
+            0
+        };
+        let runs = (FILLS..FILLS + more).map_while(|fill| Run::of_fill(launched, fill).ok());
+        let far_off = runs.inspect(|_| tried += 1).filter(|run| gross(run) > 0);
+        for run in far_off.take(MOST_JUDGED_RUNS) {
+            if let Some(wrong) = self.miscompile(&run) {
+                return wrong;
+            }
+            count = count.max(gross(&run));
+        }
+        let mut reason = format!(
+            "{}; the launch was run on {tried} contents",
+            unproved.reason
+        );
+        if count > 0 {
+            reason += &format!(
+                "; on one, {count} of the elements were far from the IR's plain reading, and none was shown wrong"
+            );
+        }
+        LaunchDecision {
             contents: (!unproved.faults.is_empty()).then(|| first.contents.clone()),
             faults: unproved.faults,
-            ..LaunchDecision::tested(format!(
-                "{}; the launch was run on {tried} contents",
-                unproved.reason
-            ))
-        })
+            ..LaunchDecision::tested(reason)
+        }
     }
 
     fn miscompile(&self, run: &Run) -> Option<LaunchDecision> {

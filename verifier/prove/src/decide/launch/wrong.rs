@@ -84,8 +84,12 @@ impl Differences {
         self.0.is_empty()
     }
 
+    pub fn gross(&self) -> usize {
+        self.0.iter().filter(|it| it.1 >= GROSS).count()
+    }
+
     pub fn are_mostly_gross(&self) -> bool {
-        self.0.iter().filter(|it| it.1 >= GROSS).count() * 4 > self.0.len()
+        self.gross() * 4 > self.0.len()
     }
 
     /// The first ones, and then the farthest of the rest.
