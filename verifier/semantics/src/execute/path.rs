@@ -1,6 +1,6 @@
 //! Both sides of a kernel, lifted along the way that one group takes.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use negzero_term::batch::Program;
@@ -38,6 +38,8 @@ pub(super) struct Path {
     pub follows_memory: bool,
     leaves: FxHashMap<UnknownId, Leaf>,
     compiled: [OnceCell<Compiled>; 2],
+    /// By its number, whether a group takes this path. A search runs each group many times.
+    takers: RefCell<FxHashMap<u32, bool>>,
 }
 
 fn arguments(g: &Graph, subject: &Subject, plan: &Plan) -> Vec<Argument> {
@@ -111,6 +113,7 @@ impl Path {
             follows_memory,
             leaves,
             compiled: Default::default(),
+            takers: RefCell::default(),
         })
     }
 
@@ -135,7 +138,9 @@ impl Path {
         let holds = |&premise: &Term| {
             columns.get(self.graph(), &|it| self.leaf(it), premise) == Column::Same(1)
         };
-        !self.follows_memory && self.premises.iter().all(holds)
+        let mut takers = self.takers.borrow_mut();
+        *(takers.entry(group.number))
+            .or_insert_with(|| !self.follows_memory && self.premises.iter().all(holds))
     }
 
     pub fn compiled(&self, side: Side) -> &Compiled {
