@@ -89,7 +89,7 @@ fn a_wrong_number_from_a_gpu_is_named() {
 fn the_first_wrong_element_comes_with_its_work_item_and_instruction() {
     let (build, _) = report();
     build.break_code("scale", NEGATED);
-    for command in ["check", "run", "triage"] {
+    for command in ["check", "run", "triage --out bug"] {
         let outcome = build.negzero(&format!(
             "{command} a.ll --asm wrong.s --launch launch.json"
         ));
