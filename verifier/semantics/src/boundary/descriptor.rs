@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use negzero_ir::Function;
 use negzero_ir::Intrinsic::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
 use negzero_isa::convention::{Layout, Resources};
-use negzero_isa::{Operand, OperandKind, Program, SpecialRegister};
+use negzero_isa::{ItemKind, Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::Graph;
 
 use super::code::Code;
@@ -53,9 +53,10 @@ pub(super) fn caveats(
             "the code uses {lacking}, which its kernel descriptor does not allocate"
         ));
     }
-    if prologue_loads(program, layout).is_some_and(|loads| loads != preloads(layout)) {
+    let preloaded = preloads(layout);
+    if !preloaded.is_empty() && prologue_loads(program, layout) != Some(preloaded) {
         reasons.push(
-            "the prologue does not load the arguments that the kernel descriptor has preloaded"
+            "the kernel does not start with a prologue that only loads its preloaded arguments"
                 .to_owned(),
         );
     }
@@ -87,16 +88,32 @@ fn preloads(layout: &Layout) -> BTreeSet<(Location, i64)> {
         .collect()
 }
 
-/// The same for the loads before a kernel's first branch, if it starts with nothing else. Firmware
-/// that preloads enters after that prologue and other firmware before it, so the two must agree.
+/// The same for a prologue, which only loads and then branches to the next instruction. Firmware
+/// that preloads enters after it and other firmware before it, so the two must agree.
 fn prologue_loads(program: &Program, layout: &Layout) -> Option<BTreeSet<(Location, i64)>> {
     let mut loads = BTreeSet::new();
-    for instruction in program
-        .instructions()
-        .take_while(|_| !layout.preloaded_kernargs.is_empty())
-    {
+    let mut items = program.items.iter().map(|it| &it.kind);
+    while let Some(item) = items.next() {
+        let [instruction] = item.instructions() else {
+            matches!(item, ItemKind::Label(_)).then_some(())?;
+            continue;
+        };
         match (instruction.mnemonic.as_str(), &instruction.operands[..]) {
-            ("s_branch", _) => return Some(loads),
+            (
+                "s_branch",
+                [
+                    Operand {
+                        kind: OperandKind::Symbol(entry),
+                        ..
+                    },
+                ],
+            ) => {
+                let mut labels = items.map_while(|it| match it {
+                    ItemKind::Label(name) => Some(name),
+                    _ => None,
+                });
+                return labels.any(|it| it == entry).then_some(loads);
+            }
             ("s_waitcnt", _) => {}
             (name, [to, from, offset])
                 if name.starts_with("s_load_") && from.register() == layout.kernarg_pointer =>

@@ -62,6 +62,15 @@ fn preloaded_arguments_are_read_on_both_entries() {
         build.launch("scale", |_| ()).check("a.s")["verdict"],
         "proved"
     );
+    // Firmware that preloads runs nothing before the prologue's end, and all that comes after it.
+    for edit in [
+        ["s_branch .LBB0_0", "s_mov_b32 s7, 0\ns_branch .LBB0_0"],
+        [".LBB0_0:", "s_mov_b32 s6, 0\n.LBB0_0:"],
+    ] {
+        let record = build.break_code("scale", edit).check("wrong.s");
+        assert_eq!(record["verdict"], "tested", "{record}");
+        assert!(record["reason"].as_str().unwrap().contains("prologue"));
+    }
     // The first load is on the entry that only old firmware takes.
     let record = build
         .break_code("scale", ["s[0:1], 0x0", "s[0:1], 0x8"])
