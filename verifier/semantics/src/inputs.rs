@@ -129,6 +129,13 @@ pub fn required_group_size(function: &Function) -> Option<[u32; 3]> {
     sizes.collect::<Option<Vec<u32>>>()?.try_into().ok()
 }
 
+/// The fewest work-items that a group of this function may have.
+pub fn smallest_group(function: &Function) -> u32 {
+    let range = function.attrs.get("amdgpu-flat-work-group-size");
+    let stated = range.and_then(|it| it.split(',').next()?.trim().parse().ok());
+    stated.unwrap_or(1)
+}
+
 /// The most work-items that a group of this function may have.
 pub fn largest_group(function: &Function) -> u32 {
     let range = function.attrs.get("amdgpu-flat-work-group-size");

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use negzero_ir::{CallingConv, Function, Param, Type};
 use negzero_semantics::{
-    Buffer, Element, Given, Launch, format_of, largest_group, required_group_size,
+    Buffer, Element, Given, Launch, format_of, largest_group, required_group_size, smallest_group,
 };
 use negzero_term::mask;
 use serde::{Deserialize, Serialize};
@@ -319,10 +319,7 @@ impl LaunchFile {
             .transpose()?;
         let workgroup = workgroup.or(required).ok_or("it needs a `workgroup`")?;
         let (grid, items) = (sizes("grid", &written.grid)?, product(workgroup));
-        let range = function.attrs.get("amdgpu-flat-work-group-size");
-        let fewest = range
-            .and_then(|it| it.split(',').next()?.trim().parse().ok())
-            .unwrap_or(1);
+        let fewest = u64::from(smallest_group(function));
         let dynamic_lds = written.dynamic_lds.unwrap_or(0);
         if let Some(required) = required.filter(|&it| it != workgroup) {
             Err(format!(

@@ -9,7 +9,7 @@ use std::time::Instant;
 use negzero_ir::{Function, InstructionKind, Intrinsic, Type};
 use negzero_semantics::{
     Buffer, Element, Given, Launch, Launched, Side, Subject, format_of, largest_group,
-    required_group_size,
+    required_group_size, smallest_group,
 };
 use negzero_term::mask;
 
@@ -51,10 +51,7 @@ fn workgroups(function: &Function) -> Vec<[u32; 3]> {
         return vec![required];
     }
     let largest = largest_group(function);
-    let range = function.attrs.get("amdgpu-flat-work-group-size");
-    let fewest = range
-        .and_then(|it| it.split(',').next()?.trim().parse().ok())
-        .unwrap_or(1);
+    let fewest = smallest_group(function);
     // A stated limit is most likely the size, as it is for Triton.
     let mut sizes = Vec::from_iter((largest < 1024 || fewest > 256).then_some(largest));
     sizes.extend(

@@ -6,7 +6,7 @@
 use negzero_semantics::{Exemptions, Launch, Launched, Lowered, Output, Side, Stop, Subject};
 
 use super::decision::Verdict;
-use super::launch::{BOTH, Run, deadline, describe, further_runs, prove};
+use super::launch::{Run, deadline, describe, further_runs, prove};
 use super::settings::Settings;
 use super::waves::decide_beyond;
 use crate::witness::{Replay, Scalar};
@@ -79,7 +79,7 @@ fn divergence(
     second: &Launched,
     ignores_nan_bits: bool,
 ) -> Option<Divergence> {
-    let theirs = second.emulate(&first.contents, &BOTH).ok()?;
+    let theirs = second.emulate(&first.contents, &Side::BOTH).ok()?;
     let ours =
         Some(&first.emulation).filter(|it| !first.has_fault(Side::Ir) && it.doubt.is_none())?;
     let elements = launch
@@ -137,7 +137,9 @@ pub fn diff_launch(first: &Subject, second: Lowered, launch: &Launch, settings: 
         if let Some(found) = differs(&run) {
             return Err(Ok(found));
         }
-        let emulation = theirs.emulate(&run.contents, &BOTH).map_err(stopped)?;
+        let emulation = theirs
+            .emulate(&run.contents, &Side::BOTH)
+            .map_err(stopped)?;
         let both = [(&ours, &run.emulation), (&theirs, &emulation)];
         let Err(unproved) = prove(&both, ignores_nan_bits, settings, deadline) else {
             return Ok(());

@@ -19,8 +19,9 @@ use negzero_term::{Format, Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{MOST_PART_TERMS, MOST_PARTNERS, MOST_READINGS_OF_A_PART};
+use super::caveats::joined;
 use super::decision::{Decision, Method, Verdict};
-use super::ladder::climb;
+use super::ladder::{climb, decision};
 use super::partition::independent;
 use super::settings::{Prover, Settings};
 use crate::choices::{Partners, results};
@@ -47,6 +48,19 @@ impl Proof {
             method: decision.method.unwrap_or(Method::Lift),
             bounds: decision.bound.iter().cloned().collect(),
         })
+    }
+
+    /// The verdict that it gives: `bounded` if it rests on a bound.
+    pub fn decision(&self) -> Decision {
+        let bound = joined(self.bounds.iter().collect());
+        let verdict = match bound {
+            Some(_) => Verdict::Bounded,
+            None => Verdict::Proved,
+        };
+        Decision {
+            bound,
+            ..decision(verdict, self.method)
+        }
     }
 
     pub fn add(&mut self, other: &Proof) {

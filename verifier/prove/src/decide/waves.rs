@@ -10,7 +10,7 @@ use negzero_ir::{CallingConv, Intrinsic};
 use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject, largest_group};
 
 use super::budget::{Budget, MOST_TERMS_OF_A_WAVE};
-use super::caveats::{bound, joined, open_caveat};
+use super::caveats::{bound, open_caveat};
 use super::decision::{Decision, Method, Verdict};
 use super::ladder::{climb, decision};
 use super::parts::Parts;
@@ -142,16 +142,9 @@ impl Question<'_> {
             return None;
         }
         proof.bounds.extend(bound(problem, &[], &[]));
-        let bound = joined(proof.bounds.iter().collect());
-        let verdict = if bound.is_some() {
-            Verdict::Bounded
-        } else {
-            Verdict::Proved
-        };
         Some(Decision {
-            bound,
             assumptions: problem.assumptions.clone(),
-            ..decision(verdict, proof.method)
+            ..proof.decision()
         })
     }
 

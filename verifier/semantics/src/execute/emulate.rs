@@ -127,9 +127,8 @@ impl Oracle for Lanes<'_, '_> {
 impl Launched<'_> {
     /// Runs `sides` on these `contents` of the buffers. The other side changes nothing.
     pub fn emulate(&self, contents: &[Vec<u8>], sides: &[Side]) -> Result<Emulation, Stop> {
-        let both = [Side::Ir, Side::Code];
-        let mut storage = both.map(|side| Storage::new(&self.plan, side, contents));
-        let mut watches = both.map(|side| Watch::new(&self.plan, side));
+        let mut storage = Side::BOTH.map(|side| Storage::new(&self.plan, side, contents));
+        let mut watches = Side::BOTH.map(|side| Watch::new(&self.plan, side));
         let (mut paths, mut terms) = (Vec::<Rc<Path>>::new(), 0);
         let groups = self.launch.groups() as usize;
         while paths.len() < groups {

@@ -106,7 +106,7 @@ impl<'a> GroupGuide<'a> {
                 made: 0,
             }
         };
-        state.followers = Some([Side::Ir, Side::Code].map(follower));
+        state.followers = Some(Side::BOTH.map(follower));
         state.columns = Columns::new(state.columns.group, true);
     }
 

@@ -10,6 +10,11 @@ pub enum Side {
     Code,
 }
 
+impl Side {
+    /// In the order in which they index a pair.
+    pub const BOTH: [Side; 2] = [Side::Ir, Side::Code];
+}
+
 /// The type of a buffer's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

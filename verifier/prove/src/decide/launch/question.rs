@@ -7,8 +7,6 @@ use negzero_semantics::{Emulation, Launched, Side, Stop};
 use crate::choices::{Integers, contents};
 use crate::decide::settings::Settings;
 
-pub(in crate::decide) const BOTH: [Side; 2] = [Side::Ir, Side::Code];
-
 #[derive(Clone, Copy)]
 pub(super) struct Question<'a> {
     pub launched: &'a Launched<'a>,
@@ -40,7 +38,7 @@ impl Run {
         let mut last = Err(Stop::Late);
         for &integers in ranges {
             let contents = contents(launched.launch, fill, integers);
-            last = (launched.emulate(&contents, &BOTH)).map(|emulation| Run {
+            last = (launched.emulate(&contents, &Side::BOTH)).map(|emulation| Run {
                 contents,
                 emulation,
             });

@@ -6,11 +6,10 @@
 use negzero_semantics::{Fault, FaultKind, Launch, Launched, Side, Stop, Subject};
 
 use super::proof::{Unproved, prove};
-use super::question::{BOTH, Question, Run, deadline, describe};
+use super::question::{Question, Run, deadline, describe};
 use super::wrong::{self, Differences, WrongOutput};
 use crate::choices::FILLS;
 use crate::decide::budget::{MORE_FILLS, MORE_ITEMS, MOST_JUDGED_RUNS};
-use crate::decide::caveats::joined;
 use crate::decide::decision::{Decision, Method, Verdict};
 use crate::decide::enclosure::ASSUMED_BOUND;
 use crate::decide::ladder::decision;
@@ -120,15 +119,10 @@ impl Question<'_> {
                 self.deadline,
             ) {
                 Ok(proof) => {
-                    let bound = joined(proof.bounds.iter().collect());
-                    let verdict = if bound.is_some() {
-                        Verdict::Bounded
-                    } else {
-                        Verdict::Proved
+                    return LaunchDecision {
+                        decision: proof.decision(),
+                        ..LaunchDecision::new(Verdict::Proved, None)
                     };
-                    let mut decided = LaunchDecision::new(verdict, None);
-                    (decided.decision.bound, decided.decision.method) = (bound, Some(proof.method));
-                    return decided;
                 }
                 Err(unproved) => unproved,
             },
@@ -225,7 +219,7 @@ pub(in crate::decide) fn further_runs<'a>(
             (buffers[input.buffer].element).set(&mut contents[input.buffer], input.index, bits);
         }
         let emulation = (contents != first.contents)
-            .then(|| launched.emulate(&contents, &BOTH))?
+            .then(|| launched.emulate(&contents, &Side::BOTH))?
             .ok()?;
         Some(Run {
             contents,

@@ -19,7 +19,6 @@ use crate::launch::Side;
 use crate::observe::observation;
 use crate::{Argument, Bound, Observation, Place, Refinement};
 
-const BOTH: [Side; 2] = [Side::Ir, Side::Code];
 const FOLLOWS_MEMORY: &str = "how long a loop runs depends on what the buffers hold";
 
 /// An element of a buffer.
@@ -378,7 +377,7 @@ impl<'a> Proving<'a> {
         let compilation = |&(launched, emulation): &(&'a Launched<'a>, _)| Compilation {
             launched,
             emulation,
-            watches: BOTH.map(|side| Watch::new(&launched.plan, side)),
+            watches: Side::BOTH.map(|side| Watch::new(&launched.plan, side)),
         };
         Proving {
             compilations: compilations.iter().map(compilation).collect(),
@@ -414,7 +413,7 @@ impl<'a> Proving<'a> {
                 &emulation.paths[number as usize],
                 launched.group(number),
             );
-            let mut memories = BOTH.map(Memory::new);
+            let mut memories = Side::BOTH.map(Memory::new);
             let findings = draft.play(Some(self.deadline), &mut lanes, &mut memories, watches)?;
             if draft.unfolded.obstacle.is_none() {
                 draft.add_rules(&mut lanes, &findings);
@@ -468,8 +467,8 @@ impl Launched<'_> {
         let world = World::new(&graph, &self.plan, &contents, true);
         let mut draft = Draft::new(&world, self.wave_size);
         let (mut memories, mut watches) = (
-            BOTH.map(Memory::new),
-            BOTH.map(|side| Watch::new(&self.plan, side)),
+            Side::BOTH.map(Memory::new),
+            Side::BOTH.map(|side| Watch::new(&self.plan, side)),
         );
         let number = stray.touch.item / self.launch.items();
         let mut lanes = Lanes::new(
@@ -507,8 +506,8 @@ impl Launched<'_> {
         let world = World::new(&graph, &self.plan, &contents, true);
         let mut draft = Draft::new(&world, self.wave_size);
         let (mut memories, mut watches) = (
-            BOTH.map(Memory::new),
-            BOTH.map(|side| Watch::new(&self.plan, side)),
+            Side::BOTH.map(Memory::new),
+            Side::BOTH.map(|side| Watch::new(&self.plan, side)),
         );
         let mut groups = Vec::new();
         for number in BTreeSet::from_iter(
