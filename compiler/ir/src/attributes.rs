@@ -188,6 +188,8 @@ impl FunctionAttrs {
     /// The key that holds a function's NaNs to the payloads that the LangRef lists. LLVM has no
     /// such attribute, and ignores it.
     pub const NAN_PAYLOADS: &'static str = "negzero-nan-payloads";
+    /// The disputed facts about the hardware that are taken as settled: `NAME=CANDIDATE,...`.
+    pub const ASSUMED_FACTS: &'static str = "negzero-assume";
     /// The key under which the reader records `!reqd_work_group_size`, as `x,y,z`.
     pub const WORK_GROUP_SIZE: &'static str = "negzero-reqd-work-group-size";
     /// The key under which the reader names the first attribute or metadata that it does not know.

@@ -23,6 +23,25 @@ pub struct BufferAccess<'a> {
     pub scalar_offset: &'a Operand,
 }
 
+impl<'a> BufferAccess<'a> {
+    /// A load with these operands.
+    pub fn load(
+        descriptor: &'a Operand,
+        index: Option<&'a Operand>,
+        offset: &'a Operand,
+        scalar_offset: &'a Operand,
+    ) -> Self {
+        BufferAccess {
+            atomic: None,
+            values: Vec::new(),
+            descriptor,
+            index,
+            offset,
+            scalar_offset,
+        }
+    }
+}
+
 fn atomic_access(name: &str) -> Option<AtomicAccess> {
     Some(AtomicAccess::Update(match name {
         "cmpswap" => {

@@ -309,6 +309,11 @@ impl Function {
         }
     }
 
+    /// Whether it is `strictfp`, and so may run under any rounding mode.
+    pub fn is_strict(&self) -> bool {
+        self.attrs.has("strictfp")
+    }
+
     /// The IEEE bit of MODE on entry, on targets that have one.
     pub fn ieee_mode(&self) -> bool {
         self.attrs

@@ -1,5 +1,6 @@
 //! The intrinsics that are modelled, and their signatures.
 
+use crate::constrained::Constrained;
 use crate::keyword::keyword_enum;
 
 keyword_enum! {
@@ -13,6 +14,35 @@ keyword_enum! {
     }
 }
 
+keyword_enum! {
+    /// A format of `llvm.convert.to.arbitrary.fp` and `llvm.convert.from.arbitrary.fp`.
+    ArbitraryFormat {
+        E5M2 = "Float8E5M2",
+        E5M2FNUZ = "Float8E5M2FNUZ",
+        E4M3 = "Float8E4M3",
+        E4M3FN = "Float8E4M3FN",
+        E4M3FNUZ = "Float8E4M3FNUZ",
+        E4M3B11FNUZ = "Float8E4M3B11FNUZ",
+        E3M4 = "Float8E3M4",
+        E5M3FNU = "Float8E5M3FNU",
+        E8M0FNU = "Float8E8M0FNU",
+        E3M2FN = "Float6E3M2FN",
+        E2M3FN = "Float6E2M3FN",
+        E2M1FN = "Float4E2M1FN",
+    }
+}
+
+impl ArbitraryFormat {
+    /// The width of the integer that holds it.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::E2M1FN => 4,
+            Self::E3M2FN | Self::E2M3FN => 6,
+            _ => 8,
+        }
+    }
+}
+
 /// Declares [`Intrinsic`] from rows of variant, name and signature.
 macro_rules! intrinsics {
     ($($variant:ident $name:literal $signature:literal,)*) => {
@@ -22,10 +52,16 @@ macro_rules! intrinsics {
             $(#[doc = concat!("`llvm.", $name, "`: `", $signature, "`")] $variant,)*
             /// `llvm.fptrunc.round`. The metadata argument is held here, not among the arguments.
             FpTruncRound(Rounding),
+            /// `llvm.experimental.constrained.*`, with its metadata arguments.
+            Constrained(Constrained),
+            /// `llvm.convert.from.arbitrary.fp`
+            FromArbitrary(ArbitraryFormat),
+            /// `llvm.convert.to.arbitrary.fp`. Its second argument says whether it saturates.
+            ToArbitrary(ArbitraryFormat, Rounding),
         }
 
         impl Intrinsic {
-            /// Every intrinsic but `FpTruncRound`.
+            /// Every intrinsic without metadata arguments.
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
 
             /// The name without type suffixes, such as `llvm.fabs`.
@@ -33,6 +69,9 @@ macro_rules! intrinsics {
                 match self {
                     $(Self::$variant => concat!("llvm.", $name),)*
                     Self::FpTruncRound(_) => "llvm.fptrunc.round",
+                    Self::Constrained(constrained) => constrained.op.name(),
+                    Self::FromArbitrary(_) => "llvm.convert.from.arbitrary.fp",
+                    Self::ToArbitrary(..) => "llvm.convert.to.arbitrary.fp",
                 }
             }
 
@@ -44,6 +83,9 @@ macro_rules! intrinsics {
                 match self {
                     $(Self::$variant => $signature,)*
                     Self::FpTruncRound(_) => "F G",
+                    Self::Constrained(constrained) => constrained.op.signature(),
+                    Self::FromArbitrary(_) => "F I",
+                    Self::ToArbitrary(..) => "I F #i1",
                 }
             }
         }
@@ -196,11 +238,63 @@ intrinsics! {
     IsShared "amdgcn.is.shared" "i1 ptr",
     IsPrivate "amdgcn.is.private" "i1 ptr",
     WaveId "amdgcn.wave.id" "i32",
+    AmdTanh "amdgcn.tanh" "F F",
+    SetRounding "set.rounding" "void i32",
+    GetRounding "get.rounding" "i32",
+    GetFpMode "get.fpmode" "I",
+    SetReg "amdgcn.s.setreg" "void #i32 i32",
+    GetReg "amdgcn.s.getreg" "i32 #i32",
+    SchedBarrier "amdgcn.sched.barrier" "void #i32",
+    SchedGroupBarrier "amdgcn.sched.group.barrier" "void #i32 #i32 #i32",
+    IglpOpt "amdgcn.iglp.opt" "void #i32",
+    SetPriority "amdgcn.s.setprio" "void #i16",
+    Sleep "amdgcn.s.sleep" "void #i32",
+    WaitCount "amdgcn.s.waitcnt" "void #i32",
+    AsyncMark "amdgcn.asyncmark" "void",
+    WaitAsyncMark "amdgcn.wait.asyncmark" "void #i16",
+    WaitAsyncCount "amdgcn.s.wait.asynccnt" "void #i16",
 }
 
 impl Intrinsic {
     /// Whether its result depends on other lanes, or on where its own lies in the wave.
     pub fn involves_lanes(self) -> bool {
         (Self::ReadFirstLane..=Self::WaveXor).contains(&self)
+    }
+
+    /// Whether it reads or writes the rounding mode.
+    pub fn involves_mode(self) -> bool {
+        (Self::SetRounding..=Self::GetReg).contains(&self) || matches!(self, Self::Constrained(_))
+    }
+
+    /// The intrinsic of this name with these metadata arguments.
+    pub(crate) fn with_metadata(name: &str, metadata: &[&str]) -> Option<Self> {
+        let known = match *metadata {
+            [] => return Self::from_name(name),
+            _ if name.starts_with("llvm.experimental.") => {
+                return Constrained::read(name, metadata).map(Self::Constrained);
+            }
+            [word] => (Rounding::from_name(word).map(Self::FpTruncRound))
+                .or(ArbitraryFormat::from_name(word).map(Self::FromArbitrary))?,
+            [format, direction] => Self::ToArbitrary(
+                ArbitraryFormat::from_name(format)?,
+                Rounding::from_name(direction)?,
+            ),
+            _ => return None,
+        };
+        name.starts_with(known.name()).then_some(known)
+    }
+
+    /// All of a call's arguments: its `values`, and what `spelled` makes of each metadata string.
+    pub(crate) fn arguments<T>(self, mut values: Vec<T>, spelled: impl Fn(&str) -> T) -> Vec<T> {
+        let (position, metadata) = match self {
+            Self::FpTruncRound(rounding) => (1, vec![rounding.name()]),
+            Self::FromArbitrary(format) => (1, vec![format.name()]),
+            Self::ToArbitrary(format, rounding) => (1, vec![format.name(), rounding.name()]),
+            Self::Constrained(constrained) => (values.len(), constrained.metadata()),
+            _ => return values,
+        };
+        let position = position.min(values.len());
+        values.splice(position..position, metadata.into_iter().map(spelled));
+        values
     }
 }

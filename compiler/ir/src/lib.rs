@@ -5,6 +5,7 @@ mod attributes;
 mod buffer;
 mod builder;
 mod constant;
+mod constrained;
 mod dialect;
 mod dominators;
 mod function;
@@ -30,6 +31,7 @@ pub use attributes::{
 pub use buffer::BufferAccess;
 pub use builder::FunctionBuilder;
 pub use constant::Constant;
+pub use constrained::{Constrained, ConstrainedOp, Exceptions};
 pub use dialect::{as_read_by, print_module_for};
 pub use function::{
     Block, BlockId, Definition, Function, Module, Param, Unsupported, Value, ValueId,
@@ -38,7 +40,7 @@ pub use instruction::{
     BinaryOp, CastOp, FastMath, FloatPredicate, Instruction, InstructionKind, IntFlags,
     IntPredicate, Operand, Terminator,
 };
-pub use intrinsic::{Intrinsic, Rounding};
+pub use intrinsic::{ArbitraryFormat, Intrinsic, Rounding};
 pub use options::{FpContract, OptionError, Options};
 pub use print::{Printer, print_module};
 pub use promises::{MemoryEffects, Permission, Promises};

@@ -6,8 +6,8 @@ use crate::{Intrinsic, Type};
 type Bindings<'t> = Vec<(&'static str, &'t Type)>;
 
 impl Intrinsic {
-    /// The intrinsic of this name, which may have type suffixes. `llvm.fptrunc.round` is
-    /// not found, since its name does not tell the direction.
+    /// The intrinsic of this name, which may have type suffixes. One with metadata
+    /// arguments is not found, since its name does not tell those.
     pub fn from_name(mut name: &str) -> Option<Self> {
         loop {
             if let Some(found) = Self::ALL.iter().find(|known| known.name() == name) {
@@ -88,12 +88,17 @@ impl Intrinsic {
         let bound = |letter| bindings.iter().find(|b| b.0 == letter).map(|b| b.1);
         let float = bound("F");
         let in_shape = |ty: &Type| float.is_none_or(|f| f.with_scalar(ty.scalar().clone()) == *ty);
+        let arbitrary = match self {
+            Self::FromArbitrary(format) | Self::ToArbitrary(format, _) => Some(format),
+            _ => None,
+        };
         let fits = |&(word, ty): &(&'static str, &Type)| match word {
             "F" | "G" | "I" | "T" if bound(word) != Some(ty) => false,
             "F" => ty.is_float(),
             "G" => ty.is_float() && in_shape(ty) && Some(ty.bits()) > float.map(Type::bits),
             "I" if self == Self::Powi => matches!(ty, Type::Int(_)),
             "I" if self == Self::Bswap => ty.is_int() && ty.scalar().bits() % 16 == 0,
+            "I" if arbitrary.is_some_and(|it| it.bits() != ty.scalar().bits()) => false,
             "I" => ty.is_int() && in_shape(ty),
             "T" => ty.is_int() || ty.is_float() || ty.is_ptr(),
             "E" => float.is_some_and(|f| f.is_vector() && f.scalar() == ty),
@@ -101,7 +106,10 @@ impl Intrinsic {
             "p4" => *ty == Type::Ptr(4),
             "v2f16" => *ty == Type::vector(2, Type::F16),
             // A fixed scalar stands beside scalars only, but one class mask serves every lane.
-            fixed => ty.to_string() == fixed && (self == Self::IsFpClass || in_shape(ty)),
+            fixed => {
+                ty.to_string() == fixed
+                    && (self == Self::IsFpClass || arbitrary.is_some() || in_shape(ty))
+            }
         };
         pairs.iter().all(fits).then_some(bindings)
     }

@@ -13,7 +13,8 @@ use rustc_hash::FxBuildHasher;
 
 use crate::source::{Body, Definition};
 use crate::{
-    Counterexample, Error, Fitted, Flags, Launch, LaunchFile, Origin, Record, Verdict, kernel,
+    Assumed, Counterexample, Error, Fitted, Flags, Launch, LaunchFile, Origin, Record, Verdict,
+    kernel,
 };
 
 /// One question for the prover, or the reason why it cannot be asked.
@@ -212,6 +213,14 @@ impl Check {
             .for_each(|it| it.limit_nan_payloads());
     }
 
+    /// Takes a disputed fact about the hardware as settled.
+    pub fn assume(&mut self, assumed: Assumed) {
+        if let Ok(sides) = &mut self.sides {
+            assumed.apply(&mut sides.function);
+        }
+        self.baseline.iter_mut().for_each(|it| it.assume(assumed));
+    }
+
     /// Like [`decide`](Self::decide), but if the code is wrong on `suspect`, that is the
     /// counterexample.
     pub fn decide_from(&self, suspect: Option<&Witness>, settings: &Settings) -> Record {
@@ -241,6 +250,13 @@ impl Check {
 
     /// Runs the prover, without regard to the baseline.
     pub(crate) fn decide_alone(&self, settings: &Settings) -> Record {
+        let mut record = self.decide_once(settings);
+        self.add_candidates(&mut record, settings);
+        record
+    }
+
+    /// The same, without a verdict for each candidate of a disputed fact.
+    pub(crate) fn decide_once(&self, settings: &Settings) -> Record {
         match &self.launch {
             Some(fitted) => self.decide_launch(&fitted.launch, settings),
             None => self.timed(|sides| kernel::decide(&self.origin, sides, settings)),

@@ -120,7 +120,11 @@ impl Input {
     pub(crate) fn parse(&self, llvm: Option<u32>) -> Result<Source, Error> {
         Source::parse(&self.text, llvm).map_err(|cause| {
             let mut lines = self.text.lines().map(str::trim_start);
-            if lines.any(|line| line.starts_with("s_endpgm") || line.starts_with("s_setpc_b64")) {
+            if lines.any(|line| {
+                ["s_endpgm", "s_setpc_b64", "s_set_pc_i64"]
+                    .iter()
+                    .any(|end| line.starts_with(end))
+            }) {
                 return self.unusable("this is assembly; name its IR, and give this with --asm");
             }
             Error::Parse {

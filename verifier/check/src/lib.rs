@@ -47,6 +47,7 @@
 #![warn(missing_docs)]
 
 mod baseline;
+mod candidates;
 mod check;
 mod compiler;
 mod excerpt;
@@ -75,12 +76,12 @@ pub use lit::{LitTest, Skipped};
 pub use negzero_backend::Fault;
 pub use negzero_llvm::{Flags, Toolchain};
 pub use negzero_prove::{Bits, Method, Mismatch, Prover, Replay, Settings, Witness};
-pub use negzero_semantics::Launch;
+pub use negzero_semantics::{Assumed, Fact, Launch};
 #[doc(hidden)]
 pub use parallel::map_in_order;
 pub use parallel::{most_jobs, stack_bytes};
 pub use patch::Patch;
-pub use record::{Change, Counterexample, Edit, Origin, Record, Verdict};
+pub use record::{Candidate, Change, Counterexample, Edit, Origin, Record, Verdict};
 pub use refine::refinements;
 pub use review::review;
 pub use schedule::decide_all;

@@ -152,6 +152,16 @@ impl Counterexample {
     }
 }
 
+/// What a check comes to if some disputed facts are settled.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The values of `--assume` that settle them.
+    pub assume: Vec<String>,
+    /// The verdict with those.
+    pub verdict: Verdict,
+}
+
 /// One decided check. It serialises as one line of `--format json`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -179,6 +189,9 @@ pub struct Record {
     /// For `Tested`: an input on which the results differ, and which could not be judged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unjudged: Option<Counterexample>,
+    /// For `Tested`, where that is for a disputed fact: the verdict under each candidate.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<Candidate>,
     /// For `Bounded`: the inputs on which `bound` holds. With a launch: what the verdict covers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
@@ -252,6 +265,7 @@ impl Record {
             millis: 0,
             counterexample: None,
             unjudged: None,
+            candidates: Vec::new(),
             domain: None,
             bound: None,
             base_verdict: None,

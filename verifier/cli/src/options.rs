@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use negzero_check::{
-    Check, Compiler, Fault, Flags, Input, Prover, Settings, Toolchain, TritonKernel, most_jobs,
-    stack_bytes,
+    Assumed, Check, Compiler, Fault, Flags, Input, Prover, Settings, Toolchain, TritonKernel,
+    most_jobs, stack_bytes,
 };
 use negzero_prove::solver::Solver;
 use rayon::prelude::*;
@@ -54,6 +54,9 @@ pub struct OutputOptions {
     /// Also hold each NaN to the payloads that the LangRef lists, and canonicalize to its operand's
     #[arg(long)]
     pub nan_payloads: bool,
+    /// Settle a disputed fact about the hardware; `negzero facts` lists them
+    #[arg(long, value_name = "FACT=ANSWER", value_delimiter = ',')]
+    pub assume: Vec<Assumed>,
     /// Also print each failure as a GitHub Actions annotation
     #[arg(long)]
     pub github: bool,
@@ -63,6 +66,22 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
+    /// Holds checks to `--nan-payloads` and `--assume`.
+    pub fn apply(&self, checks: &mut [Check]) {
+        for check in checks {
+            if self.nan_payloads {
+                check.limit_nan_payloads();
+            }
+            self.assume.iter().for_each(|&it| check.assume(it));
+        }
+    }
+
+    /// Those options, as arguments.
+    pub fn rules(&self) -> impl Iterator<Item = String> {
+        let assumed = self.assume.iter().map(|it| format!("--assume={it}"));
+        assumed.chain(self.nan_payloads.then(|| "--nan-payloads".to_owned()))
+    }
+
     pub fn wants(&self, check: &Check) -> bool {
         self.wants_function(&check.origin.function)
     }

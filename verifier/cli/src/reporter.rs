@@ -72,9 +72,7 @@ impl<'a> Reporter<'a> {
             self.functions_found
                 .extend(checks.iter().map(|check| check.origin.function.clone()));
         }
-        if self.options.nan_payloads {
-            checks.iter_mut().for_each(Check::limit_nan_payloads);
-        }
+        self.options.apply(&mut checks);
         for message in BTreeSet::from_iter(checks.iter().filter_map(text::syntax_error)) {
             text::complain(&message);
             self.has_bad_input = true;
@@ -104,9 +102,7 @@ impl<'a> Reporter<'a> {
         let mut unread = (after.as_ref()).map_or(Vec::new(), |checks| patch.unread_bodies(checks));
         unread.retain(|(check, _)| self.options.wants(check));
         let after = self.wanted(after);
-        if self.options.nan_payloads {
-            before.iter_mut().for_each(Check::limit_nan_payloads);
-        }
+        self.options.apply(&mut before);
         patch.review(&before, &after, &unread, self.settings, |check, record| {
             self.record(check, record)
         })
@@ -151,11 +147,7 @@ impl<'a> Reporter<'a> {
             let mut evidence = Evidence::new(check.sides(), &entry.record);
             let function = format!("--function={}", check.origin.function);
             let start = ["negzero".to_owned(), self.run.command.clone(), function];
-            let start = start.into_iter().chain(
-                self.options
-                    .nan_payloads
-                    .then(|| "--nan-payloads".to_owned()),
-            );
+            let start = start.into_iter().chain(self.options.rules());
             // No command line can hold a name with a null character.
             evidence.command = text::shell(start.chain((self.arguments)(check))).ok();
             entry.evidence = Some(evidence);

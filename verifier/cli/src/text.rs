@@ -81,6 +81,10 @@ pub fn record(record: &Record, verbose: bool) -> String {
     }
     let mut lines = Vec::from_iter(record.reason.clone());
     lines.extend(record.obstacles.iter().map(|it| format!("also: {it}")));
+    lines.extend(
+        (record.candidates.iter())
+            .map(|it| format!("with --assume {}: {}", it.assume.join(","), it.verdict)),
+    );
     if let Some(edit) = record
         .edit
         .as_ref()

@@ -120,10 +120,16 @@ impl Part {
 pub(crate) struct Apertures {
     local: Term,
     private: Term,
+    /// Where each lane's stack has flat addresses of its own: the high word of the first lane's.
+    scratch_base: Option<Term>,
 }
 
+/// The low bits of a high word that number the lane there.
+const LANE_FIELD: u32 = 26;
+
 impl Apertures {
-    pub fn new(g: &Graph, is_known: bool) -> Apertures {
+    /// `lane` is given where the stacks are told apart by it, and has as many bits as the wave needs.
+    pub fn new(g: &Graph, is_known: bool, lane: Option<Term>) -> Apertures {
         // The hardware keeps 16 bits of each. Two of them are fixed, so that the apertures are
         // apart from each other and from the null pointer.
         let high_word = |name, mark: u64| {
@@ -133,9 +139,43 @@ impl Apertures {
             };
             g.concat(free, g.constant(18, mark << 16))
         };
+        let (local, private) = (
+            high_word("aperture of LDS", 1),
+            high_word("aperture of the stack", 2),
+        );
+        let Some(lane) = lane else {
+            return Apertures {
+                local,
+                private,
+                scratch_base: None,
+            };
+        };
+        let top = g.insert(
+            g.extract(private, LANE_FIELD, 32 - LANE_FIELD),
+            5,
+            g.bool(true),
+        );
+        let base = g.concat(top, g.constant(LANE_FIELD, 0));
         Apertures {
-            local: high_word("aperture of LDS", 1),
-            private: high_word("aperture of the stack", 2),
+            local: g.insert(local, 31, g.bool(false)),
+            // The lane's number ends one bit below the top of its field, whatever the wave's size.
+            private: g.insert(base, LANE_FIELD - 1 - g.width(lane), lane),
+            scratch_base: Some(base),
+        }
+    }
+
+    pub fn scratch_base(&self) -> Option<Term> {
+        self.scratch_base
+    }
+
+    /// Whether a flat address lies in this space, for any lane.
+    pub fn spans(&self, g: &Graph, space: AddressSpace, flat: Term) -> Term {
+        let top = |word| g.extract(word, LANE_FIELD, 32 - LANE_FIELD);
+        match self.scratch_base {
+            Some(base) if space == AddressSpace::Private => {
+                g.eq(top(g.extract(flat, 32, 32)), top(base))
+            }
+            _ => self.holds(g, space, flat),
         }
     }
 
@@ -151,7 +191,10 @@ impl Apertures {
     pub fn holds(&self, g: &Graph, space: AddressSpace, flat: Term) -> Term {
         let is_at = |word| g.eq(g.extract(flat, 32, 32), word);
         match space {
-            AddressSpace::Global => g.not(g.or(is_at(self.local), is_at(self.private))),
+            AddressSpace::Global => g.not(g.or(
+                is_at(self.local),
+                self.spans(g, AddressSpace::Private, flat),
+            )),
             _ => is_at(self.high_word(space)),
         }
     }

@@ -5,6 +5,7 @@
 
 use negzero_ir::FastMath;
 use negzero_isa::Generation;
+use negzero_isa::target::Version;
 
 /// What the meaning of a function depends on, besides its text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,4 +29,8 @@ pub(crate) struct Dialect {
     pub inherited_switches: FastMath,
     /// What the cross-lane intrinsics do depends on it.
     pub generation: Option<Generation>,
+    /// It decides what `fp8` is, and how a dot or matrix product rounds.
+    pub version: Option<Version>,
+    pub has_bf16_arithmetic: bool,
+    pub has_wide_buffers: bool,
 }

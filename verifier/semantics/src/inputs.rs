@@ -4,7 +4,7 @@
 //! graph gives the same term for the same name, so the IR and the code see the same value. Stored
 //! witnesses use these names too.
 
-use negzero_ir::{CallingConv, Function, FunctionAttrs, Type};
+use negzero_ir::{CallingConv, Denormal, FloatKind, Function, FunctionAttrs, Intrinsic, Type};
 use negzero_term::{Format, Graph, Kind, Term};
 
 use crate::Unsupported;
@@ -46,6 +46,37 @@ pub(crate) fn dynamic_denormals(g: &Graph, format: Format) -> Term {
         "f16 and f64"
     };
     g.variable(&format!("denormal mode of {field}"), Kind::Input, 2)
+}
+
+/// MODE's four rounding bits on entry. Only a `strictfp` function can be called under another
+/// direction than the nearest.
+pub(crate) fn rounding(g: &Graph, function: &Function) -> Term {
+    let is_called =
+        function.calling_conv != CallingConv::Kernel && !function.calling_conv.is_shader();
+    match is_called && function.is_strict() && function.calls_intrinsic(Intrinsic::involves_mode) {
+        true => g.join(&[g.variable("rounding mode", Kind::Input, 2); 2]),
+        false => g.constant(4, 0),
+    }
+}
+
+/// MODE on entry, as the function's attributes describe it.
+pub(crate) fn mode(g: &Graph, function: &Function, has_ieee_bit: bool) -> Term {
+    let mut fields = vec![rounding(g, function)];
+    for (kind, format) in [
+        (FloatKind::Single, Format::F32),
+        (FloatKind::Double, Format::F64),
+    ] {
+        let stated = function.attrs.denormal_mode(kind);
+        fields.extend([(stated.input, 0), (stated.output, 1)].map(
+            |(denormal, bit)| match denormal {
+                Denormal::Dynamic => g.bit(dynamic_denormals(g, format), bit),
+                _ => g.bool(denormal != Denormal::PreserveSign),
+            },
+        ));
+    }
+    fields
+        .extend([function.dx10_clamp(), function.ieee_mode()].map(|it| g.bool(it && has_ieee_bit)));
+    g.zext(g.join(&fields), 32)
 }
 
 /// An unknown for each scalar of each parameter. With `pinned` values, only pointers are unknown.

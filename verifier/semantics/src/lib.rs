@@ -22,6 +22,7 @@ mod event;
 mod excerpt;
 mod execute;
 mod exempt;
+mod fact;
 mod formulas;
 mod freedom;
 mod hardware;
@@ -57,11 +58,13 @@ pub use execute::{
     Emulation, Fault, FaultKind, Launched, Observed, Output, Proving, Stop, Touch, Unfolded,
 };
 pub use exempt::Exemptions;
+pub use fact::{Assumed, Fact};
 pub use formulas::expansions;
 pub use freedom::{Bound, Choice, Rule};
 pub use inputs::Argument;
 pub use inputs::required_group_size;
 pub use inputs::{largest_group, smallest_group};
+pub use ir::needs_whole_wave;
 pub use launch::{Buffer, Element, Given, Launch, Side};
 pub use refinement::{Observation, Place, Refinement};
 pub use role::Role;

@@ -1,11 +1,12 @@
 //! All that a function uses and that has no meaning here. A check stops at the first.
 
 use negzero_ir::{Function, Instruction, InstructionKind, Intrinsic};
-use negzero_isa::ItemKind;
+use negzero_isa::target::Version;
+use negzero_isa::{ItemKind, Target};
 
 use crate::{Lowered, Subject, Unsupported, amdgpu};
 
-fn obstacle(instruction: &Instruction) -> Option<String> {
+fn obstacle(instruction: &Instruction, version: Option<Version>) -> Option<String> {
     let kind = &instruction.kind;
     match kind {
         InstructionKind::Call {
@@ -16,27 +17,28 @@ fn obstacle(instruction: &Instruction) -> Option<String> {
             let is_known = kind.as_atomic().is_some()
                 || kind.as_buffer_access().is_some()
                 || kind.lifetime_marker().is_some()
-                || crate::ir::is_modelled_by_name(kind);
+                || crate::ir::is_modelled_by_name(kind, version);
             (!is_known).then(|| what.clone())
         }
         _ => None,
     }
 }
 
-fn in_ir(function: &Function) -> impl Iterator<Item = Unsupported> {
+fn in_ir(function: &Function, version: Option<Version>) -> impl Iterator<Item = Unsupported> {
     let instructions = function
         .with_callees()
         .into_iter()
         .flat_map(Function::instructions);
-    instructions.filter_map(|it| Some(Unsupported::new(obstacle(it)?, it.line)))
+    instructions.filter_map(move |it| Some(Unsupported::new(obstacle(it, version)?, it.line)))
 }
 
 impl Subject<'_> {
     /// Each unknown operation of the IR, and each unknown instruction, where it first stands.
     pub fn obstacles(&self) -> Vec<Unsupported> {
-        let mut found = Vec::from_iter(in_ir(self.function));
+        let version = self.target().map(Target::version);
+        let mut found = Vec::from_iter(in_ir(self.function, version));
         match self.lowered {
-            Lowered::Ir { function, .. } => found.extend(in_ir(function)),
+            Lowered::Ir { function, .. } => found.extend(in_ir(function, version)),
             Lowered::Code {
                 program, target, ..
             } => {

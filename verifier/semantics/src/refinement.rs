@@ -137,7 +137,8 @@ pub enum Place {
     Extension,
     /// Memory, at the end.
     Memory { address: Term },
-    /// A value given to a volatile store through `undef` or `poison`, or to inline assembly.
+    /// A value given to a volatile store through `undef` or `poison`, or to inline assembly. Also
+    /// MODE at the end, with the line of the last change to it.
     Sink { line: u32 },
     /// Whether the target of a refinement has undefined behaviour.
     Behaviour,

@@ -15,13 +15,14 @@ use crate::address::AddressSpace;
 use crate::boundary::{Boundary, Code};
 use crate::caveat::{self, Caveat, CaveatKind};
 use crate::dialect::Dialect;
+use crate::fact::Assumed;
 use crate::freedom::Freedoms;
 use crate::ir::{self, Meaning, Setting, interpret};
 use crate::kernel::KernelInputs;
-use crate::observe::Comparison;
+use crate::observe::{Comparison, observation};
 use crate::surroundings::Surroundings;
-use crate::wave::{Lanes, Wave};
-use crate::{Argument, Refinement, Rule, Unsupported, amdgpu, implied, inputs, pairing};
+use crate::wave::{self, Lanes, Wave};
+use crate::{Argument, Place, Refinement, Rule, Unsupported, amdgpu, implied, inputs, pairing};
 
 /// A function, and what claims to compute it.
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +83,7 @@ impl Subject<'_> {
         arguments: Vec<Argument>,
         lanes: Lanes,
     ) -> Result<(Refinement, Meaning), Unsupported> {
+        Assumed::of(self.function).for_each(|it| it.settle(g));
         let dialect = self.dialect();
         let (mut source, other) = match self.lowered {
             Lowered::Code {
@@ -158,6 +160,7 @@ impl Subject<'_> {
                 "a signalling NaN may be quieted where 16-bit floats travel as f32".to_owned(),
             );
         }
+        assumptions.extend(Assumed::of(self.function).filter_map(|it| it.assumption(g)));
         let unread = self.function.attrs.unread();
         assumptions.extend(unread.map(|key| format!("this version of LLVM ignores \"{key}\"")));
         let undefined = g.or(source.undefined, impossible);
@@ -241,7 +244,18 @@ impl Subject<'_> {
             || self
                 .target()
                 .is_some_and(|it| it.generation() >= Generation::Gfx9);
-        let mut surroundings = Surroundings::new(g, &sides, lanes, has_apertures, reads_apertures);
+        let with_own_stacks = self
+            .target()
+            .filter(|it| sides.len() == 1 && it.has(Feature::GlobalScratch));
+        let stack_lane =
+            with_own_stacks.map(|it| g.zext(wave::lane_unknown(g), it.wave_size().ilog2()));
+        let mut surroundings = Surroundings::new(
+            g,
+            &sides,
+            lanes,
+            (has_apertures, stack_lane),
+            reads_apertures,
+        );
         let constants = arguments.iter().filter(|it| it.ty == Type::Ptr(4));
         surroundings.constant_bases = constants.map(|it| it.leaves[0]).collect();
         Ok(surroundings)
@@ -293,12 +307,24 @@ impl Subject<'_> {
         added
             .caveats
             .extend(implied::of_internal_globals(g, self.function));
-        let comparison =
+        let modes = [source.mode, other.mode];
+        let mut comparison =
             pairing::between_functions(g, setting.surroundings, target, &mut source, other, added)?;
+        if modes.iter().any(|it| it.written != 0) {
+            let [expected, actual] = modes.map(|it| ir::Lane::defined(g, it.bits));
+            (comparison.observations).push(observation(
+                Place::Sink {
+                    line: modes[0].line,
+                },
+                None,
+                expected,
+                actual,
+            ));
+        }
         Ok((source, comparison))
     }
 
-    fn target(&self) -> Option<&Target> {
+    pub(crate) fn target(&self) -> Option<&Target> {
         match self.lowered {
             Lowered::Code { target, .. } => Some(target),
             Lowered::Ir { target, .. } => target,
@@ -319,7 +345,10 @@ impl Subject<'_> {
             limited_angles: before(Generation::Gfx9),
             faulty_fract: target.is_some_and(|target| target.has(Feature::FractBug)),
             unconfirmed_median: before(Generation::Gfx10),
-            has_ieee_bit: target.is_none() || before(Generation::Gfx12),
+            has_ieee_bit: target.is_none_or(|it| it.has(Feature::IeeeModeBit)),
+            version: target.map(Target::version),
+            has_bf16_arithmetic: target.is_some_and(|it| it.has(Feature::Bf16Arithmetic)),
+            has_wide_buffers: target.is_some_and(|it| it.has(Feature::WideBuffers)),
             generation: target.map(Target::generation),
             inherited_switches: FastMath::empty(),
         }

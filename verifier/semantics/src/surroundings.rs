@@ -50,6 +50,8 @@ pub(crate) struct Surroundings {
     pub is_callable: bool,
     /// Present if flat addresses are told apart by their space. Otherwise all are in global memory.
     pub apertures: Option<Apertures>,
+    /// The lane's number, where it is part of the flat addresses of its stack.
+    stack_lane: Option<Term>,
     pub symbols: Symbols,
     pub constant_bases: Vec<Term>,
     pub tape: Option<Rc<Tape>>,
@@ -81,7 +83,7 @@ impl Surroundings {
         g: &Graph,
         sides: &[&Function],
         lanes: Lanes,
-        has_apertures: bool,
+        (has_apertures, stack_lane): (bool, Option<Term>),
         reads_apertures: bool,
     ) -> Surroundings {
         use Intrinsic::{Barrier, BarrierSignal, BarrierWait};
@@ -118,7 +120,8 @@ impl Surroundings {
             orders,
             is_kernel,
             is_callable: !is_kernel && !convention.is_shader(),
-            apertures: (has_apertures && splits).then(|| Apertures::new(g, false)),
+            apertures: (has_apertures && splits).then(|| Apertures::new(g, false, stack_lane)),
+            stack_lane,
             symbols: Symbols::new(g, &sides[0].globals(), None),
             constant_bases: Vec::new(),
             tape: None,
@@ -130,7 +133,9 @@ impl Surroundings {
         let placed = |name: &str| tape.plan.address_of_global(name);
         Surroundings {
             company: Company::Launch,
-            apertures: self.apertures.map(|_| Apertures::new(g, true)),
+            apertures: self
+                .apertures
+                .map(|_| Apertures::new(g, true, self.stack_lane)),
             symbols: Symbols::new(g, &kernel.globals(), Some(&placed)),
             tape: Some(tape),
             ..self

@@ -4,7 +4,7 @@
 //! of up to 128 bits, or a buffer descriptor, is two: the low 64 bits, and the rest.
 
 use negzero_ir::{FloatKind, Type};
-use negzero_term::Format;
+use negzero_term::{Format, Rounding};
 
 use crate::Unsupported;
 
@@ -50,4 +50,14 @@ pub(crate) fn leaf_widths(ty: &Type, line: u32) -> Result<Vec<u32>, Unsupported>
         )),
     };
     scalar_types(ty).into_iter().map(width).collect()
+}
+
+pub(crate) fn rounding_of(direction: negzero_ir::Rounding) -> Rounding {
+    match direction {
+        negzero_ir::Rounding::NearestEven => Rounding::NearestEven,
+        negzero_ir::Rounding::NearestAway => Rounding::NearestAway,
+        negzero_ir::Rounding::Up => Rounding::Up,
+        negzero_ir::Rounding::Down => Rounding::Down,
+        negzero_ir::Rounding::TowardZero => Rounding::TowardZero,
+    }
 }

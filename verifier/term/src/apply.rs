@@ -50,6 +50,7 @@ pub fn apply(op: Op, width: u32, first_width: u32, operands: &[u64; Node::MAX_OP
         Op::WithNan(format) => b | format.infinity(),
         Op::ToInt { format, signed } => softfloat::to_int(format, signed, width, a),
         Op::Float(op, format, rounding) => float(op, format, rounding, first_width, operands),
+        Op::Dot(dot) => dot.apply(first_width, *operands),
         Op::Elementary(function) => match elementary(function, f64::from_bits(a)) {
             result if result.is_nan() => Format::F64.nan(),
             result => result.to_bits(),

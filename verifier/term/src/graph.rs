@@ -56,6 +56,8 @@ struct Store {
     /// The tag of each of `unknowns`.
     tags: Vec<u8>,
     names: FxHashMap<String, UnknownId>,
+    /// The value of each settled fact, and whether it has been asked for.
+    settled: FxHashMap<String, (u64, bool)>,
 }
 
 impl Graph {
@@ -118,6 +120,11 @@ impl Graph {
 
     /// The unknown function of this name at `arguments`, whose widths must be the same each time.
     pub fn function(&self, name: &str, kind: Kind, width: u32, arguments: &[Term]) -> Term {
+        if kind == Kind::Fact
+            && let Some(value) = self.settled(name)
+        {
+            return self.constant(width, value);
+        }
         let id = {
             let store = &mut *self.store.borrow_mut();
             if let Some(&id) = store.names.get(name) {
@@ -141,6 +148,30 @@ impl Graph {
             }
         };
         self.intern(Op::Unknown(id), width, arguments)
+    }
+
+    /// Makes the [`Kind::Fact`] of this name a constant from now on.
+    pub fn settle(&self, name: &str, value: u64) {
+        self.store
+            .borrow_mut()
+            .settled
+            .insert(name.to_owned(), (value, false));
+    }
+
+    /// The value that a fact was settled to.
+    pub fn settled(&self, name: &str) -> Option<u64> {
+        let store = &mut *self.store.borrow_mut();
+        let (value, is_asked_for) = store.settled.get_mut(name)?;
+        *is_asked_for = true;
+        Some(*value)
+    }
+
+    pub fn has_asked_for(&self, settled: &str) -> bool {
+        self.store
+            .borrow()
+            .settled
+            .get(settled)
+            .is_some_and(|it| it.1)
     }
 
     /// An unknown value that is distinct from every other.

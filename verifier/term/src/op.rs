@@ -3,7 +3,7 @@
 //! The set is kept small, because every evaluator and every solver encoding must implement all of
 //! it. Everything else is built from these by the constructors of the graph.
 
-use crate::{Format, Rounding};
+use crate::{Dot, Format, Rounding};
 
 /// Names an [`Unknown`](crate::Unknown) of a [`Graph`](crate::Graph).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -66,6 +66,8 @@ pub enum Op {
     Float(FloatOp, Format, Rounding),
     /// A function of an f64, as the `libm` crate computes it. Solvers know nothing about it.
     Elementary(Elementary),
+    /// A step of a dot product. Solvers know nothing about it either.
+    Dot(Dot),
 }
 
 /// A class of float values, of either sign.

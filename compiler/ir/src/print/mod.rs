@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Atomic, AtomicAccess, BlockId, CallingConv, Constant, FastMath, FloatKind, Function,
-    Instruction, InstructionKind, Intrinsic, Operand, Terminator, Type, ValueAttrs, ValueId,
+    Instruction, InstructionKind, Operand, Terminator, Type, ValueAttrs, ValueId,
 };
 use attributes::{function_attrs, load_metadata, range_metadata, value_attrs};
 
@@ -272,18 +272,21 @@ impl<'f> Printer<'f> {
                     let ty = self.function.operand_type(arg);
                     format!("{ty} {}{}", value_attrs(attrs, &ty), self.operand(arg))
                 });
-                let rounding = match intrinsic {
-                    Intrinsic::FpTruncRound(rounding) => Some(format!("metadata !\"{rounding}\"")),
-                    _ => None,
-                };
+                let args =
+                    intrinsic.arguments(args.collect(), |word| format!("metadata !\"{word}\""));
                 // Metadata says the same as the `range` attribute, and every version reads it.
                 let attrs = ValueAttrs {
                     ranges: Vec::new(),
                     ..(**return_attrs).clone()
                 };
-                let (attrs, args) = (value_attrs(&attrs, ty), list(args.chain(rounding)));
+                let (attrs, args) = (value_attrs(&attrs, ty), list(args));
                 let ranges = range_metadata(&return_attrs.ranges, ty);
-                format!("{attrs}{ty} @{}({args}){ranges}", callee())
+                let strict = if intrinsic.involves_mode() && self.function.is_strict() {
+                    " strictfp"
+                } else {
+                    ""
+                };
+                format!("{attrs}{ty} @{}({args}){strict}{ranges}", callee())
             }
             InlineAsm {
                 template,
@@ -372,14 +375,12 @@ impl<'f> Printer<'f> {
             _ => {}
         }
         let name = self.callee(instruction)?;
-        let mut params = list(self.operand_types(instruction));
-        if let InstructionKind::Call {
-            intrinsic: Intrinsic::FpTruncRound(_),
-            ..
-        } = instruction.kind
-        {
-            params += ", metadata";
+        let mut params =
+            Vec::from_iter(self.operand_types(instruction).iter().map(Type::to_string));
+        if let InstructionKind::Call { intrinsic, .. } = instruction.kind {
+            params = intrinsic.arguments(params, |_| "metadata".to_owned());
         }
+        let params = list(params);
         let line = format!(
             "declare {} @{name}({params})\n",
             self.function.result_type(instruction)

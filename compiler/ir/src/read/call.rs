@@ -6,7 +6,7 @@ use super::instructions::{Typed, opaque};
 use super::lexer::Kind;
 use crate::{
     CallingConv, Function, FunctionAttrs, FunctionBuilder, FunctionCall, InstructionKind,
-    Intrinsic, Operand, Rounding, Type, ValueAttrs,
+    Intrinsic, Operand, Type, ValueAttrs,
 };
 
 /// Calls that only inform a debugger or an optimiser.
@@ -68,14 +68,8 @@ impl Body<'_> {
         if ty == Type::Void && DROPPED.iter().any(|prefix| name.starts_with(prefix)) {
             return Ok(None);
         }
-        let intrinsic = match &metadata[..] {
-            _ if has_bundles => None,
-            [] => Intrinsic::from_name(&name),
-            [direction] if name.starts_with("llvm.fptrunc.round") => {
-                Rounding::from_name(direction).map(Intrinsic::FpTruncRound)
-            }
-            _ => None,
-        };
+        let words = Vec::from_iter(metadata.iter().map(String::as_str));
+        let intrinsic = Intrinsic::with_metadata(&name, &words).filter(|_| !has_bundles);
         let types: Vec<_> = args
             .iter()
             .map(|arg| self.function.operand_type(arg))
@@ -266,6 +260,9 @@ impl Body<'_> {
                 drop(cursor.result_prefix(result)?);
                 cursor.rest.start = outline.functions[index].name + 2;
                 for attrs in args {
+                    while cursor.eat("metadata") {
+                        cursor.eat(",");
+                    }
                     cursor.value_type()?;
                     cursor.value_attrs(attrs)?;
                     if cursor.peek().kind == Kind::Local {

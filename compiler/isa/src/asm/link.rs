@@ -8,7 +8,7 @@ use super::{Item, ItemKind, Operand, OperandKind, Program, integer};
 pub struct Relocation<'a> {
     /// Without quotes, or the `.L` of a private symbol.
     pub symbol: &'a str,
-    /// Such as `rel32`, `gotpcrel32` or `abs32`.
+    /// Such as `rel32`, `gotpcrel32` or `abs32` for a half, and `rel64`, `gotpcrel` or `abs64`.
     pub kind: &'a str,
     /// Whether it is the high half of 64 bits.
     pub is_high: bool,
@@ -20,14 +20,18 @@ impl Operand {
         let OperandKind::Symbol(text) = &self.kind else {
             return None;
         };
-        let mut parts = text.rsplitn(3, '@');
-        let (half, kind, symbol) = (parts.next()?, parts.next()?, parts.next()?);
-        let (half, addend) = half.split_at_checked(2)?;
+        let (name, end) = text.rsplit_once('@')?;
+        let (last, addend) = end.split_at(end.find(['+', '-']).unwrap_or(end.len()));
+        let (symbol, kind) = match last {
+            "lo" | "hi" => name.rsplit_once('@')?,
+            "rel64" | "abs64" | "gotpcrel" => (name, last),
+            _ => return None,
+        };
         let symbol = symbol.trim_matches('"');
         Some(Relocation {
             symbol: symbol.strip_prefix(".L").unwrap_or(symbol),
             kind,
-            is_high: ["lo", "hi"].iter().position(|&it| it == half)? == 1,
+            is_high: last == "hi",
             addend: match addend {
                 "" => 0,
                 _ => integer(addend.strip_prefix('+').unwrap_or(addend))?,

@@ -20,6 +20,9 @@ pub(crate) use parse::integer;
 
 use std::collections::BTreeMap;
 
+/// The label with which such a program starts. No assembly can spell it.
+const SELECTED: &str = "; selected";
+
 /// The code of one function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
@@ -43,6 +46,20 @@ impl Program {
             items: items.collect(),
             descriptor: BTreeMap::new(),
         }
+    }
+
+    /// An empty program for code that is not final, and has yet to get its wait states.
+    pub(crate) fn selected(name: &str) -> Self {
+        let kind = ItemKind::Label(SELECTED.to_owned());
+        Program {
+            items: vec![Item { kind, line: 0 }],
+            ..Program::new(name, [])
+        }
+    }
+
+    /// Whether it was read from selected MIR.
+    pub fn is_selected(&self) -> bool {
+        matches!(self.items.first(), Some(Item { kind: ItemKind::Label(name), .. }) if name == SELECTED)
     }
 
     /// Every instruction in textual order, both halves of a dual pair included.

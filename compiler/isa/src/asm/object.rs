@@ -95,30 +95,34 @@ impl<'t> Image<'t> {
                     .iter()
                     .any(|it| stems.contains(&&*it.mnemonic))
             };
-            let (true, Some(counter)) = (is_named(&items[at].0, ["s_getpc_b64"; 2]), items[at].1)
-            else {
+            let (true, Some(counter)) = (
+                is_named(&items[at].0, ["s_getpc_b64", "s_get_pc_i64"]),
+                items[at].1,
+            ) else {
                 continue;
             };
-            let half = |stems| {
+            let part = |stems, suffix: &'static str| {
                 let own = (at..items.len())
                     .take(LONGEST)
                     .find(|&it| is_named(&items[it].0, stems))?;
-                match items[own].0.kind.instructions()[0].operands.get(2)?.kind {
-                    OperandKind::Integer(bits) => {
-                        Some((own, u64::from(bits as u32), items[own].1?))
-                    }
-                    _ => None,
-                }
+                let bits = match &items[own].0.kind.instructions()[0].operands.get(2)?.kind {
+                    &OperandKind::Integer(bits) => bits,
+                    other => other.whole_literal()?,
+                };
+                Some((own, bits as u64, items[own].1?, suffix))
             };
             let halves = [
-                ["s_add_u32", "s_add_co_u32"],
-                ["s_addc_u32", "s_add_co_ci_u32"],
-            ]
-            .map(half);
-            let [Some(low), Some(high)] = halves else {
-                continue;
+                part(["s_add_u32", "s_add_co_u32"], "rel32@lo"),
+                part(["s_addc_u32", "s_add_co_ci_u32"], "rel32@hi"),
+            ];
+            let (parts, distance) = match (halves, part(["s_add_nc_u64"; 2], "rel64")) {
+                ([Some(low), Some(high)], _) => {
+                    (vec![low, high], high.1 << 32 | low.1 & 0xffff_ffff)
+                }
+                (_, Some(whole)) => (vec![whole], whole.1),
+                _ => continue,
             };
-            let (next, distance) = (counter.wrapping_add(4), high.1 << 32 | low.1);
+            let next = counter.wrapping_add(4);
             let target = next.wrapping_add(distance);
             let found = self.symbols.range(..=target).next_back();
             let is_within = |it: &(&u64, _)| *it.0 == target || self.bytes.contains_key(&target);
@@ -128,12 +132,12 @@ impl<'t> Image<'t> {
             else {
                 continue;
             };
-            for ((own, _, address), part) in [(low, "lo"), (high, "hi")] {
+            for (own, _, address, suffix) in parts {
                 // An addend counts from the literal, which follows its instruction's first dword.
                 let addend = (target - start).wrapping_add(address.wrapping_sub(counter));
                 if let ItemKind::Instruction(instruction) = &mut items[own].0.kind {
                     instruction.operands[2].kind =
-                        OperandKind::Symbol(format!("{name}@rel32@{part}+{addend}"));
+                        OperandKind::Symbol(format!("{name}@{suffix}+{addend}"));
                 }
             }
         }

@@ -115,6 +115,8 @@ special_registers! {
     SharedBase "src_shared_base" | "shared_base",
     SharedLimit "src_shared_limit" | "shared_limit",
     PrivateBase "src_private_base" | "private_base",
+    FlatScratchBaseLo "src_flat_scratch_base_lo",
+    FlatScratchBaseHi "src_flat_scratch_base_hi",
     PrivateLimit "src_private_limit" | "private_limit",
     PopsExitingWaveId "src_pops_exiting_wave_id" | "pops_exiting_wave_id",
     LdsDirect "src_lds_direct" | "lds_direct",
@@ -142,6 +144,19 @@ pub enum OperandKind {
         name: String,
         arguments: Vec<OperandKind>,
     },
+}
+
+impl OperandKind {
+    /// The value of `lit64(...)`, which is all 64 bits of its operand.
+    pub fn whole_literal(&self) -> Option<i64> {
+        match self {
+            Self::Call { name, arguments } if name == "lit64" => match arguments[..] {
+                [Self::Integer(bits)] => Some(bits),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
 }
 
 // Written out because floats must compare by their bits: 0.0 and -0.0 are different operands.

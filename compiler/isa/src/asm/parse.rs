@@ -1,5 +1,6 @@
 //! Reads one instruction.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use super::{
@@ -29,6 +30,7 @@ impl FromStr for Instruction {
 
     /// Reads one instruction, with no label and no comment.
     fn from_str(text: &str) -> Parsed<Self> {
+        let text = without_block_comments(text);
         let text = text.trim();
         let (mnemonic, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         if !mnemonic.starts_with(|c: char| c.is_ascii_alphabetic()) || !is_word(mnemonic) {
@@ -54,6 +56,18 @@ impl FromStr for Instruction {
         }
         Ok(instruction)
     }
+}
+
+/// Where banks of VGPRs are in use, llc names the true register in a comment: `v68 /*v324*/`.
+fn without_block_comments(text: &str) -> Cow<'_, str> {
+    let mut pieces = text.split("/*");
+    let first = pieces.next().unwrap_or_default();
+    pieces.fold(first.into(), |kept: Cow<str>, piece| {
+        match piece.split_once("*/") {
+            Some((_, after)) => format!("{}{after}", kept.trim_end()).into(),
+            None => format!("{kept}/*{piece}").into(),
+        }
+    })
 }
 
 /// A bare word is a flag unless it is the first operand or follows a comma.

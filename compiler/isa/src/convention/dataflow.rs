@@ -23,6 +23,10 @@ const NO_DESTINATION: &[&str] = &[
 /// Parts of the mnemonics of instructions that also read their destination.
 const ACCUMULATING: &[&str] = &[
     "mac_",
+    "dot2c",
+    "dot2acc",
+    "dot4c",
+    "dot8c",
     "s_addk",
     "s_mulk",
     "s_bitset",
@@ -101,7 +105,15 @@ impl<'a> Dataflow<'a> {
         for item in program.own_items() {
             let mut names = item.kind.instructions().iter().map(|it| &it.mnemonic);
             flow.reads_unseen |= matches!(item.kind, ItemKind::InlineAsm(_))
-                || names.any(|name| name == "s_swappc_b64" || name == "s_getpc_b64");
+                || names.any(|name| {
+                    [
+                        "s_swappc_b64",
+                        "s_getpc_b64",
+                        "s_swap_pc_i64",
+                        "s_get_pc_i64",
+                    ]
+                    .contains(&name.as_str())
+                });
             let mut writes = Vec::new();
             for instruction in item.kind.instructions() {
                 let (destinations, sources) = split(instruction);

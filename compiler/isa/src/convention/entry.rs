@@ -158,7 +158,7 @@ impl Context<'_> {
                 stripe + 8 - first,
             ));
         }
-        if self.target.has(Feature::AlignedVgprs) {
+        if self.target.has_unified_registers() {
             layout
                 .callee_saved
                 .push(Register::new(RegisterFile::Accumulator, 32, 224));
@@ -219,7 +219,8 @@ impl Context<'_> {
             }
             next += registers.count;
         }
-        for dword in self.preloaded_dwords(MOST_USER_SGPRS - next) {
+        let most = MOST_USER_SGPRS << u16::from(self.target.has(Feature::VgprBanks));
+        for dword in self.preloaded_dwords(most - next) {
             layout
                 .preloaded_kernargs
                 .push((Register::scalar(next), 4 * dword));

@@ -90,7 +90,7 @@ impl Resources {
             _ => fixed_bytes.or(Some(0)),
         };
 
-        let is_unified = target.has(Feature::AlignedVgprs);
+        let is_unified = target.has_unified_registers();
         let granule = if is_unified || wave_size == 32 { 8 } else { 4 };
         let granulated = |name, granule| field(name).map(|blocks| (blocks + 1) * granule);
         let total =
@@ -123,7 +123,7 @@ impl Resources {
                 "workgroup_group_segment_byte_size",
             )
             .unwrap_or(0),
-            splits_groups: match target.generation() >= Generation::Gfx10 {
+            splits_groups: match target.has_group_processors() {
                 true => either("workgroup_processor_mode", "enable_wgp_mode") != Some(0),
                 false => field("tg_split") == Some(1),
             },

@@ -203,7 +203,7 @@ impl<'a> Lowering<'a> {
         let mut lowering = Lowering {
             body: &function.body,
             target,
-            program: Program::new(&function.name, []),
+            program: Program::selected(&function.name),
             line: function.line,
             virtuals: HashMap::new(),
             next_index: FIRST_VIRTUAL,

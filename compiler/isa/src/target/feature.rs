@@ -92,4 +92,20 @@ pub enum Feature {
     SramEcc,
     /// The waves of a work-group may run on several compute units: WGP mode, or `tgsplit`.
     SplitGroups,
+    /// Packed, mixed and transcendental bf16. An inline float in a bf16 operand is the f32 pattern.
+    Bf16Arithmetic,
+    /// A literal may have 64 bits.
+    Literal64,
+    /// Dual pairs with three sources, neg and f64.
+    Vopd3,
+    /// `scale_offset`. A VGPR's offset from an SGPR base is signed, and a flat access may have one.
+    ScaleOffset,
+    /// Each lane's stack has flat addresses of its own.
+    GlobalScratch,
+    /// A buffer descriptor has a base of 57 bits and a size of 45.
+    WideBuffers,
+    /// Work-groups may be launched in clusters.
+    Clusters,
+    /// `s_set_vgpr_msb` chooses among four banks of 256 VGPRs.
+    VgprBanks,
 }

@@ -28,6 +28,8 @@ pub enum TargetError {
     OtherArchitecture(String),
     #[error("{0} has no 32-lane waves")]
     NoWave32(String),
+    #[error("{0} has no 64-lane waves")]
+    NoWave64(String),
 }
 
 /// A processor with an operating system and `-mattr` switches.
@@ -91,7 +93,12 @@ impl Target {
         let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
         Some(match version.split_once('.') {
             None if version.is_empty() => return None,
+            None if matches!(version, "6" | "7") => format!("gfx{version}00"),
+            None if version == "8" => "gfx801".to_owned(),
             None => format!("gfx{version}-generic"),
+            Some((major, rest)) if rest.ends_with('s') => {
+                format!("gfx{major}{}-strict", rest.trim_end_matches('s'))
+            }
             Some((major, minor)) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
             Some((major, rest)) => format!("gfx{major}{rest}"),
         })
@@ -107,18 +114,19 @@ impl Target {
                     return Err(TargetError::NoWave32(self.name));
                 }
                 "wavefrontsize32" if on => self.switch(Feature::Wave32, true),
+                "wavefrontsize64" if on && matches!(self.version, (12, 5, _)) => {
+                    return Err(TargetError::NoWave64(self.name));
+                }
                 "wavefrontsize64" if on => self.switch(Feature::Wave32, false),
                 "real-true16" if self.has(Feature::True16) => self.switch(Feature::RealTrue16, on),
                 "flat-for-global" => self.switch(Feature::FlatForGlobal, on),
                 "unaligned-access-mode" => self.switch(Feature::UnalignedAccessMode, on),
                 "unaligned-scratch-access" => self.switch(Feature::UnalignedScratch, on),
                 "sramecc" => self.switch_sram_ecc(on),
-                "cumode" if self.generation() >= Generation::Gfx10 => {
+                "cumode" if self.has_group_processors() => {
                     self.switch(Feature::SplitGroups, !on);
                 }
-                "tgsplit" if self.has(Feature::AlignedVgprs) => {
-                    self.switch(Feature::SplitGroups, on)
-                }
+                "tgsplit" if self.has_unified_registers() => self.switch(Feature::SplitGroups, on),
                 "fast-fmaf" => self.switch(Feature::FastFmaF32, on),
                 "mad-mac-f32-insts" => self.switch(Feature::MadF32, on),
                 "architected-sgprs" => self.switch(Feature::ArchitectedSgprs, on),
@@ -166,6 +174,7 @@ impl Target {
         let (major, minor, stepping) = self.version;
         match generic.and_then(|name| name.strip_suffix("-generic")) {
             Some(family) => format!("amdgpu{}", family.replace('-', ".")),
+            None if self.name.ends_with("-strict") => format!("amdgpu{major}.{minor}{stepping:x}s"),
             None => format!("amdgpu{major}.{minor}{stepping:x}"),
         }
     }
@@ -191,6 +200,16 @@ impl Target {
         self.switched_on & bit != 0
             || self.switched_off & bit == 0
                 && processors::has_by_default(&self.name, self.version, feature)
+    }
+
+    /// Whether the AGPRs are the upper part of the VGPRs' file, as from gfx90a to gfx950.
+    pub fn has_unified_registers(&self) -> bool {
+        self.has(Feature::Agprs) && self.has(Feature::AlignedVgprs)
+    }
+
+    /// Whether a work-group can have two compute units to itself, in WGP mode.
+    pub fn has_group_processors(&self) -> bool {
+        processors::has_by_default(&self.name, self.version, Feature::SplitGroups)
     }
 
     /// Lanes in a wave: 32 or 64.

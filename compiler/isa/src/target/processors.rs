@@ -14,6 +14,7 @@ pub enum Generation {
     Gfx9,
     Gfx10,
     Gfx11,
+    /// With gfx13, which keeps gfx12's waits, caches and MODE. Features tell the two apart.
     Gfx12,
 }
 
@@ -85,8 +86,15 @@ processors! {
     Gfx1151 = (11, 5, 1), ["gfx1151"];
     Gfx1152 = (11, 5, 2), ["gfx1152"];
     Gfx1153 = (11, 5, 3), ["gfx1153"];
+    Gfx1154 = (11, 5, 4), ["gfx1154"];
+    Gfx1170 = (11, 7, 0), ["gfx1170", "gfx11-7-generic"];
+    Gfx1171 = (11, 7, 1), ["gfx1171"];
+    Gfx1172 = (11, 7, 2), ["gfx1172"];
     Gfx1200 = (12, 0, 0), ["gfx1200", "gfx12-generic"];
     Gfx1201 = (12, 0, 1), ["gfx1201"];
+    Gfx1250 = (12, 5, 0), ["gfx1250", "gfx1250-strict", "gfx12-5-generic"];
+    Gfx1251 = (12, 5, 1), ["gfx1251"];
+    Gfx1310 = (13, 1, 0), ["gfx1310", "gfx13-generic"];
 }
 
 pub(super) const fn generation((major, _, _): Version) -> Generation {
@@ -97,7 +105,7 @@ pub(super) const fn generation((major, _, _): Version) -> Generation {
         9 => Generation::Gfx9,
         10 => Generation::Gfx10,
         11 => Generation::Gfx11,
-        12 => Generation::Gfx12,
+        12 | 13 => Generation::Gfx12,
         _ => panic!("a new major version needs a `Generation`"),
     }
 }
@@ -107,6 +115,7 @@ pub(super) fn has_by_default(name: &str, version: Version, feature: Feature) -> 
     let major = version.0;
     let cdna3 = major == 9 && version >= (9, 4, 0);
     let cdna2 = cdna3 || version == (9, 0, 10);
+    let (gfx125x, since_gfx1250) = (matches!(version, (12, 5, _)), version >= (12, 5, 0));
     let mad_mix_chip = matches!(version, (9, 0, 0 | 2 | 9 | 12));
     match feature {
         Insts16 | Inv2PiInline | Dpp => major >= 8,
@@ -119,14 +128,20 @@ pub(super) fn has_by_default(name: &str, version: Version, feature: Feature) -> 
         FastFmaF32 => major >= 9 || matches!(version, (6, 0, 0) | (7, 0, 1 | 2) | (8, 0, 1)),
         Sdwa => matches!(major, 8..=10),
         SdwaScalar => matches!(major, 9 | 10),
-        Vop3Literal | Wave32 | SplitGroups => major >= 10,
-        PackedF32 | AlignedVgprs | KernargPreload => cdna2,
+        Vop3Literal | Wave32 => major >= 10,
+        SplitGroups => major >= 10 && !gfx125x,
+        PackedF32 | AlignedVgprs | KernargPreload => cdna2 || gfx125x,
+        Bf16Arithmetic | Literal64 | Vopd3 | ScaleOffset | GlobalScratch | WideBuffers
+        | Clusters => since_gfx1250,
+        VgprBanks => gfx125x,
         Agprs => cdna2 || version == (9, 0, 8),
         ScalarFloat => version >= (11, 5, 0),
         PackedWorkItemIds => cdna2 || major >= 11,
         FlatScratch | ArchitectedFlatScratch => cdna3 || major >= 11,
-        ArchitectedSgprs | MinimumMaximum => major >= 12,
-        Bf16Conversion | Minimum3 | Bitop3 => version == (9, 5, 0),
+        ArchitectedSgprs => major >= 12,
+        MinimumMaximum => version >= (11, 7, 0),
+        Minimum3 => version == (9, 5, 0),
+        Bf16Conversion | Bitop3 => version == (9, 5, 0) || since_gfx1250,
         True16 | Vopd => major >= 11,
         RealTrue16 => major == 11,
         Flat | RoundF64 => major >= 7,
@@ -134,8 +149,8 @@ pub(super) fn has_by_default(name: &str, version: Version, feature: Feature) -> 
         LegacyMinMax => major <= 7,
         TrigReducedRange => major <= 8,
         FractBug => major == 6,
-        IeeeModeBit => major <= 11,
-        MayHaveSramEcc => cdna2 || matches!(version, (9, 0, 6 | 8)),
+        IeeeModeBit => version < (11, 7, 0),
+        MayHaveSramEcc => cdna2 || gfx125x || matches!(version, (9, 0, 6 | 8)),
         UnalignedAccessMode | UnalignedScratch | SramEcc => false,
     }
 }

@@ -81,11 +81,14 @@ impl<'a> Jobs<'a> {
             .map(|&number| generator.case(self.plan.seed, number))
             .collect();
         let mut functions: Vec<_> = cases.iter().map(|case| case.function.clone()).collect();
-        for function in functions
-            .iter_mut()
-            .filter(|_| self.options.limits_nan_payloads)
-        {
-            function.attrs.set(FunctionAttrs::NAN_PAYLOADS, "");
+        for function in &mut functions {
+            if self.options.limits_nan_payloads {
+                function.attrs.set(FunctionAttrs::NAN_PAYLOADS, "");
+            }
+            self.options
+                .assumed
+                .iter()
+                .for_each(|it| it.apply(function));
         }
         let checks = configuration.compile(&self.options.compiler, &functions)?;
         let mut failures = Vec::new();

@@ -19,7 +19,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use negzero_check::{Compiler, Flags, Prover, Settings};
+use negzero_check::{Assumed, Compiler, Flags, Prover, Settings};
 use negzero_ir::{Function, print_module};
 use negzero_llvm::Tool;
 use negzero_triage::known::{List, Matcher};
@@ -65,6 +65,8 @@ pub struct Options {
     pub rechecks: bool,
     /// Whether NaNs are held to the payloads that the LangRef lists.
     pub limits_nan_payloads: bool,
+    /// The disputed facts that are taken as settled.
+    pub assumed: Vec<Assumed>,
     /// How each case is decided.
     pub settings: Settings,
     /// The number of threads.
@@ -91,6 +93,7 @@ impl Options {
             list: None,
             rechecks: false,
             limits_nan_payloads: false,
+            assumed: Vec::new(),
             settings,
             jobs: NonZeroUsize::MIN,
         }
@@ -154,6 +157,9 @@ impl Options {
         }
         if self.limits_nan_payloads {
             compiler += ", held to NaN payloads";
+        }
+        for assumed in &self.assumed {
+            compiler += &format!(", assuming {assumed}");
         }
         Ok(Plan {
             negzero: env!("CARGO_PKG_VERSION").to_owned(),

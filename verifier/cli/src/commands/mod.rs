@@ -4,6 +4,7 @@ mod accuracy;
 mod check;
 mod compile;
 mod diff;
+mod facts;
 mod fuzz;
 mod instructions;
 mod lemmas;
@@ -34,6 +35,7 @@ pub enum Command {
     Interesting(triage::Interesting),
     Report(report::Report),
     Instructions(instructions::Instructions),
+    Facts(facts::Facts),
     Lemmas(lemmas::Lemmas),
     /// Print a shell's completion script
     #[command(
@@ -62,6 +64,7 @@ impl Command {
             Command::Interesting(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Instructions(command) => command.run(),
+            Command::Facts(command) => command.run(),
             Command::Lemmas(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -19,7 +19,7 @@ pub(super) fn merge(g: &Graph, goal: Term, fill: Fill, is_unsat: &dyn Fn(Term) -
     let is_costly = |term| {
         matches!(
             g.node(term).op,
-            Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_)
+            Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_) | Op::Dot(_)
         )
     };
     let cone = g.cone(&[goal]);

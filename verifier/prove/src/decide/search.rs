@@ -359,7 +359,7 @@ fn partial_products(g: &Graph, goal: Term) -> u32 {
     let size = |term| {
         let node = g.node(term);
         match node.op {
-            Op::Elementary(_) | Op::Float(FloatOp::Rem | FloatOp::ScaledFma, ..) => {
+            Op::Elementary(_) | Op::Dot(_) | Op::Float(FloatOp::Rem | FloatOp::ScaledFma, ..) => {
                 MOST_PARTIAL_PRODUCTS + 1
             }
             Op::Float(FloatOp::Mul | FloatOp::Fma | FloatOp::Div | FloatOp::Sqrt, format, _) => {

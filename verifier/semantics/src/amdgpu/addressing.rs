@@ -3,13 +3,13 @@
 //! The result is a list of parts, since a flat address may lie in any of three spaces, and a buffer
 //! checks each dword's range. An access that the hardware might treat differently blocks a proof.
 
-use negzero_isa::{Generation, Instruction, Operand, OperandKind};
+use negzero_isa::{Feature, Generation, Instruction, Operand, OperandKind};
 use negzero_term::Term;
 
 use super::interface::{Access, Location, Route, StackBase};
 use super::machine::{Machine, Outcome};
 use super::modifiers::Modifiers;
-use super::row::{B32, Family};
+use super::row::{B32, Family, Transfer};
 use crate::address::{Address, AddressSpace, Part};
 use crate::caveat::Caveat;
 use crate::hardware::{BufferOperands, UNSETTLED_BUFFER};
@@ -21,6 +21,17 @@ pub(super) struct Operands<'i> {
     address: Vec<&'i Operand>,
 }
 
+impl<'i> Operands<'i> {
+    /// Those of an instruction that has only an address.
+    pub fn of_address(address: &'i [Operand]) -> Self {
+        Operands {
+            destination: None,
+            data: Vec::new(),
+            address: address.iter().collect(),
+        }
+    }
+}
+
 /// How much an instruction reaches.
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
@@ -30,6 +41,24 @@ pub(super) struct Extent {
     /// For two addresses, how many elements one step of the offsets is.
     pub stride: Option<u32>,
     pub is_atomic: bool,
+}
+
+impl Extent {
+    pub fn of(
+        Transfer {
+            family,
+            size,
+            stride,
+            ..
+        }: Transfer,
+    ) -> Extent {
+        Extent {
+            family,
+            size,
+            stride,
+            is_atomic: false,
+        }
+    }
 }
 
 struct Reached {
@@ -107,6 +136,13 @@ impl Machine<'_> {
             _ => offset.unsigned_abs() < 1 << 24,
         };
         let offset = modifiers.integer("offset", is_valid).unwrap_or(0);
+        let can_scale = self.target.has(Feature::ScaleOffset)
+            && !matches!(extent.family, Family::Buffer | Family::Local);
+        let scale = if can_scale && modifiers.flag("scale_offset") {
+            size
+        } else {
+            1
+        };
         let whole = |address: Address, route, stack_base| Reached {
             parts: vec![Part::whole(g, address.offset(g, offset), size)],
             route,
@@ -114,12 +150,12 @@ impl Machine<'_> {
         };
         Ok(match (extent.family, operands) {
             (Family::Scalar, [base, rest @ ..]) if rest.len() <= 1 => {
-                let address = self.scalar_address(base, rest.first().copied())?;
+                let address = self.scalar_address(base, rest.first().copied(), scale)?;
                 whole(Address::global(address), Route::Scalar, None)
             }
-            (Family::Flat, [address]) => {
+            (Family::Flat, [vector, base @ ..]) if base.len() <= usize::from(can_scale) => {
                 self.check_flat_offset(offset);
-                let flat = self.read_vector(address, 2)?;
+                let flat = self.vector_address(vector, base.first().copied(), scale)?;
                 let Some(apertures) = self.environment.apertures() else {
                     self.assume("flat addresses point to global memory");
                     return Ok(whole(Address::global(flat), Route::Flat, None));
@@ -131,15 +167,12 @@ impl Machine<'_> {
                 }
             }
             (Family::Global, [vector, base]) => {
-                let has_base = base.kind != OperandKind::Off;
-                let mut address = g.zext(self.read_vector(vector, 2 - u32::from(has_base))?, 64);
-                if has_base {
-                    address = g.add(self.read_scalar_pair(base)?, address);
-                }
+                let address = self.vector_address(vector, Some(base), scale)?;
                 whole(Address::global(address), Route::Segment, None)
             }
             (Family::Scratch, [vector, base]) => {
-                let address = Address::private(self.scratch_address(vector, base, offset)?);
+                let address =
+                    Address::private(self.scratch_address([vector, base], offset, scale)?);
                 whole(address, Route::Segment, Some(self.flat_scratch()))
             }
             (Family::Buffer, &[vector, descriptor, scalar]) => {
@@ -160,7 +193,7 @@ impl Machine<'_> {
         )
     }
 
-    fn read_vector(&mut self, operand: &Operand, dwords: u32) -> Outcome<Term> {
+    pub(super) fn read_vector(&mut self, operand: &Operand, dwords: u32) -> Outcome<Term> {
         Ok(self.read_joined(&self.vector_locations(operand, dwords)?))
     }
 
@@ -171,7 +204,36 @@ impl Machine<'_> {
         }
     }
 
-    fn scalar_address(&mut self, base: &Operand, offset: Option<&Operand>) -> Outcome<Term> {
+    /// A pair of VGPRs, or an SGPR `base` with one VGPR as its offset.
+    fn vector_address(
+        &mut self,
+        vector: &Operand,
+        base: Option<&Operand>,
+        scale: u64,
+    ) -> Outcome<Term> {
+        let g = self.g;
+        let Some(base) = base.filter(|it| it.kind != OperandKind::Off) else {
+            return match scale {
+                1 => self.read_vector(vector, 2),
+                _ => self.refuse("`scale_offset` without an SGPR base"),
+            };
+        };
+        let offset = match self.target.has(Feature::ScaleOffset) {
+            true => g.sext(self.read_vector(vector, 1)?, 64),
+            false => g.zext(self.read_vector(vector, 1)?, 64),
+        };
+        Ok(g.add(
+            self.read_scalar_pair(base)?,
+            g.mul(offset, g.constant(64, scale)),
+        ))
+    }
+
+    fn scalar_address(
+        &mut self,
+        base: &Operand,
+        offset: Option<&Operand>,
+        scale: u64,
+    ) -> Outcome<Term> {
         let g = self.g;
         let counts_dwords = self.target.generation() <= Generation::Gfx7;
         let offset = match offset.map(|it| (it, &it.kind)) {
@@ -180,13 +242,21 @@ impl Machine<'_> {
                 g.constant(64, (dwords as u64) << 2)
             }
             Some((_, &OperandKind::Integer(bytes))) => g.constant(64, bytes as u64),
-            Some((offset, _)) => g.zext(self.read_scalar(offset, B32)?, 64),
+            Some((offset, _)) => g.mul(
+                g.zext(self.read_scalar(offset, B32)?, 64),
+                g.constant(64, scale),
+            ),
         };
         Ok(g.add(self.read_scalar_pair(base)?, offset))
     }
 
     /// The address without the immediate `offset`.
-    fn scratch_address(&mut self, vector: &Operand, base: &Operand, offset: i64) -> Outcome<Term> {
+    fn scratch_address(
+        &mut self,
+        [vector, base]: [&Operand; 2],
+        offset: i64,
+        scale: u64,
+    ) -> Outcome<Term> {
         let g = self.g;
         let base = (base.kind != OperandKind::Off)
             .then(|| self.read_scalar(base, B32))
@@ -194,6 +264,7 @@ impl Machine<'_> {
         let vector = (vector.kind != OperandKind::Off)
             .then(|| self.read_vector(vector, 1))
             .transpose()?;
+        let vector = vector.map(|it| g.mul(it, g.constant(32, scale)));
         self.check_scratch_address(vector, base, offset);
         let parts = base.into_iter().chain(vector);
         Ok(parts.fold(g.constant(32, 0), |sum, part| g.add(sum, part)))
@@ -280,7 +351,8 @@ impl Machine<'_> {
                 Some(start),
             ));
         }
-        if has_index || !addr64 && self.environment.is_buffer(words) {
+        let is_wide = self.target.has(Feature::WideBuffers);
+        if has_index || is_wide || !addr64 && self.environment.is_buffer(words) {
             let from_vector = match has_offset {
                 true => g.extract(vector, 32 * u32::from(has_index), 32),
                 false => g.constant(32, 0),
@@ -290,6 +362,7 @@ impl Machine<'_> {
                 index: has_index.then(|| g.extract(vector, 0, 32)),
                 offset: g.offset(from_vector, offset),
                 scalar_offset: scalar,
+                is_wide,
             };
             let (parts, is_unsettled) =
                 operands.parts(g, generation, size, if extent.is_atomic { 8 } else { 4 });

@@ -5,7 +5,7 @@
 
 use negzero_ir::AtomicOp;
 use negzero_isa::{Generation, Instruction};
-use negzero_term::{FloatOp, Format, Graph, Kind, Term};
+use negzero_term::{FloatOp, Format, Graph, Term};
 
 use super::addressing::Extent;
 use super::interface::{Access, Route};
@@ -16,6 +16,7 @@ use super::registers::Place;
 use super::row::{Atomic, Family, Update};
 use crate::address::AddressSpace;
 use crate::event::Touch;
+use crate::fact::Fact;
 use crate::hardware::{Extreme, extreme, integer_update};
 
 /// How one atomic treats floats.
@@ -32,11 +33,7 @@ impl FloatRules {
     fn apply(&self, g: &Graph, op: AtomicOp, old: Term, data: Term) -> Term {
         let format = self.format;
         let [a, b] = [old, data].map(|it| g.flushed(format, it, self.flushes_inputs));
-        let is_data_first = g.variable(
-            "whether a float atomic prefers its operand's NaN or denormal to memory's",
-            Kind::Fact,
-            1,
-        );
+        let is_data_first = Fact::AtomicPrefersOperand.term(g);
         let [first, second] = [(data, old), (old, data)].map(|(x, y)| g.ite(is_data_first, x, y));
         let invalid = g.constant(format.width(), format.sign_bit() | format.nan());
         let payload = [second, first]
@@ -76,7 +73,7 @@ impl Machine<'_> {
             self.mode.flushes_inputs(format),
             self.mode.flushes_outputs(format),
         ];
-        let fact = |name| g.variable(name, Kind::Fact, 1);
+        let fact = |fact: Fact| fact.term(g);
         let [always, never] = [true, false].map(|it| [g.bool(it); 2]);
         let is_gfx12 = generation >= Generation::Gfx12;
         let is_local = access.space == AddressSpace::Local;
@@ -87,19 +84,12 @@ impl Machine<'_> {
             (AtomicOp::FAdd, Format::F32) => match self.target.version() {
                 (9, 0, _) => always,
                 _ if is_gfx12 => never,
-                _ => [fact("whether an atomic add of f32 in global memory flushes denormals"); 2],
+                _ => [fact(Fact::AtomicAddFlushes); 2],
             },
             (AtomicOp::FAdd, _) => never,
             _ if generation == Generation::Gfx9 => never,
             _ if generation == Generation::Gfx11 => by_mode,
-            _ => by_mode.map(|it| {
-                g.and(
-                    it,
-                    g.not(fact(
-                        "whether an atomic minimum in global memory ignores MODE",
-                    )),
-                )
-            }),
+            _ => by_mode.map(|it| g.and(it, g.not(fact(Fact::AtomicMinimumIgnoresMode)))),
         };
         FloatRules {
             format,

@@ -44,6 +44,16 @@ fn successors(program: &Program, target: &Target, labels: &Labels, at: usize) ->
     }
 }
 
+/// The items from which control can come to each.
+pub(super) fn predecessors(program: &Program, target: &Target) -> Vec<Vec<usize>> {
+    let (labels, mut predecessors) = (labels(program), vec![Vec::new(); program.items.len() + 1]);
+    for at in 0..program.items.len() {
+        let next = successors(program, target, &labels, at).into_iter();
+        next.for_each(|next| predecessors[next].push(at));
+    }
+    predecessors
+}
+
 /// The schedule of the function that starts at `first`.
 pub(super) fn schedule(
     program: &Program,

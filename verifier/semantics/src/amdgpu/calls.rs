@@ -20,7 +20,7 @@ const MOST_DEPTH: u32 = 32;
 const PADDING: [&str; 4] = ["s_nop", "s_wait_alu", "s_waitcnt_depctr", "s_delay_alu"];
 
 impl Machine<'_> {
-    /// Runs the `s_getpc_b64` at `position` and the two additions after it. Gives the next position.
+    /// Runs the `s_getpc_b64` at `position` and the additions after it. Gives the next position.
     pub(super) fn relocate(&mut self, program: &Program, position: usize) -> Outcome<usize> {
         let refusal = self.refuse("`s_getpc_b64` without a relocation after it");
         let pair = &program.items[position].kind.instructions()[0];
@@ -42,6 +42,11 @@ impl Machine<'_> {
                 let is_half = |it| self.is_register(it, pair.get(half));
                 modifiers.is_empty() && operands.len() >= 2 && operands[..2].iter().all(is_half)
             };
+            let is_pair = |it: &Operand| {
+                self.require_plain(it).is_ok() && self.locations(it, 2).is_ok_and(|it| it == pair)
+            };
+            let names_pair =
+                modifiers.is_empty() && operands.len() == 3 && operands[..2].iter().all(is_pair);
             bytes += 4;
             match (
                 mnemonic.as_str(),
@@ -50,30 +55,35 @@ impl Machine<'_> {
             ) {
                 ("s_add_u32" | "s_add_co_u32", half @ 0, Some(part))
                 | ("s_addc_u32" | "s_add_co_ci_u32", half @ 1, Some(part))
-                    if names(half) && part.is_high == (half == 1) =>
+                    if names(half)
+                        && part.is_high == (half == 1)
+                        && matches!(part.kind, "rel32" | "gotpcrel32") =>
                 {
                     halves.push((part.symbol, part.kind, part.addend.wrapping_sub(bytes)));
                     bytes += 4;
+                }
+                ("s_add_nc_u64", 0, Some(whole))
+                    if names_pair && matches!(whole.kind, "rel64" | "gotpcrel") =>
+                {
+                    halves = vec![(whole.symbol, whole.kind, whole.addend.wrapping_sub(bytes)); 2];
                 }
                 ("s_sext_i32_i16", 0 | 1, _) if names(1) => {}
                 (name, ..) if PADDING.contains(&name) => {}
                 _ => break,
             }
-            if let [
-                low @ (symbol, kind @ ("rel32" | "gotpcrel32"), offset),
-                high,
-            ] = halves[..]
-            {
+            if let [low @ (symbol, kind, offset), high] = halves[..] {
                 let reason = || "the two halves of an address have different relocations".into();
                 self.block_proof(self.g.bool(low != high), reason);
-                let address = self.environment.symbol(symbol, kind == "gotpcrel32");
+                let address = self.environment.symbol(symbol, kind.starts_with("got"));
                 let address = self.g.offset(self.g.zext(address, 64), offset);
                 self.write_scalar(
                     &program.items[position].kind.instructions()[0].operands[0],
                     address,
                 )?;
-                let carry = self.g.fresh("carry of an address", Kind::Input, 1);
-                self.put(&Place::whole(vec![Location::Scc]), carry);
+                if kind.ends_with("32") {
+                    let carry = self.g.fresh("carry of an address", Kind::Input, 1);
+                    self.put(&Place::whole(vec![Location::Scc]), carry);
+                }
                 return Ok(at + 1);
             }
         }
@@ -129,6 +139,10 @@ impl Machine<'_> {
         self.release(returned.orders.release, None);
         self.check_vgprs_kept("a function is called");
         // A function starts by waiting for everything.
+        let is_copying = self.g.bool(self.state.outstanding.has_copies());
+        self.block_proof(is_copying, || {
+            "a function is called before the wait for a load into LDS".into()
+        });
         self.state.outstanding = Outstanding::default();
         self.state.written_back = Default::default();
         self.acquire(returned.orders.acquire, &[]);

@@ -4,10 +4,11 @@
 //! sources do not settle which, an unknown picks among the candidates.
 
 use negzero_isa::{Feature, OperandKind};
-use negzero_term::{Format, Kind, Term, mask, signed};
+use negzero_term::{Format, Term, mask, signed};
 
 use super::machine::{Machine, Outcome};
 use super::row::Type;
+use crate::fact::Fact;
 
 /// 1/(2π) as the hardware has it, which is not the nearest f64.
 const INVERSE_TWO_PI: u64 = 0x3fc4_5f30_6dc9_c882;
@@ -51,6 +52,18 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether the operand is a literal of two words.
+    pub(super) fn needs_64_bits(&self, operand: &OperandKind, ty: Type) -> bool {
+        let fills_both = |&bits: &i64| match ty.format() {
+            Some(_) => bits as u32 != 0 && bits >> 32 != 0,
+            None => !(-1 << 31..1 << 32).contains(&bits),
+        };
+        operand.whole_literal().is_some()
+            || ty.width() == 64
+                && self.is_literal(operand, ty)
+                && matches!(operand, OperandKind::Integer(bits) if fills_both(bits))
+    }
+
     /// The 32 bits of an integer for an operand of up to 32 bits, or its 64 for a wider one.
     pub(super) fn integer_constant(&self, value: i64, ty: Type) -> Outcome<Term> {
         let g = self.g;
@@ -58,7 +71,10 @@ impl Machine<'_> {
         if ty.width() == 64 {
             let as_float = self.inline_float(f64::from_bits(value as u64));
             let high_word_only = ty.format().is_some() && !fits && value as u32 == 0;
-            if is_inline_integer(value) || as_float.is_some() || high_word_only {
+            // For an f64, a number of 32 bits is still the high word.
+            let is_whole =
+                self.target.has(Feature::Literal64) && (ty.format().is_none() || value >> 32 != 0);
+            if is_inline_integer(value) || as_float.is_some() || high_word_only || is_whole {
                 return Ok(g.constant(64, value as u64));
             }
         }
@@ -73,8 +89,7 @@ impl Machine<'_> {
             _ if value >= 0 => g.zext(word, 64),
             _ => {
                 // The manuals say zeros, but whoever wrote a negative number expects ones.
-                let name = "whether a negative literal is sign-extended in an unsigned operand";
-                g.concat(g.sext(g.variable(name, Kind::Fact, 1), 32), word)
+                g.concat(g.sext(Fact::LiteralIsSignExtended.term(g), 32), word)
             }
         })
     }
@@ -87,9 +102,17 @@ impl Machine<'_> {
         let word = |bits| g.constant(32, bits);
         Ok(match (ty, ty.width()) {
             (_, 64) if inline.is_some() => g.constant(64, pattern(Format::F64)),
+            (Type::Float(_), 64) if self.target.has(Feature::Literal64) => {
+                g.constant(64, value.to_bits())
+            }
             (Type::Float(_), 64) => g.constant(64, pattern(Format::F64) >> 32 << 32),
             (_, 64) => return self.refuse(format!("the literal {value} as a 64-bit integer")),
-            (Type::Float(Format::BF16), _) if inline.is_some() => word(pattern(Format::F32) >> 16),
+            (Type::Float(Format::BF16), _) if inline.is_some() => {
+                match self.target.has(Feature::Bf16Arithmetic) {
+                    true => word(pattern(Format::F32)),
+                    false => word(pattern(Format::F32) >> 16),
+                }
+            }
             (Type::Float(format), _) => word(pattern(format)),
             (_, 16) if inline.is_none() => word(pattern(Format::F16)),
             (_, 16) if packed => {
@@ -97,9 +120,8 @@ impl Machine<'_> {
                 word(pattern(Format::F32))
             }
             (_, 16) => {
-                let name = "whether an inline float in a 16-bit integer operand is its f32 pattern";
                 let [wide, narrow] = [Format::F32, Format::F16].map(|format| word(pattern(format)));
-                g.ite(g.variable(name, Kind::Fact, 1), wide, narrow)
+                g.ite(Fact::InlineFloatIsWide.term(g), wide, narrow)
             }
             _ => word(pattern(Format::F32)),
         })

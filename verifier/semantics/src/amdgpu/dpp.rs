@@ -1,6 +1,6 @@
 //! Reads the DPP modifiers of an ALU instruction.
 
-use negzero_isa::{Encoding, Generation, Instruction, ModifierValue};
+use negzero_isa::{Encoding, Feature, Generation, Instruction, ModifierValue};
 
 use super::machine::{Machine, Outcome};
 use super::modifiers::Modifiers;
@@ -63,7 +63,7 @@ impl Machine<'_> {
 
     pub(super) fn decode_dpp(
         &self,
-        row: &Alu,
+        row: Option<&Alu>,
         instruction: &Instruction,
         modifiers: &mut Modifiers,
     ) -> Outcome<Option<Dpp>> {
@@ -105,17 +105,18 @@ impl Machine<'_> {
             }
             _ => None,
         };
-        let is_wide = row.sources.first().is_none_or(|ty| ty.width() > 32);
-        let has_form =
-            !is_wide || control.is_some_and(|it| it >> 4 == 0x15) && generation == Generation::Gfx9;
-        let Some(fetch) =
-            fetch.filter(|_| has_form && (row.form != Form::Packed || name.contains("fmac")))
-        else {
+        let is_wide = row.is_some_and(|row| row.sources.first().is_none_or(|ty| ty.width() > 32));
+        let has_form = !is_wide
+            || control.is_some_and(|it| it >> 4 == 0x15) && self.target.has(Feature::AlignedVgprs);
+        let Some(fetch) = fetch.filter(|_| {
+            has_form && (row.is_none_or(|it| it.form != Form::Packed) || name.contains("fmac"))
+        }) else {
             return self.refuse(format!("this use of DPP on {}", self.target.name()));
         };
         // The hardware exchanges the operands of these before it moves one.
         let starts = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
-        let is_reversed = starts(&["v_subrev", "v_subbrev"]) && !row.has_floats()
+        let is_reversed = starts(&["v_subrev", "v_subbrev"])
+            && row.is_some_and(|it| !it.has_floats())
             || starts(&["v_lshlrev", "v_lshrrev", "v_ashrrev"]) && generation < Generation::Gfx11;
         Ok(Some(Dpp {
             source: usize::from(is_reversed),

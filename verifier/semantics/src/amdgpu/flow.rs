@@ -12,6 +12,7 @@ use negzero_term::{Graph, Term};
 use rustc_hash::FxHashMap;
 
 use super::blocks::{self, Labels};
+use super::hazards::{self, Hazard};
 use super::interface::{Ending, Environment, Exit, Location, Meeting};
 use super::machine::{Machine, Notes, Outcome};
 use super::row::Condition;
@@ -19,6 +20,7 @@ use super::state::{Mode, State};
 use super::step::Next;
 use crate::Unsupported;
 use crate::caveat::Caveat;
+use crate::fact::Fact;
 use crate::schedule::{Schedule, Turn};
 use crate::wave::Wave;
 
@@ -97,6 +99,7 @@ pub(crate) fn emulate<'a>(
     mode: Term,
     environment: &'a mut dyn Environment,
 ) -> Result<Exit, Unsupported> {
+    let is_final = environment.has_wait_states();
     let mut machine = Machine {
         g,
         wave,
@@ -106,6 +109,10 @@ pub(crate) fn emulate<'a>(
         state: State::new(g, wave, mode),
         mode: Mode::decode(g, target, mode),
         line: 0,
+        hazards: match is_final {
+            true => hazards::find(program, target),
+            false => FxHashMap::default(),
+        },
         notes: Notes::default(),
         written: Vec::new(),
         trace: Vec::new(),
@@ -114,6 +121,12 @@ pub(crate) fn emulate<'a>(
         depth: 0,
         unroll_limit: g.bool(false),
     };
+    let unchecked = if is_final {
+        hazards::unchecked(target)
+    } else {
+        Some("pipeline hazards were not checked")
+    };
+    unchecked.into_iter().for_each(|it| machine.assume(it));
     let orders = machine.environment.meet(Meeting::Entry).unwrap_or_default();
     machine.acquire(orders.acquire, &[]);
     let ending = machine.run_from(program, 0)?;
@@ -173,6 +186,7 @@ impl Machine<'_> {
                 return self.refuse("this much work on lane masks");
             }
             self.steps += 1;
+            self.check_hazard(position);
             for instruction in item.kind.instructions() {
                 self.check_errata(instruction, program);
                 paths.mask_tests += u32::from(instruction.mnemonic.contains("saveexec"));
@@ -214,6 +228,22 @@ impl Machine<'_> {
         }
         paths.ended.push((self.state.clone(), ending));
         Ok(())
+    }
+
+    fn check_hazard(&self, position: usize) {
+        match self.hazards.get(&position) {
+            Some(Hazard {
+                reason,
+                is_disputed: true,
+            }) => {
+                let fact = Fact::WaitsBeyondManuals;
+                self.block_proof(fact.term(self.g), || {
+                    format!("{reason}; that depends on {}", fact.question())
+                });
+            }
+            Some(Hazard { reason, .. }) => self.block_proof(self.g.bool(true), || reason.clone()),
+            None => {}
+        }
     }
 
     /// Lets a path wait for its turn, unless no wave of the launch's group makes that trip.

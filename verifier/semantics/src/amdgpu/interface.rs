@@ -177,6 +177,11 @@ pub(crate) trait Environment {
     /// The apertures, if flat addresses are told apart by their space.
     fn apertures(&self) -> Option<Apertures>;
 
+    /// Whether the code is past the pass that inserts wait states.
+    fn has_wait_states(&self) -> bool {
+        true
+    }
+
     /// Whether the waves of a work-group may run on several compute units.
     fn splits_groups(&self) -> bool;
 

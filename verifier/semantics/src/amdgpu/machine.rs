@@ -7,7 +7,9 @@ use std::cell::RefCell;
 
 use negzero_isa::Target;
 use negzero_term::{Graph, Term};
+use rustc_hash::FxHashMap;
 
+use super::hazards::Hazard;
 use super::interface::{Environment, Executed, Written};
 use super::state::{Mode, State};
 use crate::Unsupported;
@@ -30,6 +32,8 @@ pub(super) struct Machine<'a> {
     /// Set while the operand that DPP moves is read.
     pub fetch: Option<Fetch>,
     pub notes: Notes,
+    /// By the position of the second instruction.
+    pub hazards: FxHashMap<usize, Hazard>,
     /// What the current instruction has written.
     pub written: Vec<Written>,
     pub trace: Vec<Executed>,

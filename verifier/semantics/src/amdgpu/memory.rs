@@ -4,7 +4,7 @@
 //! environment serves.
 
 use negzero_isa::{Feature, Instruction, Operand};
-use negzero_term::{Kind, Term};
+use negzero_term::Term;
 
 use super::addressing::Extent;
 use super::interface::{Access, Location};
@@ -17,6 +17,7 @@ use super::row::{Lanes, Transfer};
 use super::state::{Counter, Ticket};
 use crate::address::Part;
 use crate::event::Touch;
+use crate::fact::Fact;
 
 impl Machine<'_> {
     pub(super) fn transfer(
@@ -28,23 +29,13 @@ impl Machine<'_> {
         let Transfer {
             family,
             stores,
-            size,
             stride,
             ..
         } = transfer;
         let data = usize::from(stores) << usize::from(stride.is_some());
         let operands = self.memory_operands(instruction, family, !stores, data)?;
-        let (policy, is_atomic) = (Policy::read(modifiers), false);
-        let accesses = self.accesses(
-            Extent {
-                family,
-                size,
-                stride,
-                is_atomic,
-            },
-            &operands,
-            modifiers,
-        )?;
+        let policy = Policy::read(modifiers);
+        let accesses = self.accesses(Extent::of(transfer), &operands, modifiers)?;
         match operands.destination {
             Some(destination) => self.load(transfer, destination, &accesses, policy),
             None => self.store(transfer, &operands.data, &accesses, policy),
@@ -113,11 +104,28 @@ impl Machine<'_> {
         if self.target.has(Feature::SramEcc) {
             Rest::Zeroed
         } else if self.target.has(Feature::MayHaveSramEcc) {
-            let name = "whether SRAM ECC is on, so that a d16 load zeroes the other half";
-            Rest::ZeroedIf(self.g.variable(name, Kind::Fact, 1))
+            Rest::ZeroedIf(Fact::SramEcc.term(self.g))
         } else {
             Rest::Kept
         }
+    }
+
+    pub(super) fn loaded_bytes(
+        &mut self,
+        accesses: &[(Part, Access)],
+        size: u32,
+    ) -> Outcome<Vec<Term>> {
+        let g = self.g;
+        let mut bytes = vec![g.constant(8, 0); size as usize];
+        for (part, access) in accesses.iter().filter(|it| g.value(it.1.guard) != Some(0)) {
+            for (byte, new) in bytes[part.range()]
+                .iter_mut()
+                .zip(self.environment.load(access)?)
+            {
+                *byte = g.ite(part.is_taken, new, *byte);
+            }
+        }
+        Ok(bytes)
     }
 
     fn load(
@@ -140,15 +148,7 @@ impl Machine<'_> {
             self.vector_locations(data, size.div_ceil(4))?
         };
         let tickets = self.begin_access(Touch::Load, true, accesses, policy);
-        let mut bytes = vec![g.constant(8, 0); size as usize];
-        for (part, access) in accesses.iter().filter(|it| g.value(it.1.guard) != Some(0)) {
-            for (byte, new) in bytes[part.range()]
-                .iter_mut()
-                .zip(self.environment.load(access)?)
-            {
-                *byte = g.ite(part.is_taken, new, *byte);
-            }
-        }
+        let bytes = self.loaded_bytes(accesses, size)?;
         let (width, rest) = match transfer.lanes {
             Lanes::Whole => (32, Rest::Zeroed),
             Lanes::LowHalf | Lanes::HighHalf => (16, self.beside_d16()),

@@ -3,7 +3,7 @@
 //! MODE is part of each path's state. Its fields are decoded again before an instruction runs, if
 //! it has changed.
 
-use negzero_isa::{Instruction, OperandKind};
+use negzero_isa::{Feature, Instruction, OperandKind};
 use negzero_term::Term;
 
 use super::interface::Location;
@@ -11,6 +11,7 @@ use super::machine::{Machine, Outcome};
 use super::row::B32;
 use super::state::Mode;
 use crate::address::AddressSpace;
+use crate::hardware::mode::VGPR_BANKS;
 
 /// The bits that a `hwreg(...)` operand names.
 struct HardwareField {
@@ -38,10 +39,27 @@ impl Machine<'_> {
 
     pub(super) fn set_hardware_register(&mut self, instruction: &Instruction) -> Outcome<()> {
         let [field, value] = self.operands(instruction)?;
+        // This turns off interlocks that `s_wait_alu` then stands in for, and neither is checked.
+        if field
+            .to_string()
+            .starts_with("hwreg(HW_REG_WAVE_SCHED_MODE")
+        {
+            return Ok(());
+        }
         let field = self.hardware_field(&field.kind)?;
-        let value = self.read_scalar(value, B32)?;
-        let value = self.g.extract(value, 0, field.width);
+        let word = self.read_scalar(value, B32)?;
+        let value = self.g.extract(word, 0, field.width);
         match field.register {
+            None if self.target.has(Feature::VgprBanks)
+                && instruction.mnemonic.contains("imm32") =>
+            {
+                let banks = self.g.extract(word, VGPR_BANKS, 8);
+                if banks != self.g.extract(self.state.mode, VGPR_BANKS, 8) {
+                    self.assume("`s_setreg_imm32_b32` of MODE also sets the banks of VGPRs, from its bits 19:12");
+                }
+                self.state.mode = self.g.insert(self.state.mode, VGPR_BANKS, banks);
+                self.set_mode(field.low, value);
+            }
             None => self.set_mode(field.low, value),
             Some(location) => {
                 self.check_writable(location);
@@ -63,6 +81,15 @@ impl Machine<'_> {
         if let Some(space) = space {
             return self.write_scalar(destination, self.g.extract(self.aperture(space)?, 16, 16));
         }
+        let is_cluster_number = [
+            "hwreg(HW_REG_IB_STS2, 6, 4)",
+            "hwreg(HW_REG_WAVE_IB_STS2, 6, 4)",
+        ]
+        .contains(&field.to_string().as_str());
+        if is_cluster_number && self.target.has(Feature::Clusters) {
+            self.assume("work-groups are not launched in clusters");
+            return self.write_scalar(destination, self.g.constant(32, 0));
+        }
         let field = self.hardware_field(&field.kind)?;
         let whole = match field.register {
             None => self.state.mode,
@@ -71,7 +98,7 @@ impl Machine<'_> {
         self.write_scalar(destination, self.g.extract(whole, field.low, field.width))
     }
 
-    fn set_mode(&mut self, low: u32, value: Term) {
+    pub(super) fn set_mode(&mut self, low: u32, value: Term) {
         self.state.mode = self.g.insert(self.state.mode, low, value);
         self.record("mode".to_owned(), self.state.mode, None);
     }

@@ -3,7 +3,7 @@
 //! SDWA, `op_sel` and the `.l` and `.h` suffixes are different ways to pick a field of a register.
 //! All of them are resolved here, so that a row sees only a value of its source's type.
 
-use negzero_isa::{Half, Operand, OperandKind, Program, SpecialRegister};
+use negzero_isa::{Feature, Half, Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::{Term, mask};
 
 use super::machine::{Machine, Outcome};
@@ -52,9 +52,12 @@ pub(super) enum Selection {
 
 /// Whether code looks at where LDS or the stack lies among the flat addresses.
 pub(crate) fn reads_apertures(program: &Program) -> bool {
+    use SpecialRegister::{FlatScratchBaseHi, FlatScratchBaseLo, PrivateBase, SharedBase};
     let mut operands = program.instructions().flat_map(|it| &it.operands);
     operands.any(|operand| match &operand.kind {
-        OperandKind::Special(SpecialRegister::SharedBase | SpecialRegister::PrivateBase) => true,
+        OperandKind::Special(SharedBase | PrivateBase | FlatScratchBaseLo | FlatScratchBaseHi) => {
+            true
+        }
         OperandKind::Call { .. } => operand.to_string().contains("SH_MEM_BASES"),
         _ => false,
     })
@@ -91,18 +94,36 @@ impl Machine<'_> {
             OperandKind::Special(SpecialRegister::SharedBase) if width == 64 => {
                 return Ok(g.concat(self.aperture(AddressSpace::Local)?, g.constant(32, 0)));
             }
-            OperandKind::Special(SpecialRegister::PrivateBase) if width == 64 => {
+            OperandKind::Special(SpecialRegister::PrivateBase)
+                if width == 64 && !self.target.has(Feature::GlobalScratch) =>
+            {
                 return Ok(g.concat(self.aperture(AddressSpace::Private)?, g.constant(32, 0)));
             }
-            OperandKind::Symbol(_) if width == 32 => {
-                let Some(part) = operand.relocation().filter(|it| it.kind == "abs32") else {
+            OperandKind::Special(SpecialRegister::FlatScratchBaseLo) => {
+                return Ok(g.zext(self.scratch_base()?, width));
+            }
+            OperandKind::Special(SpecialRegister::FlatScratchBaseHi) if width == 32 => {
+                return Ok(g.extract(self.scratch_base()?, 32, 32));
+            }
+            ref kind
+                if width == 64
+                    && self.target.has(Feature::Literal64)
+                    && kind.whole_literal().is_some() =>
+            {
+                return Ok(g.constant(64, kind.whole_literal().unwrap_or(0) as u64));
+            }
+            OperandKind::Symbol(_) => {
+                let Some(part) = operand
+                    .relocation()
+                    .filter(|it| it.kind == format!("abs{width}"))
+                else {
                     return self.refuse(format!("the operand `{}`", operand.kind));
                 };
                 let address = g.zext(self.environment.symbol(part.symbol, false), 64);
                 return Ok(g.extract(
                     g.offset(address, part.addend),
                     32 * u32::from(part.is_high),
-                    32,
+                    width,
                 ));
             }
             _ => {
@@ -120,6 +141,22 @@ impl Machine<'_> {
     pub(super) fn aperture(&self, space: AddressSpace) -> Outcome<Term> {
         let word = self.environment.apertures().map(|it| it.high_word(space));
         word.map_or_else(|| self.refuse("an aperture before gfx9"), Ok)
+    }
+
+    /// The flat address of the first lane's stack.
+    fn scratch_base(&self) -> Outcome<Term> {
+        let word = self
+            .environment
+            .apertures()
+            .and_then(|it| it.scratch_base());
+        let Some(word) = word else {
+            return self.refuse(format!(
+                "the flat base of the stack on {}",
+                self.target.name()
+            ));
+        };
+        self.assume("the code does not depend on the low word of the stack's flat base");
+        Ok(self.g.concat(word, self.g.constant(32, 0)))
     }
 
     /// An operand of the scalar unit.

@@ -4,10 +4,12 @@
 //! and knows the row's format and the current rounding mode, so that most meanings fit on one line.
 
 use negzero_isa::Generation;
-use negzero_term::{FloatOp, Format, Graph, Kind, Rounding, Term};
+use negzero_term::{FloatOp, Format, Graph, Rounding, Term};
 
 use super::row::{Operation, Type};
 use super::state::Mode;
+use crate::fact::Fact;
+use crate::hardware::mode::{by_rounding, field_of};
 
 impl std::ops::Deref for Operation<'_, '_> {
     type Target = Graph;
@@ -44,7 +46,36 @@ impl Operation<'_, '_> {
     }
 
     pub fn rounding(&self) -> Rounding {
-        self.mode().rounding(self.format())
+        self.rounding_of(self.format())
+    }
+
+    /// No field of MODE governs bf16.
+    pub fn rounding_of(&self, format: Format) -> Rounding {
+        match format {
+            Format::BF16 => Rounding::NearestEven,
+            _ => self.roundings[field_of(format)],
+        }
+    }
+
+    /// What `meaning` gives under MODE's rounding fields, which need not be constant.
+    pub fn as_mode_rounds(&self, meaning: impl Fn(&Operation) -> Term) -> Term {
+        if !self.row.has_floats() {
+            return meaning(self);
+        }
+        let [first, second] = self.mode().rounding;
+        by_rounding(self, first, |single| {
+            let with = |others| {
+                meaning(&Operation {
+                    roundings: [single, others],
+                    ..*self
+                })
+            };
+            if first == second {
+                with(single)
+            } else {
+                by_rounding(self, second, with)
+            }
+        })
     }
 
     /// A float operation in the row's format, rounded as MODE says.
@@ -73,7 +104,7 @@ impl Operation<'_, '_> {
 
     /// One unknown bit for a point on which the sources about the hardware disagree. Zero stands
     /// for the likeliest reading.
-    pub fn fact(&self, name: &str) -> Term {
-        self.variable(name, Kind::Fact, 1)
+    pub fn fact(&self, fact: Fact) -> Term {
+        fact.term(self)
     }
 }

@@ -67,7 +67,8 @@ impl Machine<'_> {
     /// Whether the threads of this level see a store only once L2 is written back.
     fn needs_write_back(&self, level: Level) -> bool {
         match self.target.version() {
-            (9, 0, 10) | (12.., ..) => level == Level::System,
+            (9, 0, 10) | (12, 0, _) => level == Level::System,
+            (12.., ..) => level >= Level::Agent,
             _ => self.is_cdna3() && level >= Level::Agent,
         }
     }
@@ -189,7 +190,7 @@ impl Machine<'_> {
             let space = match ticket.counter {
                 Counter::Shared => AddressSpace::Local,
                 Counter::Vector | Counter::Store => AddressSpace::Global,
-                Counter::Scalar | Counter::Export => continue,
+                Counter::Scalar | Counter::Export | Counter::Async => continue,
             };
             if first.route != Route::Flat || shared.iter().any(|it| it.space == space) {
                 self.state.outstanding.own(Owned::Access(space), ticket);

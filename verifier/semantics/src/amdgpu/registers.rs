@@ -42,7 +42,7 @@ impl Place {
     /// The bits of each register that a result of this width changes.
     pub fn bits(&self, width: u32) -> u32 {
         match self.rest {
-            Rest::Kept => (mask(width) << self.low) as u32,
+            Rest::Kept => (mask(width.min(32)) << self.low) as u32,
             _ => u32::MAX,
         }
     }

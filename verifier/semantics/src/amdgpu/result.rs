@@ -3,11 +3,12 @@
 //! A row's meaning usually gives only the number. This module flushes its sources first and
 //! finishes its result afterwards, as the row, the modifiers and MODE say.
 
-use negzero_isa::Generation;
+use negzero_isa::{Feature, Generation};
 use negzero_term::{Class, FloatOp, Format, Op, Term};
 
 use super::row::{Denormals, Nan, Operation};
-use crate::hardware::first_match;
+use crate::fact::Fact;
+use crate::hardware::{first_match, mode};
 
 /// The modifiers that act on a result.
 #[derive(Clone, Copy, Default)]
@@ -28,7 +29,7 @@ impl Operation<'_, '_> {
         }
         [self.a, self.b, self.c, self.d] = sources;
         let meaning = self.row.saturated.filter(|_| modifiers.clamp);
-        let value = meaning.unwrap_or(self.row.meaning)(self);
+        let value = self.as_mode_rounds(meaning.unwrap_or(self.row.meaning));
         self.result = match self.row.result.format() {
             Some(format) => self.finish(format, value, modifiers),
             None => value,
@@ -59,8 +60,7 @@ impl Operation<'_, '_> {
 
     fn unconfirmed(&self, by_mode: Term) -> Term {
         (self.machine).assume("packing and bf16 conversions keep denormals when MODE does");
-        let name = "whether packing and bf16 conversions keep denormals when MODE flushes";
-        self.and(by_mode, self.not(self.fact(name)))
+        self.and(by_mode, self.not(self.fact(Fact::PackingKeepsDenormals)))
     }
 
     fn finish(&self, format: Format, value: Term, modifiers: ResultModifiers) -> Term {
@@ -74,6 +74,7 @@ impl Operation<'_, '_> {
         if let Some(factor) = modifiers.omod {
             number = self.scaled(format, number, factor);
         }
+        number = self.saturated(format, number);
         if modifiers.clamp {
             number = self.clamped(format, number);
         }
@@ -85,16 +86,31 @@ impl Operation<'_, '_> {
     }
 
     fn scaled(&self, format: Format, number: Term, factor: f64) -> Term {
-        let applies = match self.generation() {
-            Generation::Gfx12 => self.bool(true),
-            _ if self.mode().ieee => return number,
-            _ => self.mode().flushes_outputs(format),
-        };
-        let product = self.rounded(FloatOp::Mul, &[number, self.literal(factor)]);
+        if self.mode().ieee {
+            return number;
+        }
+        let has_bit = self.machine.target.has(Feature::IeeeModeBit);
+        let applies = self.or(self.bool(!has_bit), self.mode().flushes_outputs(format));
+        let product =
+            self.as_mode_rounds(|o| o.rounded(FloatOp::Mul, &[number, o.literal(factor)]));
         let vanishes = [Class::Zero, Class::Denormal].map(|class| self.is(class, format, number));
         let product = self.flushed(format, product, self.bool(true));
         let scaled = self.ite(self.any(vanishes), self.literal(0.0), product);
         self.ite(applies, scaled, number)
+    }
+
+    fn saturated(&self, format: Format, number: Term) -> Term {
+        let mut applies = self.mode().saturates;
+        if self.value(applies) == Some(0) {
+            return number;
+        }
+        if format == Format::BF16 && !self.machine.target.has(Feature::Bf16Arithmetic) {
+            applies = self.and(applies, self.fact(Fact::BfloatConversionSaturates));
+        }
+        let floats = self
+            .sources()
+            .filter_map(|(value, ty)| Some((ty.format()?, value)));
+        mode::saturated(self, applies, (format, number), &Vec::from_iter(floats))
     }
 
     fn clamped(&self, format: Format, number: Term) -> Term {

@@ -4,10 +4,12 @@
 //! [`Operation`] to a term. The others name an [`Action`] that the emulator carries out itself.
 
 use negzero_ir::AtomicOp;
-use negzero_term::{Format, Predicate, Term};
+use negzero_term::{Format, Predicate, Rounding, Term};
 
 use super::machine::Machine;
 use crate::event::{Level, Phase};
+use crate::hardware::conversion::{Code, Conversion};
+use crate::hardware::matrices::Matrix;
 
 /// What an instruction does.
 pub(super) enum Action {
@@ -19,6 +21,12 @@ pub(super) enum Action {
     Atomic(Atomic),
     /// The parts of a barrier that it is.
     Barrier(&'static [Phase]),
+    Convert(&'static Conversion),
+    Matrix(&'static Matrix),
+    /// A load that leaves what it reads in LDS.
+    ToLocal(Transfer),
+    /// A load from LDS whose 16-bit items are transposed among so many lanes.
+    Transposing(Transfer, u32),
     Cache(Cache),
     Relative(Relative),
     Wait(Wait),
@@ -27,6 +35,8 @@ pub(super) enum Action {
     SetModeField {
         low: u32,
     },
+    /// `s_set_vgpr_msb`
+    SetBanks,
     SetHardwareRegister,
     GetHardwareRegister,
     Branch(Condition),
@@ -83,6 +93,8 @@ pub(super) enum Wait {
     StoreAndShared,
     /// `loadcnt` in the high byte, and `dscnt` in the low one.
     VectorAndShared,
+    /// gfx1250's `asynccnt`.
+    Async,
     Idle,
 }
 
@@ -205,6 +217,8 @@ pub(super) enum Type {
     M0,
     /// Implicit: the eight bits of `bitop3:`.
     TruthTable,
+    /// Implicit: a constant whose bits are `clamp`, and `neg_lo` for the two factors.
+    DotOptions,
 }
 
 pub(super) const F16: Type = Type::Float(Format::F16);
@@ -272,8 +286,25 @@ pub(super) enum Form {
     Packed,
     /// Once, to the halves that `op_sel` picks.
     PackedMove,
-    /// To f32 sources, any of which may be read as an f16.
-    Mix,
+    /// To f32 sources, any of which may be read in this 16-bit format.
+    Mix(Format),
+    /// To a source of 32 bits from each of two vectors, and an addend. It ends in [`Type::DotOptions`].
+    Dot(DotForm),
+}
+
+/// What a dot instruction multiplies, and in which encoding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct DotForm {
+    pub items: DotItems,
+    /// Whether it is VOP3P, with modifiers for each half.
+    pub is_packed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum DotItems {
+    Floats([Code; 2]),
+    /// Their width, and whether they are signed, unless `neg_lo` says that.
+    Integers(u32, Option<bool>),
 }
 
 /// Which denormals become zero.
@@ -327,6 +358,7 @@ pub(super) struct Alu {
     pub denormals: Denormals,
     pub nan: Nan,
     pub other_half: OtherHalf,
+    pub ignores_clamp: bool,
     /// When a comparison is true.
     pub predicate: Predicate,
     /// Tells apart other rows that share a meaning, such as the byte that a conversion reads.
@@ -345,6 +377,7 @@ impl Alu {
             denormals: Denormals::ByMode,
             nan: Nan::From(|o| o.first_nan()),
             other_half: OtherHalf::ZeroedOnGfx9,
+            ignores_clamp: false,
             predicate: Predicate::NEVER,
             variant: 0,
         }
@@ -379,4 +412,6 @@ pub(super) struct Operation<'a, 'm> {
     pub d: Term,
     /// The first result, for the meanings of the others.
     pub result: Term,
+    /// What MODE's two rounding fields are taken to hold.
+    pub roundings: [Rounding; 2],
 }

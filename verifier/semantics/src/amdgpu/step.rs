@@ -13,7 +13,7 @@ use super::machine::{Machine, Outcome};
 use super::modifiers::Modifiers;
 use super::operand::{Field, Selection};
 use super::registers::{Output, Place, Rest};
-use super::row::{Action, B32, B64, Condition, Type};
+use super::row::{Action, B32, B64, Condition, Family, Type};
 use super::table;
 
 /// Where control goes after an item.
@@ -80,7 +80,7 @@ impl Machine<'_> {
         outputs: &mut Vec<Output>,
     ) -> Outcome<Next<'p>> {
         let name = &instruction.mnemonic;
-        let action = match table::find(name, self.target) {
+        let action = match table::action_of(instruction, self.target) {
             Some(action) => action,
             None if table::is_known(name) => {
                 return self.refuse(format!(
@@ -91,14 +91,20 @@ impl Machine<'_> {
             None => return self.refuse(format!("the instruction `{name}`")),
         };
         if matches!(instruction.encoding, Encoding::Dpp | Encoding::E64Dpp)
-            && !matches!(action, Action::Alu(_))
+            && !matches!(action, Action::Alu(_) | Action::Convert(_))
         {
             return self.refuse(format!("DPP in `{instruction}`"));
         }
+        let instruction_in_banks = self.in_banks(action, instruction)?;
         let mut modifiers = Modifiers::of(instruction);
         let mut run = || {
             self.check_encoding(instruction, paired)?;
-            let next = self.act(action, instruction, &mut modifiers, outputs)?;
+            let next = match &instruction_in_banks {
+                Some(renamed) => self
+                    .act(action, renamed, &mut modifiers, outputs)
+                    .map(|_| Next::Continue)?,
+                None => self.act(action, instruction, &mut modifiers, outputs)?,
+            };
             match modifiers.unknown() {
                 Some(unknown) => self.refuse(format!("the modifier `{unknown}`")),
                 None => Ok(next),
@@ -141,6 +147,20 @@ impl Machine<'_> {
         }
         match *action {
             Action::Alu(ref row) => self.compute(row, instruction, modifiers, outputs)?,
+            Action::Convert(conversion) => {
+                self.convert(conversion, instruction, modifiers, outputs)?
+            }
+            Action::Matrix(matrix) => self.multiply(matrix, instruction, modifiers, outputs)?,
+            Action::ToLocal(transfer) => self.copy_to_local(transfer, instruction, modifiers)?,
+            Action::Transfer(transfer)
+                if matches!(transfer.family, Family::Buffer | Family::Global)
+                    && modifiers.flag("lds") =>
+            {
+                self.copy_to_local(transfer, instruction, modifiers)?
+            }
+            Action::Transposing(transfer, lanes) => {
+                self.load_transposed(transfer, lanes, instruction, modifiers)?
+            }
             Action::Move => self.move_dword(instruction)?,
             Action::Swap(ty) => self.swap(ty, instruction, outputs)?,
             Action::Transfer(transfer) => self.transfer(transfer, instruction, modifiers)?,
@@ -158,6 +178,7 @@ impl Machine<'_> {
             Action::Wait(wait) => self.wait(wait, instruction, modifiers)?,
             Action::Across(across) => self.across(across, instruction, modifiers)?,
             Action::SetModeField { low } => self.set_mode_field(instruction, low)?,
+            Action::SetBanks => self.set_banks(instruction)?,
             Action::SetHardwareRegister => self.set_hardware_register(instruction)?,
             Action::GetHardwareRegister => self.get_hardware_register(instruction)?,
             Action::Nothing => modifiers.ignore_all(),

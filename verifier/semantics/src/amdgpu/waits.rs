@@ -96,6 +96,10 @@ impl Machine<'_> {
 
     /// The code that runs after a return may use any register at once.
     pub(super) fn check_waits_at(&self, ending: Ending) {
+        let is_copying = self.state.outstanding.has_copies() && ending != Ending::EndProgram;
+        self.block_proof(self.g.bool(is_copying), || {
+            "the code returns before the wait for its load into LDS".into()
+        });
         if let Some((location, owner)) = self.state.outstanding.any()
             && ending != Ending::EndProgram
         {
@@ -127,7 +131,7 @@ impl Machine<'_> {
             _ => None,
         };
         let [vector, scalar, shared, export] = match (wait, code) {
-            (Wait::Store, _) => [None; 4],
+            (Wait::Store | Wait::Async, _) => [None; 4],
             (Wait::Idle, _) => [Some(0); 4],
             (Wait::Vector, _) => [code, None, None, None],
             (Wait::Scalar, _) => [None, code, None, None],
@@ -161,12 +165,17 @@ impl Machine<'_> {
             (Counter::Shared, shared),
             (Counter::Export, export),
             (Counter::Store, store),
+            (
+                Counter::Async,
+                code.filter(|_| wait == Wait::Async)
+                    .or((wait == Wait::Idle).then_some(0)),
+            ),
         ] {
             if let Some(count) = count {
                 self.state.outstanding.wait(counter, count);
             }
         }
-        Ok(())
+        self.finish_copies()
     }
 }
 

@@ -10,6 +10,7 @@ use negzero_term::{Graph, Kind, Term};
 
 use crate::address::{Address, AddressSpace, overlaps};
 use crate::amdgpu::{Access, Route};
+use crate::fact::Fact;
 use crate::ir::Effect;
 
 /// What the IR says about one of its loads or stores.
@@ -132,8 +133,7 @@ impl<'a> AccessRules<'a> {
         if g.value(touched) == Some(0) {
             return bytes;
         }
-        let name = "whether a scalar load misses an earlier vector store";
-        let is_stale = g.and(touched, g.variable(name, Kind::Fact, 1));
+        let is_stale = g.and(touched, Fact::ScalarLoadIsStale.term(g));
         for (byte, at) in bytes.iter_mut().zip(0..) {
             if !wanted.contains(&at) {
                 *byte = g.ite(is_stale, g.fresh("stale byte", Kind::Input, 8), *byte);

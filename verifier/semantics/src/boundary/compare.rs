@@ -4,8 +4,8 @@
 //! as keeping callee-saved registers, becomes a caveat that blocks a proof.
 
 use negzero_ir::{Function, InstructionKind};
-use negzero_isa::Program;
 use negzero_isa::convention::{Exit as Leaves, Location as Home, Resources};
+use negzero_isa::{Feature, Program};
 use negzero_term::{Format, Graph, Term};
 use rustc_hash::FxHashMap;
 
@@ -20,7 +20,7 @@ use super::values::{self, Holder};
 use crate::address::{Address, AddressSpace};
 use crate::amdgpu::{self, Ending, Exit, Location};
 use crate::caveat::Caveat;
-use crate::ir::Meaning;
+use crate::ir::{Lane, Meaning};
 use crate::kernel::KernelInputs;
 use crate::memory::{Memory, RESULT_POINTER, STACK_POINTER};
 use crate::observe::{self, Comparison};
@@ -94,6 +94,10 @@ impl<'a> Boundary<'a> {
             layout,
             ..
         } = code;
+        let dimensions = function.attrs.get("amdgpu-cluster-dims");
+        if dimensions.is_some_and(|it| it != "0,0,0") && target.has(Feature::Clusters) {
+            return Err(Unsupported::new("a launch in clusters", function.line));
+        }
         let leaves = function
             .params
             .iter()
@@ -203,7 +207,20 @@ impl<'a> Boundary<'a> {
             observations.extend(sides.at_end()?);
         }
         self.entry.memory.check_limit(self.function.line)?;
-        let mut caveats = self.convention_violations(&exit);
+        let mode = source.mode.applied_to(g, self.entry.mode());
+        if source.mode.written != 0 && layout.exit != Leaves::EndProgram {
+            let [expected, actual] = [source.mode.bits, exit.mode]
+                .map(|it| Lane::defined(g, g.and(it, g.constant(32, source.mode.written.into()))));
+            observations.push(observe::observation(
+                Place::Sink {
+                    line: source.mode.line,
+                },
+                None,
+                expected,
+                actual,
+            ));
+        }
+        let mut caveats = self.convention_violations(&exit, mode);
         if let Some(resources) = &self.resources {
             let local_size = self.surroundings.symbols.local_size;
             caveats.extend(descriptor::caveats(
@@ -295,7 +312,7 @@ impl<'a> Boundary<'a> {
     }
 
     /// The conditions under which the code does not leave as the convention demands.
-    fn convention_violations(&self, exit: &Exit) -> Vec<Caveat> {
+    fn convention_violations(&self, exit: &Exit, mode: Term) -> Vec<Caveat> {
         let g = self.g;
         let goes_astray = match (exit.ending, self.code.layout.exit) {
             (Ending::Return(to), Leaves::Return) => g.ne(
@@ -319,7 +336,7 @@ impl<'a> Boundary<'a> {
         }
         if self.code.layout.exit == Leaves::Return {
             broken.push(Caveat::blocks_proof(
-                g.ne(exit.mode, self.entry.mode()),
+                g.ne(exit.mode, mode),
                 "the code returns with another MODE",
             ));
         }

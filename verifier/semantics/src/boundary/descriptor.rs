@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use negzero_ir::Function;
 use negzero_ir::Intrinsic::{WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
 use negzero_isa::convention::{Layout, Resources};
-use negzero_isa::{ItemKind, Operand, OperandKind, Program, SpecialRegister};
+use negzero_isa::{Generation, ItemKind, Operand, OperandKind, Program, SpecialRegister};
 use negzero_term::Graph;
 
 use super::code::Code;
@@ -54,7 +54,10 @@ pub(super) fn caveats(
         ));
     }
     let preloaded = preloads(layout);
-    if !preloaded.is_empty() && prologue_loads(program, layout) != Some(preloaded) {
+    // From gfx1250, all firmware preloads.
+    let needs_prologue = target.generation() == Generation::Gfx9;
+    if needs_prologue && !preloaded.is_empty() && prologue_loads(program, layout) != Some(preloaded)
+    {
         reasons.push(
             "the kernel does not start with a prologue that only loads its preloaded arguments"
                 .to_owned(),

@@ -31,6 +31,7 @@ pub(super) struct Entry<'a> {
     layout: &'a Layout,
     plan: Option<&'a Plan>,
     registers: HashMap<Location, Term>,
+    rounding: Term,
     pub kernel: KernelInputs,
     /// As the IR receives them.
     pub arguments: Vec<Vec<Term>>,
@@ -53,6 +54,7 @@ impl<'a> Entry<'a> {
             layout,
             plan,
             registers: HashMap::new(),
+            rounding: inputs::rounding(g, function),
             kernel: KernelInputs::default(),
             arguments: Vec::new(),
             memory,
@@ -261,7 +263,10 @@ impl<'a> Entry<'a> {
 
     pub fn mode(&self) -> Term {
         let g = self.g;
-        let fixed = g.constant(32, self.layout.mode.into());
+        let mut fixed = g.constant(32, self.layout.mode.into());
+        if g.value(self.rounding).is_none() {
+            fixed = g.insert(fixed, 0, self.rounding);
+        }
         (4..8)
             .filter(|bit| self.layout.dynamic_mode_bits >> bit & 1 == 1)
             .fold(fixed, |mode, bit| {

@@ -169,6 +169,10 @@ impl Environment for Boundary<'_> {
         self.surroundings.apertures
     }
 
+    fn has_wait_states(&self) -> bool {
+        !self.code.program.is_selected()
+    }
+
     fn splits_groups(&self) -> bool {
         let stated = self.resources.as_ref().map(|it| it.splits_groups);
         stated.unwrap_or(self.code.target.has(Feature::SplitGroups))

@@ -16,15 +16,6 @@ use crate::hardware::approximate::{self, Function, always_flushes};
 
 pub(super) const DOUBLE: Format = Format::F64;
 
-/// The formats in which an operation on `format` may be carried out.
-pub(super) fn working_formats(format: Format) -> &'static [Format] {
-    match format {
-        Format::F16 => &[Format::F16, Format::F32],
-        Format::BF16 | Format::F32 => &[Format::F32],
-        Format::F64 => &[Format::F64],
-    }
-}
-
 pub(super) fn bound(bound: impl Into<String>) -> Bound {
     Bound {
         domain: "all inputs".to_owned(),
@@ -61,6 +52,21 @@ pub(crate) struct Formulas<'a> {
 }
 
 impl Formulas<'_> {
+    /// The formats in which an operation on `format` may be carried out.
+    pub(super) fn working_formats(&self, format: Format) -> &'static [Format] {
+        match format {
+            Format::F16 => &[Format::F16, Format::F32],
+            Format::BF16 if self.dialect.has_bf16_arithmetic => &[Format::BF16, Format::F32],
+            Format::BF16 | Format::F32 => &[Format::F32],
+            Format::F64 => &[Format::F64],
+        }
+    }
+
+    /// Whether the processor has approximate instructions of 16 bits in this format.
+    pub(super) fn is_native_half(&self, format: Format) -> bool {
+        format == Format::F16 || format == Format::BF16 && self.dialect.has_bf16_arithmetic
+    }
+
     /// `value`, or anything at all.
     pub(super) fn unlisted(&mut self, format: Format, value: Term) -> Term {
         self.freedoms.unlisted(self.g, format, value, value)
@@ -84,7 +90,7 @@ impl Formulas<'_> {
         let apply = |x: &[Term]| {
             hardware::approximation(self.g, function, format, self.dialect.limited_angles, x[0])
         };
-        if always_flushes(function, format) {
+        if always_flushes(function, format) || format == Format::BF16 {
             apply(&[x])
         } else {
             self.denormals.around(format, &[x], apply)
@@ -100,7 +106,7 @@ impl Formulas<'_> {
         formula: impl Fn(&Self, Format, &[Term]) -> Term,
     ) -> Term {
         let g = self.g;
-        working_formats(format)
+        self.working_formats(format)
             .iter()
             .fold(plain, |plain, &working| {
                 let widened: Vec<Term> = operands

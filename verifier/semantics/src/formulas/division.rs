@@ -11,9 +11,8 @@ use crate::hardware::approximate::{Function, instruction_bound};
 /// The last LLVM whose `sqrt` is the bare instruction without `afn`.
 fn last_bare_sqrt(format: Format) -> u32 {
     match format {
-        Format::F16 => u32::MAX,
         Format::F64 => 16,
-        Format::F32 | Format::BF16 => 17,
+        _ => 17,
     }
 }
 
@@ -35,7 +34,7 @@ impl Formulas<'_> {
         let loose = self.fpmath.is_some_and(|ulps| ulps >= 1.0);
         let flushes = g.value(self.denormals.flushes(format, Flow::In)) == Some(1);
         let bare = self.approximates()
-            || format == Format::F16 && (is_unit || reciprocal)
+            || self.is_native_half(format) && (is_unit || reciprocal)
             || loose && flushes && (is_unit || reciprocal);
         let scaled = |this: &Self, working, a, inverse| match is_unit {
             true => g.with_sign(inverse, g.xor(g.sign(inverse), g.sign(a))),
@@ -98,7 +97,7 @@ impl Formulas<'_> {
 
     /// The accepted results of `1 / x` as a factor of a quotient, of which `exact` is the plain one.
     pub fn inverse(&mut self, format: Format, x: Term, exact: Term) -> Term {
-        if !self.approximates() || format == Format::BF16 {
+        if !self.approximates() || format == Format::BF16 && !self.is_native_half(format) {
             return exact;
         }
         let quick = self.instruction(Function::Rcp, format, x);
@@ -111,7 +110,11 @@ impl Formulas<'_> {
         let g = self.g;
         let loose = self.fpmath.is_some_and(|ulps| ulps >= 1.0)
             && g.value(self.denormals.flushes(format, Flow::In)) == Some(1);
-        if self.approximates() || loose || self.up_to_llvm(last_bare_sqrt(format)) {
+        if self.approximates()
+            || loose
+            || self.is_native_half(format)
+            || self.up_to_llvm(last_bare_sqrt(format))
+        {
             let describe = |working| instruction_bound(Function::Sqrt, working);
             number = self.with_formula(
                 (format, number),

@@ -2,7 +2,7 @@
 
 use negzero_term::{Elementary, Format, Rounding, Term};
 
-use super::context::{DOUBLE, Formulas, close, working_formats};
+use super::context::{DOUBLE, Formulas, close};
 use crate::denormal::Flow;
 use crate::envelope::{Envelope, Radius};
 use crate::freedom::{Bound, Rule};
@@ -48,7 +48,10 @@ impl Formulas<'_> {
         let suffices =
             factor == 1.0 && g.value(self.denormals.flushes(format, Flow::In)) == Some(1);
         if format != DOUBLE
-            && (suffices || self.approximates() || self.up_to_llvm(LAST_BARE_EXP_AND_LOG))
+            && (suffices
+                || format == Format::BF16 && self.is_native_half(format)
+                || self.approximates()
+                || self.up_to_llvm(LAST_BARE_EXP_AND_LOG))
         {
             let describe = |working| {
                 let bare = instruction_bound(instruction, working);
@@ -103,7 +106,7 @@ impl Formulas<'_> {
         let tolerance = g.number(DOUBLE, 2f64.powi(angle_tolerance(format)));
         let near = |from, value| close(g, g.convert(from, DOUBLE, value), ideal, tolerance);
         let (mut number, mut reference_is_near) = (plain, g.bool(true));
-        for &working in working_formats(format) {
+        for &working in self.working_formats(format) {
             let nearest = working.from_f64(1.0 / std::f64::consts::TAU);
             // The f64 inline constant is 1/2π cut off, one below the nearest.
             for factor in (nearest - u64::from(working == DOUBLE))..=nearest {

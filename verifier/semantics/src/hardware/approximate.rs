@@ -3,7 +3,7 @@
 //! The error is an unknown function of the operand, so an instruction gives the same result each
 //! time it sees the same value, and the IR's intrinsics can name that very result.
 
-use negzero_term::{Elementary, FloatOp, Format, Graph, Kind, Term};
+use negzero_term::{Elementary, FloatOp, Format, Graph, Kind, Predicate, Term};
 
 use crate::freedom::Bound;
 
@@ -37,7 +37,7 @@ impl Function {
     /// The largest error of the instruction, in units in the last place, where one is documented.
     pub fn ulps(self, format: Format) -> Option<f64> {
         match (self, format) {
-            (Self::Sin | Self::Cos, _) => None,
+            (Self::Sin | Self::Cos, _) | (_, Format::BF16) => None,
             (_, Format::F16) => Some(0.51),
             (_, Format::F64) => Some(f64::from(1 << 29)),
             _ => Some(1.0),
@@ -123,6 +123,37 @@ pub fn instruction(g: &Graph, function: Function, format: Format, x: Term) -> Te
     } else {
         result
     }
+}
+
+/// `v_tanh`: the operand below 2^-10, one from 8, and anything between. 16 bits are rounded from f32.
+pub(crate) fn tanh(g: &Graph, format: Format, x: Term) -> Term {
+    let (single, double) = (Format::F32, Format::F64);
+    let x = g.convert(format, single, g.without_payload(format, x));
+    let (size, number) = (g.fabs(x), |value| g.number(double, value));
+    let wide = |op, a, b| g.nearest(op, double, &[a, b]);
+    let twice = wide(FloatOp::Mul, g.convert(single, double, size), number(2.0));
+    let power = g.elementary(Elementary::Exp, twice);
+    let [top, bottom] = [-1.0, 1.0].map(|one| wide(FloatOp::Add, power, number(one)));
+    let ideal = g.convert(double, single, wide(FloatOp::Div, top, bottom));
+    let any = g.xor(
+        ideal,
+        g.function("the error of v_tanh_f32", Kind::Unbounded, 32, &[size]),
+    );
+    let reaches = |limit| {
+        g.fcmp(
+            single,
+            Predicate::GREATER.or(Predicate::EQUAL),
+            size,
+            g.number(single, limit),
+        )
+    };
+    let between = g.ite(g.is_nan(single, any), ideal, any);
+    let size = g.ite(
+        reaches(8.0),
+        g.number(single, 1.0),
+        g.ite(reaches(2f64.powi(-10)), between, size),
+    );
+    g.convert(single, format, g.with_sign(size, g.sign(x)))
 }
 
 /// Whether an f64 is neither zero, infinite nor a NaN: the other results are exact.

@@ -1,12 +1,13 @@
 //! The float instructions that are not plain IEEE 754 operations.
 //!
 //! These are `fract`, `frexp`, minimum, maximum and median, the legacy product, and the limits
-//! around the approximate functions. Where the sources about a chip disagree, an unknown of
-//! [`Kind::Fact`] picks among the candidates, so that a verdict holds for each.
+//! around the approximate functions. Where the sources about a chip disagree, a
+//! [`Fact`] picks among the candidates, so that a verdict holds for each.
 
-use negzero_term::{Class, FloatOp, Format, Graph, Kind, Rounding, Term};
+use negzero_term::{Class, FloatOp, Format, Graph, Rounding, Term};
 
 use super::approximate::{self, Function};
+use crate::fact::Fact;
 
 pub(super) fn bits(g: &Graph, format: Format, bits: u64) -> Term {
     g.constant(format.width(), bits)
@@ -49,14 +50,14 @@ pub fn fract(g: &Graph, format: Format, rounding: Rounding, faulty: bool, x: Ter
     if !faulty {
         return capped(difference(rounding));
     }
-    let truncates = g.variable("whether gfx6's v_fract truncates", Kind::Fact, 1);
+    let truncates = Fact::FractTruncates.term(g);
     let finite = g.ite(
         truncates,
         difference(Rounding::TowardZero),
         difference(rounding),
     );
-    let is_capped = g.variable("whether gfx6's v_fract stays below 1.0", Kind::Fact, 1);
-    let choice = g.variable("what gfx6's v_fract makes of infinity", Kind::Fact, 2);
+    let is_capped = Fact::FractStaysBelowOne.term(g);
+    let choice = Fact::FractOfInfinity.term(g);
     let candidates = [bits(g, format, 0), cap, g.without_payload(format, x)];
     let candidates = [0, 1, 2].map(|at| (g.equals(choice, at as u64 + 1), candidates[at]));
     g.ite(
@@ -151,8 +152,7 @@ pub fn med3(g: &Graph, format: Format, rules: MedianRules, operands: [Term; 3]) 
         let largest = max(g, format, high, c);
         let rows = [(a, b), (b, a)]
             .map(|(x, other)| (g.fequal(format, largest, x), max(g, format, other, c)));
-        let name = "whether v_med3 takes -0 and +0 as equal before gfx10";
-        let differs = g.and(g.variable(name, Kind::Fact, 1), g.is_zero(format, largest));
+        let differs = g.and(Fact::MedianEquatesZeros.term(g), g.is_zero(format, largest));
         median = g.ite(differs, first_match(g, &rows, high), median);
     }
     let any_nan = g.any(operands.map(|x| g.is_nan(format, x)));
@@ -167,8 +167,7 @@ pub(crate) fn med3_outside_ieee_mode(
     [a, b, c]: [Term; 3],
     median: Term,
 ) -> Term {
-    let name = "whether v_med3 takes the maximum for a NaN in src2 outside IEEE mode";
-    let differs = g.and(g.variable(name, Kind::Fact, 1), g.is_nan(format, c));
+    let differs = g.and(Fact::MedianTakesMaximum.term(g), g.is_nan(format, c));
     g.ite(differs, max(g, format, a, b), median)
 }
 
@@ -213,15 +212,23 @@ pub fn approximation(
     limited_angles: bool,
     x: Term,
 ) -> Term {
-    let flushed = |x| {
-        g.flushed(
-            format,
-            x,
-            g.bool(approximate::always_flushes(function, format)),
-        )
+    let flushes = match format {
+        Format::BF16 => Fact::BfloatFunctionsFlush.term(g),
+        _ => g.bool(approximate::always_flushes(function, format)),
     };
-    match function {
+    let x = g.flushed(format, x, flushes);
+    let value = match function {
         Function::Sin | Function::Cos => trigonometric(g, function, format, limited_angles, x),
-        _ => flushed(approximate::instruction(g, function, format, flushed(x))),
-    }
+        _ => approximate::instruction(g, function, format, x),
+    };
+    g.flushed(format, value, flushes)
+}
+
+/// `x` with every NaN made the same, so that an unknown function neither reads nor makes payloads.
+pub(super) fn any_nan_alike(g: &Graph, format: Format, x: Term) -> Term {
+    g.ite(
+        g.is_nan(format, x),
+        nan(g, format),
+        g.without_payload(format, x),
+    )
 }

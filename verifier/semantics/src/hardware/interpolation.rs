@@ -6,7 +6,7 @@
 
 use negzero_term::{Format, Graph, Kind, Term};
 
-use super::float::nan;
+use super::float::any_nan_alike;
 
 /// One channel of a pixel shader's attribute. Interpolating it is an unknown function.
 #[derive(Clone, Copy, Debug)]
@@ -78,13 +78,4 @@ impl std::fmt::Display for Attribute {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "attribute {} channel {}", self.index, self.channel)
     }
-}
-
-/// `x` with every NaN made the same, so that an unknown function neither reads nor makes payloads.
-fn any_nan_alike(g: &Graph, format: Format, x: Term) -> Term {
-    g.ite(
-        g.is_nan(format, x),
-        nan(g, format),
-        g.without_payload(format, x),
-    )
 }

@@ -7,10 +7,17 @@
 pub mod approximate;
 mod atomic;
 mod buffer;
+pub(crate) mod conversion;
+pub(crate) mod copy;
 mod division;
+pub(crate) mod dot;
 mod fields;
 mod float;
 mod interpolation;
+pub(crate) mod matrices;
+pub(crate) mod matrix;
+pub(crate) mod mode;
+pub(crate) mod narrow;
 mod permute;
 
 pub(crate) use atomic::integer_update;

@@ -3,8 +3,9 @@
 //! An instruction and its intrinsic are the same [`Fetch`], so a proof never has to look inside one.
 
 use negzero_isa::Generation;
-use negzero_term::{Graph, Kind, Term};
+use negzero_term::{Graph, Term};
 
+use crate::fact::Fact;
 use crate::wave::{LANE_BITS, Wave};
 
 /// What one lane gets from a permutation of the wave.
@@ -90,9 +91,7 @@ impl Permuter<'_> {
         };
         let mut writes = g.or(is_valid, g.bool(controls.bound_ctrl));
         if self.generation <= Generation::Gfx10 {
-            let name =
-                "whether DPP before gfx11 takes an inactive lane for zero without bound_ctrl";
-            writes = g.or(writes, g.and(in_range, g.variable(name, Kind::Fact, 1)));
+            writes = g.or(writes, g.and(in_range, Fact::DppZeroesInactive.term(g)));
         }
         let writes = g.all([
             writes,
@@ -123,10 +122,9 @@ impl Permuter<'_> {
         let by = g.constant(4, count);
         let (always, is_old) = (g.bool(true), self.generation <= Generation::Gfx9);
         let broadcast = |source: Term, has_source: Term| {
-            let name = "whether row_bcast lets a row without a predecessor read itself";
             (
                 g.ite(has_source, source, lane),
-                g.or(has_source, g.variable(name, Kind::Fact, 1)),
+                g.or(has_source, Fact::BroadcastReadsItself.term(g)),
             )
         };
         let (source, in_range) = match control {

@@ -10,9 +10,9 @@ use negzero_term::{FloatOp, Format, Rounding, Term};
 use super::interpreter::Interpreter;
 use super::value::{Lane, Origin, any_poison};
 use crate::denormal::Flow;
-use crate::hardware::approximate::{Function, instruction_bound};
+use crate::hardware::approximate::{self, Function, instruction_bound};
 use crate::hardware::{self, Attribute, MedianRules};
-use crate::{Rule, inputs};
+use crate::{Bound, Rule, inputs};
 
 const NEAREST: Rounding = Rounding::NearestEven;
 
@@ -146,8 +146,16 @@ impl Interpreter<'_> {
     ) -> Option<Lane> {
         let (g, same) = (self.g, (format, format));
         Some(match intrinsic {
-            _ if format == Format::BF16 => return None,
-            Intrinsic::AmdFract => {
+            Intrinsic::AmdTanh if format != Format::F64 => {
+                let lane = self.as_instruction(same, x, |_, x| approximate::tanh(g, format, x[0]));
+                let bound = Bound {
+                    domain: "all inputs".to_owned(),
+                    bound: format!("v_tanh_{}: no documented bound", format.name()),
+                };
+                self.meaning.approximations.push((lane.bits, bound));
+                lane
+            }
+            Intrinsic::AmdFract if format != Format::BF16 => {
                 let lane = self.as_instruction(same, x, |this, x| {
                     hardware::fract(g, format, NEAREST, this.dialect.faulty_fract, x[0])
                 });
@@ -173,6 +181,7 @@ impl Interpreter<'_> {
             Intrinsic::AmdCos => self.approximate(Function::Cos, format, x[0]),
             Intrinsic::AmdExp2 => self.approximate(Function::Exp2, format, x[0]),
             Intrinsic::AmdLog => self.approximate(Function::Log2, format, x[0]),
+            _ if format == Format::BF16 => return None,
             Intrinsic::AmdRcpLegacy | Intrinsic::AmdRsqLegacy | Intrinsic::AmdRsqClamp => {
                 let function = if intrinsic == Intrinsic::AmdRcpLegacy {
                     Function::Rcp

@@ -155,6 +155,7 @@ impl Interpreter<'_> {
         compute: impl FnOnce(&mut Self, &[Term]) -> Term,
     ) -> Lane {
         let g = self.g;
+        self.rely_on_mode();
         // A `canonicalize` may be dropped where arithmetic uses its result.
         let raw: Vec<Term> = (operands.iter())
             .map(|lane| moves::with_sources(g, lane.bits, &self.canonicalized))
@@ -174,6 +175,7 @@ impl Interpreter<'_> {
         {
             number = self.unlisted(to, number);
         }
+        number = self.saturated((from, to), &numbers, number);
         let excluded = operands.iter().map(|lane| self.excluded(from, lane.bits));
         let poison = g.any(excluded.chain([any_poison(g, operands), self.excluded(to, number)]));
         number = self.maybe_tiny(number);

@@ -25,13 +25,36 @@ impl Interpreter<'_> {
         if !matches!((ty, &widths[..]), (Type::Ptr(8), [64, 16, 32 | 64, 32])) {
             return self.unsupported("this form of `llvm.amdgcn.make.buffer.rsrc`");
         }
+        if self.dialect.has_wide_buffers {
+            let [pointer, stride, size, flags] = [0, 1, 2, 3].map(|at| g.zext(values[at].bits, 64));
+            let fits = |field, bits| g.equals(g.extract(field, bits, 64 - bits), 0);
+            self.undefined_if(g.not(g.and(fits(pointer, 57), fits(size, 45))));
+            (self.meaning.assumptions)
+                .insert("the pointer of a buffer descriptor fits in 57 bits, and its size in 45");
+            let low = g.concat(g.zext(size, 7), g.zext(pointer, 57));
+            let high = g.join(&[
+                g.extract(size, 7, 38),
+                g.constant(6, 0),
+                g.zext(stride, 16),
+                g.zext(flags, 4),
+            ]);
+            return Ok([low, high]
+                .map(|limb| Lane::new(limb, any_poison(g, &values)))
+                .into());
+        }
         let fields =
             [(0, 48), (1, 16), (2, 32), (3, 32)].map(|(at, width)| g.zext(values[at].bits, width));
         let limb = |fields: &[_]| Lane::new(g.join(fields), any_poison(g, &values));
         Ok(fields.chunks(2).map(limb).collect())
     }
 
-    fn buffer_pointer(&mut self, access: &BufferAccess, size: u64) -> Result<Pointer, Unsupported> {
+    /// `beyond` is added to the offset.
+    pub(super) fn buffer_pointer(
+        &mut self,
+        access: &BufferAccess,
+        size: u64,
+        beyond: i64,
+    ) -> Result<Pointer, Unsupported> {
         let g = self.g;
         let mut words = |operand| -> Result<Vec<_>, Unsupported> {
             let lanes = regroup(g, &self.read(operand)?, 32);
@@ -51,8 +74,9 @@ impl Interpreter<'_> {
         let operands = BufferOperands {
             descriptor: [a, b, c, d],
             index: index.first().copied(),
-            offset,
+            offset: g.offset(offset, beyond),
             scalar_offset,
+            is_wide: self.dialect.has_wide_buffers,
         };
         let generation = self.dialect.generation.unwrap_or(Generation::Gfx12);
         let unit = if access.atomic.is_some() { 8 } else { 4 };
@@ -92,7 +116,7 @@ impl Interpreter<'_> {
             return self.unsupported(format!("a buffer access of `{ty}`"));
         }
         let values: Result<Vec<_>, _> = access.values.iter().map(|it| self.escaping(it)).collect();
-        let (mut values, pointer) = (values?, self.buffer_pointer(access, size)?);
+        let (mut values, pointer) = (values?, self.buffer_pointer(access, size, 0)?);
         if let Some(atomic) = &access.atomic {
             let operation = Operation {
                 atomic,

@@ -125,6 +125,14 @@ impl Interpreter<'_> {
             }
             None => self.surroundings.symbols.address(g, &signature.name).bits,
         };
+        if self.meaning.mode.written != 0 {
+            return self.unsupported("a call of an unknown function after a change of MODE");
+        }
+        if self.function.is_strict() {
+            self.meaning
+                .assumptions
+                .insert("a callee leaves MODE as it finds it");
+        }
         let number = self.meaning.events.len();
         leaf_widths(&signature.return_type, self.line)?;
         let result = |(at, ty): (usize, Type)| {

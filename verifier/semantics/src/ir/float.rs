@@ -98,6 +98,7 @@ impl Interpreter<'_> {
 
     pub(super) fn canonicalize(&mut self, format: Format, lane: Lane) -> Lane {
         let g = self.g;
+        self.rely_on_mode();
         let must = self.denormals.flushes(format, Flow::In);
         let [may, must] = [g.or(must, self.denormals.flushes(format, Flow::Out)), must]
             .map(|flush| g.flushed(format, lane.bits, flush));
@@ -147,6 +148,7 @@ impl Interpreter<'_> {
         b: Lane,
     ) -> Lane {
         let g = self.g;
+        self.rely_on_mode();
         let [x, y] = [a, b].map(|lane| self.flushed(format, Flow::In, lane.bits, g.bool(false)));
         let poison = g.any([
             a.poison,
@@ -302,6 +304,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn int_to_float(&mut self, format: Format, signed: bool, lane: Lane) -> Lane {
+        self.rely_on_mode();
         let width = hardware_width(format, self.g.width(lane.bits));
         let wide = if signed {
             self.g.sext(lane.bits, width)
@@ -309,6 +312,7 @@ impl Interpreter<'_> {
             self.g.zext(lane.bits, width)
         };
         let number = self.g.nearest(FloatOp::FromInt { signed }, format, &[wide]);
+        let number = self.saturated((format, format), &[], number);
         let poison = self.g.or(lane.poison, self.excluded(format, number));
         Lane {
             signalling: Some(self.g.bool(false)),

@@ -8,18 +8,9 @@ use negzero_term::Term;
 
 use super::integer;
 use super::interpreter::Interpreter;
-use super::transfer::as_transfer;
 use super::value::{Lane, regroup};
 use crate::types::{format_of, leaf_widths, scalar_types};
 use crate::{Rule, Unsupported};
-
-/// Whether a call is a copy, or makes a buffer descriptor.
-pub(crate) fn is_modelled_by_name(kind: &InstructionKind) -> bool {
-    as_transfer(kind).is_some()
-        || kind
-            .target_intrinsic()
-            .is_some_and(|it| it.0.starts_with("make.buffer.rsrc"))
-}
 
 impl Interpreter<'_> {
     /// The instruction's result. `arrived` is what the edges brought to a `phi`.
@@ -207,35 +198,11 @@ impl Interpreter<'_> {
         }
     }
 
-    fn is_used(&self, instruction: &Instruction) -> bool {
+    pub(super) fn is_used(&self, instruction: &Instruction) -> bool {
         (instruction.result).is_some_and(|id| self.use_counts[id.index()] > 0)
     }
 
-    /// The intrinsics that are read from their names.
-    fn unlisted_call(
-        &mut self,
-        instruction: &Instruction,
-        what: &str,
-    ) -> Result<Vec<Lane>, Unsupported> {
-        let (kind, ty) = (&instruction.kind, self.function.result_type(instruction));
-        if let Some((atomic, operands)) = kind.as_atomic() {
-            return self.atomic(&atomic, operands, ty, self.is_used(instruction));
-        }
-        if let Some(access) = kind.as_buffer_access() {
-            return self.buffer_access(&access, ty, self.is_used(instruction));
-        }
-        if let Some((operands, sets)) = as_transfer(kind) {
-            return self.transfer(operands, sets);
-        }
-        match kind.target_intrinsic() {
-            Some((name, operands)) if name.starts_with("make.buffer.rsrc") => {
-                self.make_descriptor(operands, ty)
-            }
-            _ => self.unsupported(what),
-        }
-    }
-
-    fn frozen(&mut self, ty: &Type, lane: Lane) -> Lane {
+    pub(super) fn frozen(&mut self, ty: &Type, lane: Lane) -> Lane {
         let g = self.g;
         if g.value(lane.poison) == Some(0) {
             return lane;

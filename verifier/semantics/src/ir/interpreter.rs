@@ -72,6 +72,8 @@ pub(super) struct Interpreter<'a> {
     pub line: u32,
     pub flags: FastMath,
     pub fpmath: Option<f32>,
+    /// Whether it is a constrained intrinsic.
+    pub is_constrained: bool,
 }
 
 impl<'a> Interpreter<'a> {

@@ -9,11 +9,11 @@ use negzero_term::{Elementary, FloatOp, Format, Rounding};
 use super::float::Nans;
 use super::integer;
 use super::interpreter::Interpreter;
-use super::value::{Lane, Origin};
+use super::value::{Lane, Origin, limited_power};
 use crate::address::AddressSpace;
 use crate::event::{EventKind, Orders, Phase};
 use crate::hardware::{self, Extreme};
-use crate::types::format_of;
+use crate::types::{format_of, rounding_of};
 use crate::{Rule, Unsupported};
 
 /// The last LLVM in which `llvm.amdgcn.ldexp.f16` is the bare instruction, which reads 16 bits.
@@ -60,6 +60,9 @@ impl Interpreter<'_> {
             values.push(self.constrain(lanes, &self.function.operand_type(arg), attrs));
         }
         if let Some(lanes) = self.barrier_or_space(intrinsic, &values)? {
+            return Ok(lanes);
+        }
+        if let Some(lanes) = self.mode_call(intrinsic, &values, ty)? {
             return Ok(lanes);
         }
         // The format of the first float operand, or else of the result.
@@ -110,6 +113,19 @@ impl Interpreter<'_> {
             Intrinsic::WaveBarrier if self.surroundings.synchronizes || self.wave.is_guided() => {
                 self.meet(EventKind::WaveBarrier, Orders::default(), self.guard);
                 &[]
+            }
+            // These steer the schedule, and no value depends on that.
+            Intrinsic::SchedBarrier
+            | Intrinsic::SchedGroupBarrier
+            | Intrinsic::IglpOpt
+            | Intrinsic::SetPriority
+            | Intrinsic::Sleep
+            | Intrinsic::WaitCount => return Ok(Some(Vec::new())),
+            Intrinsic::AsyncMark | Intrinsic::WaitAsyncMark | Intrinsic::WaitAsyncCount => {
+                let count = values.first().and_then(|it| g.value(it[0].bits));
+                return self
+                    .mark_or_wait(intrinsic, count.unwrap_or(0))
+                    .map(|()| Some(Vec::new()));
             }
             Intrinsic::Barrier => &[Phase::Signal, Phase::Wait],
             Intrinsic::BarrierSignal => &[Phase::Signal],
@@ -203,17 +219,7 @@ impl Interpreter<'_> {
     /// `ldexp`, with an exponent of any width.
     fn scaled(&mut self, intrinsic: Intrinsic, format: Format, value: Lane, power: Lane) -> Lane {
         let g = self.g;
-        let limit = |value: i32| g.constant(64, value as u64);
-        let mut bits = match g.width(power.bits) {
-            ..=32 => g.sext(power.bits, 32),
-            _ => g.zext(
-                g.smin(
-                    g.smax(g.sext(power.bits, 64), limit(i32::MIN)),
-                    limit(i32::MAX),
-                ),
-                32,
-            ),
-        };
+        let mut bits = limited_power(g, power.bits);
         if (intrinsic, format) == (Intrinsic::AmdLdexp, Format::F16) {
             let short = g.sext(g.extract(bits, 0, 16), 32);
             bits = match self.dialect.llvm {
@@ -233,7 +239,7 @@ impl Interpreter<'_> {
         .poisoned_if(g, power.poison)
     }
 
-    fn float_intrinsic(
+    pub(super) fn float_intrinsic(
         &mut self,
         intrinsic: Intrinsic,
         format: Format,
@@ -310,14 +316,12 @@ impl Interpreter<'_> {
                 self.convert(Format::F16, format, Lane::new(x[0].bits, x[0].poison))
             }
             Intrinsic::FpTruncRound(direction) => {
-                let rounding = match direction {
-                    negzero_ir::Rounding::NearestEven => Rounding::NearestEven,
-                    negzero_ir::Rounding::NearestAway => Rounding::NearestAway,
-                    negzero_ir::Rounding::Up => Rounding::Up,
-                    negzero_ir::Rounding::Down => Rounding::Down,
-                    negzero_ir::Rounding::TowardZero => Rounding::TowardZero,
-                };
-                self.narrowed(format, format_of(ty)?, rounding, x[0])
+                self.narrowed(format, format_of(ty)?, rounding_of(direction), x[0])
+            }
+            Intrinsic::Constrained(constrained) => self.constrained(constrained, format, x, ty)?,
+            Intrinsic::FromArbitrary(narrow) => self.widened_from(narrow, format, x[0]),
+            Intrinsic::ToArbitrary(narrow, direction) => {
+                self.narrowed_to(narrow, rounding_of(direction), format, x)?
             }
             _ => return None,
         })

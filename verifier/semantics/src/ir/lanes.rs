@@ -68,7 +68,7 @@ impl Interpreter<'_> {
     }
 
     /// Whether this lane takes part in it.
-    fn is_active(&self) -> Term {
+    pub(super) fn is_active(&self) -> Term {
         self.g
             .or(self.g.bool(self.in_whole_wave), self.is_present())
     }
@@ -127,7 +127,7 @@ impl Interpreter<'_> {
         Lane::defined(self.g, self.fresh_undef(self.g.width(lane.bits)))
     }
 
-    fn first(&self, lane: Lane) -> Lane {
+    pub(super) fn first(&self, lane: Lane) -> Lane {
         let (wave, active) = (self.wave, self.is_active());
         if wave.is_uniform(lane.bits) && wave.is_uniform(lane.poison) {
             return lane;
@@ -138,7 +138,7 @@ impl Interpreter<'_> {
     }
 
     /// An operand that has to be the same in all lanes. It is poison in a lane that differs.
-    fn uniform(&self, lane: Lane) -> Lane {
+    pub(super) fn uniform(&self, lane: Lane) -> Lane {
         let first = self.first(lane);
         first.poisoned_if(
             self.g,

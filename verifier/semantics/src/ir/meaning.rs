@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 
 use negzero_term::{Format, Graph, Term};
 
+use super::copy::PendingCopy;
+use super::strict::FloatMode;
 use super::undef::Undefs;
 use super::value::{Lane, Origin};
 use crate::address::Address;
@@ -47,6 +49,9 @@ pub(crate) struct Meaning {
     /// The memory that attributes and metadata call dereferenceable.
     pub(super) regions: Vec<Region>,
     pub freedoms: Freedoms,
+    pub mode: FloatMode,
+    /// The asynchronous loads into LDS that may not have been waited for.
+    pub(super) copies: Vec<PendingCopy>,
     pub approximations: Vec<(Term, Bound)>,
     pub formats: Vec<Format>,
     pub trace: Vec<TraceEntry>,

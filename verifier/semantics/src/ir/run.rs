@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interpreter::Interpreter;
 use super::meaning::Meaning;
+use super::strict::FloatMode;
 use super::undef::Undefs;
 use super::value::{Lane, Origin};
 use super::{lanes, pointer};
@@ -18,6 +19,7 @@ use crate::Unsupported;
 use crate::denormal::DenormalMode;
 use crate::dialect::Dialect;
 use crate::freedom::Freedoms;
+use crate::inputs;
 use crate::kernel::KernelInputs;
 use crate::memory::Memory;
 use crate::surroundings::Surroundings;
@@ -34,7 +36,7 @@ pub(crate) struct Setting<'a> {
     pub dialect: Dialect,
 }
 
-fn empty_meaning(g: &Graph, memory: Memory, freedoms: Freedoms) -> Meaning {
+fn empty_meaning(g: &Graph, memory: Memory, freedoms: Freedoms, mode: Term) -> Meaning {
     Meaning {
         result: Vec::new(),
         memory,
@@ -54,6 +56,13 @@ fn empty_meaning(g: &Graph, memory: Memory, freedoms: Freedoms) -> Meaning {
         regions: Vec::new(),
         freedoms,
         approximations: Vec::new(),
+        mode: FloatMode {
+            entry: mode,
+            bits: mode,
+            written: 0,
+            line: 0,
+        },
+        copies: Vec::new(),
         formats: Vec::new(),
         trace: Vec::new(),
     }
@@ -80,7 +89,9 @@ pub(crate) fn interpret(
     }
     let memory =
         (setting.surroundings).memory(g, setting.wave, tables.into_iter(), !freedoms.is_target);
-    let mut interpreter = Interpreter::new(setting, function, empty_meaning(g, memory, freedoms));
+    let mode = inputs::mode(g, function, setting.dialect.has_ieee_bit);
+    let mut interpreter =
+        Interpreter::new(setting, function, empty_meaning(g, memory, freedoms, mode));
     let received = arguments.iter().zip(&function.params).enumerate();
     let received = received.map(|(position, (scalars, param))| {
         let origin = match function.value_type(param.value).is_ptr() {
@@ -147,6 +158,7 @@ impl<'a> Interpreter<'a> {
             line: function.line,
             flags: FastMath::empty(),
             fpmath: None,
+            is_constrained: false,
         }
     }
 
@@ -163,7 +175,12 @@ impl<'a> Interpreter<'a> {
             surroundings: self.surroundings,
             dialect: self.dialect,
         };
-        let unused = empty_meaning(self.g, Memory::default(), Freedoms::default());
+        let unused = empty_meaning(
+            self.g,
+            Memory::default(),
+            Freedoms::default(),
+            self.meaning.mode.bits,
+        );
         let mut inner = Interpreter::new(setting, callee, unused);
         let first_step = self.meaning.trace.len();
         inner.guard = self.guard;

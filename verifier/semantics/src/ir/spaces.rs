@@ -98,7 +98,7 @@ impl Interpreter<'_> {
             self.apertures(|| "a test of a flat address".into())?,
         );
         Ok(Lane::new(
-            apertures.holds(g, space, g.zext(pointer.bits, 64)),
+            apertures.spans(g, space, g.zext(pointer.bits, 64)),
             pointer.poison,
         ))
     }

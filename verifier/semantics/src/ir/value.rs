@@ -348,3 +348,15 @@ pub(super) fn misaligned(g: &Graph, address: Term, align: u64) -> Term {
         low => g.not(g.equals(g.extract(address, 0, low.min(g.width(address))), 0)),
     }
 }
+
+/// The exponent of an `ldexp` in 32 bits. One that needs more is as good as the nearest that fits.
+pub(super) fn limited_power(g: &Graph, power: Term) -> Term {
+    let limit = |value: i32| g.constant(64, value as u64);
+    match g.width(power) {
+        ..=32 => g.sext(power, 32),
+        _ => g.zext(
+            g.smin(g.smax(g.sext(power, 64), limit(i32::MIN)), limit(i32::MAX)),
+            32,
+        ),
+    }
+}

@@ -38,6 +38,10 @@ pub(crate) const LANE_BITS: u32 = 6;
 /// The name of the unknown that numbers the lane, which a witness lists too.
 pub const LANE: &str = "lane";
 
+pub(crate) fn lane_unknown(g: &Graph) -> Term {
+    role::per_lane(g, Role::Lane.variable(g, LANE, LANE_BITS))
+}
+
 bitflags::bitflags! {
     /// What a term depends on, outside the first operands of its collectives.
     #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,7 +97,7 @@ impl<'g> Wave<'g> {
     pub fn new(g: &'g Graph, size: u32) -> Self {
         // It comes first, so that it lies at the bottom of every decision diagram.
         let entered = role::per_lane(g, g.variable("active on entry", Kind::Input, 1));
-        let lane_unknown = role::per_lane(g, Role::Lane.variable(g, LANE, LANE_BITS));
+        let lane_unknown = lane_unknown(g);
         let mut wave = Wave {
             g,
             guide: None,

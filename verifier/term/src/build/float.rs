@@ -1,6 +1,6 @@
 //! Float operations.
 
-use crate::{Class, Elementary, FloatOp, Format, Graph, Op, Predicate, Rounding, Term};
+use crate::{Class, Dot, Elementary, FloatOp, Format, Graph, Op, Predicate, Rounding, Term};
 
 impl Graph {
     /// The float constant nearest to `value`.
@@ -236,6 +236,10 @@ impl Graph {
             width,
             &[self.without_payload(format, float)],
         )
+    }
+
+    pub fn dot(&self, dot: Dot, operands: &[Term]) -> Term {
+        self.fold(Op::Dot(dot), dot.result_width(), operands)
     }
 
     /// A transcendental function of an f64.

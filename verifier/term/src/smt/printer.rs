@@ -24,7 +24,7 @@ pub enum Dialect {
 pub fn is_exact(op: Op) -> bool {
     !matches!(
         op,
-        Op::Elementary(_) | Op::Float(FloatOp::Rem | FloatOp::ScaledFma, ..)
+        Op::Dot(_) | Op::Elementary(_) | Op::Float(FloatOp::Rem | FloatOp::ScaledFma, ..)
     )
 }
 
@@ -149,7 +149,7 @@ impl Printer<'_> {
             Op::FloatLess(format) => ("fp.lt", View::Float(format)),
             Op::FloatEqual(format) => ("fp.eq", View::Float(format)),
             Op::Const(value) => return literal(node.width, value),
-            Op::Unknown(_) => return self.application(term),
+            Op::Unknown(_) | Op::Dot(_) => return self.application(term),
             Op::Ite => return self.select(node, native_view(node)),
             Op::LeadingZeros => return self.leading_zeros(node[0]),
             Op::Extract { low } => return slice(&self.name(node[0], View::Bits), low, node.width),

@@ -197,6 +197,7 @@ impl Fuzz {
             options.rechecks = self.recheck || is_free_to_recheck(&options.compiler);
         }
         options.limits_nan_payloads = self.output.nan_payloads;
+        options.assumed.clone_from(&self.output.assume);
         options.settings = settings;
         // Proofs of right code take most of the time, and find nothing.
         if options.settings.prover == Prover::Auto && !self.output.strict {

@@ -26,7 +26,7 @@ fn magnitude(word: &[Bit]) -> &[Bit] {
 pub fn is_opaque(op: Op) -> bool {
     matches!(
         op,
-        Op::Unknown(_) | Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_)
+        Op::Unknown(_) | Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_) | Op::Dot(_)
     )
 }
 
@@ -35,7 +35,7 @@ impl Gates {
     pub fn operation(&mut self, op: Op, width: usize, operands: &[&[Bit]]) -> Vec<Bit> {
         let [a, b, c] = [0, 1, 2].map(|at| operands.get(at).copied().unwrap_or_default());
         match op {
-            Op::Unknown(_) | Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_) => {
+            Op::Unknown(_) | Op::Float(..) | Op::ToInt { .. } | Op::Elementary(_) | Op::Dot(_) => {
                 (0..width).map(|_| self.input()).collect()
             }
             Op::Const(value) => constant(width, value),

@@ -4,7 +4,7 @@
 //! register, depending on the row and the generation.
 
 use negzero_isa::{Generation, Instruction};
-use negzero_term::{Kind, Term};
+use negzero_term::{Rounding, Term};
 
 use super::decode::{Decoded, Unit};
 use crate::amdgpu::interface::{Location, Written};
@@ -13,6 +13,7 @@ use crate::amdgpu::modifiers::Modifiers;
 use crate::amdgpu::operand::Field;
 use crate::amdgpu::registers::{Output, Place, Rest};
 use crate::amdgpu::row::{Alu, Form, Operation, OtherHalf, Type};
+use crate::fact::Fact;
 
 impl Machine<'_> {
     /// Reads the sources and adds the results to `outputs`, without writing them.
@@ -33,7 +34,7 @@ impl Machine<'_> {
         let (first, second) = match row.form {
             Form::Packed => (sources, Some(self.sources(&decoded, &place, true)?)),
             Form::Pair => ([sources[0]; 4], Some([sources[1]; 4])),
-            Form::Single | Form::Mix | Form::PackedMove => (sources, None),
+            Form::Single | Form::Mix(_) | Form::Dot(_) | Form::PackedMove => (sources, None),
         };
         let operation = |[a, b, c, d]: [Term; 4]| {
             let mut operation = Operation {
@@ -44,6 +45,7 @@ impl Machine<'_> {
                 c,
                 d,
                 result: a,
+                roundings: [Rounding::NearestEven; 2],
             };
             operation.evaluate(decoded.result_modifiers);
             operation
@@ -132,12 +134,10 @@ impl Machine<'_> {
                 Rest::Zeroed
             }
             (Generation::Gfx10, OtherHalf::DisputedOnGfx10) => {
-                let name = "whether gfx10's v_sat_pk_u8_i16 zeroes the high half";
-                Rest::ZeroedIf(self.g.variable(name, Kind::Fact, 1))
+                Rest::ZeroedIf(Fact::SaturationZeroesHighHalf.term(self.g))
             }
             (Generation::Gfx9, OtherHalf::DisputedOnGfx9) => {
-                let name = "whether gfx9's v_mac_f16 zeroes the high half";
-                Rest::ZeroedIf(self.g.variable(name, Kind::Fact, 1))
+                Rest::ZeroedIf(Fact::MacZeroesHighHalf.term(self.g))
             }
             _ => Rest::Kept,
         }

@@ -46,6 +46,13 @@ pub(super) struct Decoded<'i> {
     pub option: u64,
 }
 
+fn truth_table(row: &Alu, modifiers: &mut Modifiers) -> u64 {
+    let has_one = row.sources.contains(&Type::TruthTable);
+    modifiers
+        .integer("bitop3", |table| has_one && (0..256).contains(&table))
+        .unwrap_or(0) as u64
+}
+
 impl Machine<'_> {
     pub(super) fn decode<'i>(
         &self,
@@ -65,7 +72,7 @@ impl Machine<'_> {
             sources: [None; 4],
             result_modifiers: ResultModifiers::default(),
             sdwa: None,
-            dpp: self.decode_dpp(row, instruction, modifiers)?,
+            dpp: self.decode_dpp(Some(row), instruction, modifiers)?,
             op_sel: BitList::default(),
             op_sel_hi: BitList::default(),
             neg_lo: BitList::default(),
@@ -86,7 +93,12 @@ impl Machine<'_> {
             return self.refuse("too many operands");
         }
         let is_dual = instruction.mnemonic.starts_with("v_dual_");
-        if unit == Unit::Scalar || is_dual || instruction.encoding == Encoding::E32 {
+        if is_dual && self.target.has(Feature::Vopd3) {
+            if instruction.operands.iter().any(|it| it.abs) {
+                return self.refuse("abs in a dual pair");
+            }
+            decoded.option = truth_table(row, modifiers);
+        } else if unit == Unit::Scalar || is_dual || instruction.encoding == Encoding::E32 {
             for operand in &instruction.operands {
                 self.require_plain(operand)?;
             }
@@ -119,6 +131,9 @@ impl Machine<'_> {
                     self.target.name()
                 ));
             }
+            if is_long && self.needs_64_bits(&operand.kind, ty) {
+                return self.refuse("a literal of 64 bits in this encoding");
+            }
             if decoded.sdwa.is_some() && !self.target.has(Feature::SdwaScalar) {
                 self.per_lane_locations(operand, 1)
                     .or_else(|_| self.refuse("a scalar source in gfx8's SDWA"))?;
@@ -134,10 +149,13 @@ impl Machine<'_> {
         modifiers: &mut Modifiers,
     ) -> Outcome<()> {
         let row = decoded.row;
+        if let Form::Dot(form) = row.form {
+            return self.decode_dot(decoded, form, modifiers);
+        }
         let count = row.sources.len();
         // On compares and conversions to integers, clamp only controls exceptions.
         if row.has_floats() || row.saturated.is_some() {
-            decoded.result_modifiers.clamp = modifiers.flag("clamp");
+            decoded.result_modifiers.clamp = modifiers.flag("clamp") && !row.ignores_clamp;
         }
         if row.form == Form::Single && row.result.format().is_some() {
             let times = modifiers.integer("mul", |factor| matches!(factor, 1 | 2 | 4));
@@ -147,14 +165,12 @@ impl Machine<'_> {
             });
             decoded.result_modifiers.omod = factor.filter(|&factor| factor != 1.0);
         }
-        if row.sources.contains(&Type::TruthTable) {
-            let table = modifiers.integer("bitop3", |table| (0..256).contains(&table));
-            decoded.option = table.unwrap_or(0) as u64;
-        } else if row.sources.contains(&Type::Attribute) {
+        decoded.option = truth_table(row, modifiers);
+        if row.sources.contains(&Type::Attribute) {
             decoded.option = modifiers.flag("high").into();
         }
         match row.form {
-            Form::Packed | Form::Mix | Form::PackedMove => {
+            Form::Packed | Form::Mix(_) | Form::PackedMove => {
                 decoded.op_sel = modifiers.list("op_sel", count);
                 decoded.op_sel_hi = modifiers.list("op_sel_hi", count);
                 if row.form != Form::PackedMove {
@@ -162,7 +178,7 @@ impl Machine<'_> {
                     decoded.neg_hi = modifiers.list("neg_hi", count);
                 }
             }
-            Form::Single | Form::Pair => {
+            Form::Single | Form::Pair | Form::Dot(_) => {
                 decoded.sdwa = self.decode_sdwa(decoded, encoding, modifiers)?;
                 // On gfx9, the 16-bit instructions that zero the other half have no op_sel.
                 let zeroes = row.form == Form::Single

@@ -6,4 +6,5 @@
 
 mod compute;
 mod decode;
+mod dot;
 mod sources;

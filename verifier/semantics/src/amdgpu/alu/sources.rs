@@ -3,15 +3,16 @@
 //! An implicit source, such as VCC or the destination's old value, has no operand. A packed or
 //! mixed one picks its halves by `op_sel` and `op_sel_hi`.
 
-use negzero_isa::{Feature, Operand, OperandKind};
-use negzero_term::{Format, Kind, Term};
+use negzero_isa::{Feature, Operand, OperandKind, RegisterFile};
+use negzero_term::{Format, Term};
 
 use super::decode::{Decoded, Unit};
 use crate::amdgpu::interface::Location;
 use crate::amdgpu::machine::{Machine, Outcome};
 use crate::amdgpu::operand::{Field, Selection};
 use crate::amdgpu::registers::Place;
-use crate::amdgpu::row::{B32, B64, F16, F32, Form, Type};
+use crate::amdgpu::row::{B32, B64, F32, Form, Type};
+use crate::fact::Fact;
 
 impl Machine<'_> {
     /// The sources of the low result, or of the `high` one of a packed instruction.
@@ -59,7 +60,7 @@ impl Machine<'_> {
             Type::M0 => self.read(Location::M0, u32::MAX),
             Type::Exec(32) => self.peek(Location::ExecLo),
             Type::Exec(_) => self.read_joined(&[Location::ExecLo, Location::ExecHi]),
-            Type::TruthTable => g.constant(8, decoded.option),
+            Type::TruthTable | Type::DotOptions => g.constant(8, decoded.option),
             _ if place.locations.is_empty() => return self.refuse("`null` as an accumulator"),
             _ => {
                 let low = if high { 16 } else { place.low };
@@ -95,7 +96,8 @@ impl Machine<'_> {
             }
             (Type::Attribute | Type::Parameter, _) => self.interpolation_name(decoded, ty, operand),
             (_, Form::Packed | Form::PackedMove) => self.packed_source(decoded, at, operand, high),
-            (_, Form::Mix) => self.mix_source(decoded, at, operand),
+            (_, Form::Dot(form)) => self.dot_source(decoded, form, at, operand),
+            (_, Form::Mix(half)) => self.mix_source(decoded, at, operand, half),
             (_, Form::Single | Form::Pair) => {
                 let selection = match &decoded.sdwa {
                     Some(sdwa) => Selection::Sdwa(sdwa.sources[at]),
@@ -151,10 +153,19 @@ impl Machine<'_> {
             upper &= !(copies && is_constant && !self.is_literal(&operand.kind, ty));
             let low = Field::half(upper).low;
             g.extract(self.read_bits(operand, ty, 0xffff << low, true)?, low, 16)
+        } else if self.target.has(Feature::VgprBanks)
+            && operand
+                .register()
+                .is_none_or(|it| it.file != RegisterFile::Vector)
+        {
+            // gfx1250 reads one dword of a scalar source, for both halves.
+            match is_constant {
+                true => self.read_bits(operand, B32, u32::MAX, true)?,
+                false => g.extract(self.read_bits(operand, B64, u32::MAX, true)?, 0, 32),
+            }
         } else if is_constant {
             let word = self.read_bits(operand, B32, u32::MAX, true)?;
-            let name = "whether a constant fills both halves of a packed 32-bit operand";
-            let kept = g.or(g.bool(!upper), g.variable(name, Kind::Fact, 1));
+            let kept = g.or(g.bool(!upper), Fact::ConstantFillsBothHalves.term(g));
             g.ite(kept, word, g.constant(32, 0))
         } else {
             let both = self.read_bits(operand, B64, u32::MAX, true)?;
@@ -163,19 +174,22 @@ impl Machine<'_> {
         Ok(match ty.format() {
             _ if !negated.is_set(at) => value,
             Some(_) => g.fneg(value),
-            None => {
-                let name = "whether packed integer instructions ignore neg_lo and neg_hi";
-                g.ite(g.variable(name, Kind::Fact, 1), value, g.fneg(value))
-            }
+            None => g.ite(Fact::PackedIntegersIgnoreNeg.term(g), value, g.fneg(value)),
         })
     }
 
-    /// An f32, or an f16 made into one.
-    fn mix_source(&mut self, decoded: &Decoded, at: usize, operand: &Operand) -> Outcome<Term> {
+    /// An f32, or a `half` made into one.
+    fn mix_source(
+        &mut self,
+        decoded: &Decoded,
+        at: usize,
+        operand: &Operand,
+        half: Format,
+    ) -> Outcome<Term> {
         let g = self.g;
         let is_half = decoded.op_sel_hi.is_set(at);
         let (ty, selection) = if is_half {
-            (F16, decoded.op_sel.get(at))
+            (Type::Float(half), decoded.op_sel.get(at))
         } else {
             (F32, None)
         };
@@ -188,11 +202,15 @@ impl Machine<'_> {
         if !is_half {
             return Ok(value);
         }
-        if matches!(operand.kind, OperandKind::Float(_)) {
-            self.assume("an inline float that a mix instruction reads as f16 is its f16 pattern");
+        let (single, mut flushed) = (Format::F32, value);
+        if half == Format::F16 {
+            if matches!(operand.kind, OperandKind::Float(_)) {
+                self.assume(
+                    "an inline float that a mix instruction reads as f16 is its f16 pattern",
+                );
+            }
+            flushed = g.flushed(half, value, self.mix_flushes_half(decoded.row, true));
         }
-        let (half, single) = (Format::F16, Format::F32);
-        let flushed = g.flushed(half, value, self.mix_flushes_half(decoded.row, true));
         let payload = g.moved_payload(half, single, value);
         Ok(g.with_nan(single, g.convert(half, single, flushed), payload))
     }

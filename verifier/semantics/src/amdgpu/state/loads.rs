@@ -4,8 +4,10 @@
 //! a count of `n` completes all but the last `n` of them. One that may leave out of order, such as
 //! a scalar load, is completed only by a count of zero, and tells nothing about earlier ones.
 
+use negzero_term::{Graph, Term};
+
 use crate::address::AddressSpace;
-use crate::amdgpu::interface::Location;
+use crate::amdgpu::interface::{Access, Location};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::amdgpu) enum Counter {
@@ -19,6 +21,8 @@ pub(in crate::amdgpu) enum Counter {
     Export,
     /// From gfx10, the accesses that return nothing: `vscnt`, or gfx12's `storecnt`.
     Store,
+    /// gfx1250's `asynccnt`: the loads into LDS.
+    Async,
 }
 
 /// An operation's place on a counter.
@@ -37,6 +41,16 @@ pub(in crate::amdgpu) enum Owned {
     Access(AddressSpace),
     /// The accesses to this space that follow an acquire.
     Acquire(AddressSpace),
+    /// The [`PendingCopy`] with this number.
+    Copy(u32),
+}
+
+/// The store with which a load into LDS ends.
+#[derive(Clone)]
+pub(in crate::amdgpu) struct PendingCopy {
+    pub number: u32,
+    pub access: Access,
+    pub bytes: Vec<Term>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +64,7 @@ struct Claim {
 #[derive(Clone, Default)]
 pub(in crate::amdgpu) struct Outstanding {
     claims: Vec<Claim>,
+    copies: Vec<PendingCopy>,
 }
 
 impl Outstanding {
@@ -103,7 +118,49 @@ impl Outstanding {
         (self.claims.iter()).any(|claim| claim.counter == Counter::Scalar)
     }
 
-    pub fn join(&mut self, other: Outstanding) {
+    pub fn start_copy(&mut self, copy: PendingCopy, ticket: Ticket) {
+        self.own(Owned::Copy(copy.number), ticket);
+        self.copies.push(copy);
+    }
+
+    pub fn has_copies(&self) -> bool {
+        !self.copies.is_empty()
+    }
+
+    /// Takes those that have been waited for.
+    pub fn finished_copies(&mut self) -> Vec<PendingCopy> {
+        let (pending, finished) = std::mem::take(&mut self.copies)
+            .into_iter()
+            .partition(|it| self.holds(Owned::Copy(it.number)));
+        self.copies = pending;
+        finished
+    }
+
+    /// Takes in another path's, which is the one taken where `is_other` holds.
+    pub fn join(&mut self, g: &Graph, is_other: Term, other: Outstanding) {
+        let on_each = |copies: &[PendingCopy], number| {
+            copies
+                .iter()
+                .find(|it| it.number == number)
+                .map_or(g.bool(false), |it| it.access.guard)
+        };
+        let ours = std::mem::take(&mut self.copies);
+        for copy in ours.iter().chain(&other.copies) {
+            if self.copies.iter().all(|it| it.number != copy.number) {
+                let guard = g.ite(
+                    is_other,
+                    on_each(&other.copies, copy.number),
+                    on_each(&ours, copy.number),
+                );
+                self.copies.push(PendingCopy {
+                    access: Access {
+                        guard,
+                        ..copy.access
+                    },
+                    ..copy.clone()
+                });
+            }
+        }
         (other.claims.into_iter()).for_each(|claim| self.insert(claim));
     }
 

@@ -6,6 +6,6 @@ mod loads;
 mod mode;
 mod path;
 
-pub(super) use loads::{Counter, Outstanding, Owned, Ticket};
+pub(super) use loads::{Counter, Outstanding, Owned, PendingCopy, Ticket};
 pub(super) use mode::Mode;
 pub(super) use path::State;

@@ -1,15 +1,14 @@
 //! The fields of the MODE register.
 //!
-//! Rounding and the IEEE and clamp bits must be constant for a float instruction to have a meaning
-//! here. The denormal bits may be unknown, as they are under a `dynamic` denormal mode.
+//! The IEEE and clamp bits must be constant for a float instruction to have a meaning here. The
+//! others may be unknown, as they are under a `dynamic` denormal or rounding mode.
 
 use negzero_isa::{Feature, Target};
-use negzero_term::{Format, Graph, Rounding, Term};
+use negzero_term::{Format, Graph, Term};
 
-const DENORMALS: u32 = 4;
-const DX10_CLAMP: u32 = 8;
-const IEEE: u32 = 9;
-const FP16_OVERFLOW: u32 = 23;
+use crate::hardware::mode::{
+    DENORMALS, DX10_CLAMP, FP16_OVERFLOW, IEEE, field_of, rounding_fields,
+};
 
 /// MODE's fields. Pairs hold the field for f32, then the one for f64 and f16.
 #[derive(Clone, Copy)]
@@ -17,7 +16,9 @@ pub(in crate::amdgpu) struct Mode {
     pub bits: Term,
     /// Why float instructions have no meaning here in this mode, if they have none.
     pub unmodelled: Option<&'static str>,
-    rounding: [Rounding; 2],
+    pub rounding: [Term; 2],
+    /// FP16_OVFL
+    pub saturates: Term,
     flushes_inputs: [Term; 2],
     flushes_outputs: [Term; 2],
     never: Term,
@@ -32,27 +33,23 @@ pub(in crate::amdgpu) struct Mode {
 
 impl Mode {
     pub fn decode(g: &Graph, target: &Target, bits: Term) -> Mode {
-        use Rounding::{Down, NearestEven, TowardZero, Up};
         let mut unmodelled = None;
         let mut field = |low, width| {
             g.value(g.extract(bits, low, width)).unwrap_or_else(|| {
-                unmodelled = Some("float arithmetic under a MODE that is not constant");
+                unmodelled =
+                    Some("float arithmetic under an IEEE or DX10_CLAMP bit that is not constant");
                 0
             })
         };
-        let rounding =
-            [0, 2].map(|low| [NearestEven, Up, Down, TowardZero][field(low, 2) as usize]);
         let has_bits = target.has(Feature::IeeeModeBit);
         let ieee = has_bits && field(IEEE, 1) == 1;
         let clamps_nan_to_zero = !has_bits || field(DX10_CLAMP, 1) == 1;
-        if field(FP16_OVERFLOW, 1) == 1 {
-            unmodelled = Some("float arithmetic with MODE's FP16_OVFL bit set");
-        }
         let cleared = |positions: [u32; 2]| positions.map(|at| g.not(g.bit(bits, DENORMALS + at)));
         Mode {
             bits,
             unmodelled,
-            rounding,
+            rounding: rounding_fields(g, bits),
+            saturates: g.bit(bits, FP16_OVERFLOW),
             flushes_inputs: cleared([0, 2]),
             flushes_outputs: cleared([1, 3]),
             never: g.bool(false),
@@ -61,14 +58,6 @@ impl Mode {
             quiets: ieee || !has_bits,
             clamps_nan_to_zero,
         }
-    }
-
-    fn field(format: Format) -> usize {
-        usize::from(matches!(format, Format::F16 | Format::F64))
-    }
-
-    pub fn rounding(&self, format: Format) -> Rounding {
-        self.rounding[Self::field(format)]
     }
 
     pub fn flushes_inputs(&self, format: Format) -> Term {
@@ -83,16 +72,7 @@ impl Mode {
         if format == Format::F16 && !self.controls_f16 {
             self.never
         } else {
-            fields[Self::field(format)]
+            fields[field_of(format)]
         }
     }
-}
-
-/// One of two MODE values, chosen bit by bit so that the bits they share stay constant.
-pub(super) fn select(g: &Graph, condition: Term, then: Term, otherwise: Term) -> Term {
-    if then == otherwise {
-        return then;
-    }
-    let bits = (0..32).map(|at| g.ite(condition, g.bit(then, at), g.bit(otherwise, at)));
-    g.join(&bits.collect::<Vec<_>>())
 }

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use negzero_term::{Graph, Term};
 
 use super::loads::Outstanding;
-use super::mode;
 use crate::amdgpu::interface::{Environment, Location};
 use crate::event::Level;
+use crate::hardware::mode;
 use crate::wave::Wave;
 
 #[derive(Clone)]
@@ -121,7 +121,7 @@ impl State {
         }
         self.known = wave.canonical(g.or(self.known, other.known));
         self.mode = mode::select(g, theirs, other.mode, self.mode);
-        self.outstanding.join(other.outstanding);
+        self.outstanding.join(g, theirs, other.outstanding);
         self.vccz_is_stale |= other.vccz_is_stale;
         self.released_vgprs |= other.released_vgprs;
         self.stale_levels |= other.stale_levels;

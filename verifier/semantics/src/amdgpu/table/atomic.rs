@@ -17,8 +17,6 @@ const INTEGER: [(&str, &str, char, AtomicOp); 11] = [
     ("inc", "inc", 'u', UIncWrap), ("dec", "dec", 'u', UDecWrap),
 ];
 
-const CDNA3: Chips = between(GFX942, GFX950);
-
 fn atomic(family: Family, update: Update, bits: u32, format: Option<Format>) -> Atomic {
     Atomic {
         family,
@@ -60,7 +58,7 @@ fn local(t: &mut Table) {
     both("cond_sub", "u32", GFX12, Update::Plain(USubCond), 32, None);
     both("sub_clamp", "u32", GFX12, Update::Plain(USubSat), 32, None);
     both("add", "f32", since(GFX8), Update::Plain(FAdd), 32, Some(Format::F32));
-    both("add", "f64", CDNA2, Update::Plain(FAdd), 64, Some(Format::F64));
+    both("add", "f64", CDNA2 | GFX1250, Update::Plain(FAdd), 64, Some(Format::F64));
     both("pk_add", "f16", CDNA3 | GFX12, Update::Plain(FAdd), 32, Some(Format::F16));
     both("pk_add", "bf16", CDNA3 | GFX12, Update::Plain(FAdd), 32, Some(Format::BF16));
     for bits in [32, 64] {
@@ -90,12 +88,12 @@ fn vector(t: &mut Table, prefix: &str, family: Family, chips: Chips) {
         t.row(name(&format!("f{stem}")), with_old_floats | since(GFX11), action(Update::Plain(op), 32, Some(Format::F32)))
             .also(name(&format!("{stem}_f32")), since(GFX11)).also(name(&format!("{stem}_num_f32")), GFX12);
         t.row(name(&format!("f{stem}_x2")), with_old_floats, action(Update::Plain(op), 64, Some(Format::F64)))
-            .also(name(&format!("{stem}_f64")), CDNA2);
+            .also(name(&format!("{stem}_f64")), CDNA2 | GFX1250).also(name(&format!("{stem}_num_f64")), GFX1250);
     }
     let with_sums = if is_flat { CDNA3 } else { between(GFX908, GFX950) };
     t.row(name("add_f32"), with_sums | since(GFX11), action(Update::Plain(FAdd), 32, Some(Format::F32)))
         .disputed(CDNA3 | GFX11, "whether it flushes denormals");
-    t.row(name("add_f64"), CDNA2, action(Update::Plain(FAdd), 64, Some(Format::F64)));
+    t.row(name("add_f64"), CDNA2 | GFX1250, action(Update::Plain(FAdd), 64, Some(Format::F64)));
     t.row(name("pk_add_f16"), with_sums | GFX12, action(Update::Plain(FAdd), 32, Some(Format::F16)));
     let with_bfloats = if family == Family::Buffer { GFX950 } else { CDNA3 };
     t.row(name("pk_add_bf16"), with_bfloats | GFX12, action(Update::Plain(FAdd), 32, Some(Format::BF16)));

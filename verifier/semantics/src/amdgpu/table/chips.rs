@@ -7,47 +7,61 @@
 use negzero_isa::{Processor, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Chips(u64);
+pub(in crate::amdgpu) struct Chips(u64);
 
-pub(super) const NONE: Chips = Chips(0);
-pub(super) const GFX6: Chips = Chips(1);
-pub(super) const GFX7: Chips = Chips(1 << 1);
-pub(super) const GFX8: Chips = Chips(1 << 2);
+pub(in crate::amdgpu) const NONE: Chips = Chips(0);
+pub(in crate::amdgpu) const GFX6: Chips = Chips(1);
+pub(in crate::amdgpu) const GFX7: Chips = Chips(1 << 1);
+pub(in crate::amdgpu) const GFX8: Chips = Chips(1 << 2);
 /// With gfx902, gfx909 and gfx90c.
-pub(super) const GFX900: Chips = Chips(1 << 3);
-pub(super) const GFX904: Chips = Chips(1 << 4);
-pub(super) const GFX906: Chips = Chips(1 << 5);
-pub(super) const GFX908: Chips = Chips(1 << 6);
-pub(super) const GFX90A: Chips = Chips(1 << 7);
-pub(super) const GFX942: Chips = Chips(1 << 8);
-pub(super) const GFX950: Chips = Chips(1 << 9);
-pub(super) const GFX10_1: Chips = Chips(1 << 10);
-pub(super) const GFX10_3: Chips = Chips(1 << 11);
-pub(super) const GFX11_0: Chips = Chips(1 << 12);
-pub(super) const GFX11_5: Chips = Chips(1 << 13);
-pub(super) const GFX12: Chips = Chips(1 << 14);
+pub(in crate::amdgpu) const GFX900: Chips = Chips(1 << 3);
+pub(in crate::amdgpu) const GFX904: Chips = Chips(1 << 4);
+pub(in crate::amdgpu) const GFX906: Chips = Chips(1 << 5);
+pub(in crate::amdgpu) const GFX908: Chips = Chips(1 << 6);
+pub(in crate::amdgpu) const GFX90A: Chips = Chips(1 << 7);
+pub(in crate::amdgpu) const GFX942: Chips = Chips(1 << 8);
+pub(in crate::amdgpu) const GFX950: Chips = Chips(1 << 9);
+/// With gfx1013.
+pub(in crate::amdgpu) const GFX1010: Chips = Chips(1 << 10);
+/// With gfx1012.
+pub(in crate::amdgpu) const GFX1011: Chips = Chips(1 << 11);
+pub(in crate::amdgpu) const GFX10_3: Chips = Chips(1 << 12);
+pub(in crate::amdgpu) const GFX11_0: Chips = Chips(1 << 13);
+pub(in crate::amdgpu) const GFX11_5: Chips = Chips(1 << 14);
+pub(in crate::amdgpu) const GFX11_7: Chips = Chips(1 << 15);
+pub(in crate::amdgpu) const GFX12_0: Chips = Chips(1 << 16);
+pub(in crate::amdgpu) const GFX1250: Chips = Chips(1 << 17);
+pub(in crate::amdgpu) const GFX13: Chips = Chips(1 << 18);
 
-pub(super) const ALL: Chips = between(GFX6, GFX12);
-pub(super) const GFX9: Chips = between(GFX900, GFX950);
-pub(super) const GFX10: Chips = between(GFX10_1, GFX10_3);
-pub(super) const GFX11: Chips = between(GFX11_0, GFX11_5);
+pub(in crate::amdgpu) const ALL: Chips = between(GFX6, GFX13);
+pub(in crate::amdgpu) const GFX9: Chips = between(GFX900, GFX950);
+pub(in crate::amdgpu) const GFX10_1: Chips = between(GFX1010, GFX1011);
+pub(in crate::amdgpu) const GFX10: Chips = between(GFX10_1, GFX10_3);
+pub(in crate::amdgpu) const GFX11: Chips = between(GFX11_0, GFX11_7);
+/// gfx12 and what follows it.
+pub(in crate::amdgpu) const GFX12: Chips = since(GFX12_0);
+/// The chips with `minimum`, `maximum` and the `_num` names.
+pub(in crate::amdgpu) const IEEE_2019: Chips = since(GFX11_7);
+/// The chips with bf16 arithmetic, 64-bit literals and VOPD3.
+pub(in crate::amdgpu) const SINCE_1250: Chips = since(GFX1250);
 /// The chips whose scalar unit has float instructions.
-pub(super) const SCALAR_FLOAT: Chips = since(GFX11_5);
+pub(in crate::amdgpu) const SCALAR_FLOAT: Chips = since(GFX11_5);
 /// The chips with `v_dual_` pairs.
-pub(super) const DUAL: Chips = since(GFX11);
-/// The chips with packed f32.
-pub(super) const CDNA2: Chips = between(GFX90A, GFX950);
+pub(in crate::amdgpu) const DUAL: Chips = since(GFX11);
+pub(in crate::amdgpu) const CDNA2: Chips = between(GFX90A, GFX950);
+pub(in crate::amdgpu) const CDNA3: Chips = between(GFX942, GFX950);
+pub(in crate::amdgpu) const PACKED_F32: Chips = Chips(CDNA2.0 | GFX1250.0);
 
 /// From the first of `first` to the last of `last`, in the order above.
-pub(super) const fn between(first: Chips, last: Chips) -> Chips {
+pub(in crate::amdgpu) const fn between(first: Chips, last: Chips) -> Chips {
     Chips((2 << last.0.ilog2()) - (1 << first.0.trailing_zeros()))
 }
 
-pub(super) const fn since(first: Chips) -> Chips {
-    between(first, GFX12)
+pub(in crate::amdgpu) const fn since(first: Chips) -> Chips {
+    between(first, GFX13)
 }
 
-pub(super) const fn until(last: Chips) -> Chips {
+pub(in crate::amdgpu) const fn until(last: Chips) -> Chips {
     between(GFX6, last)
 }
 
@@ -68,16 +82,24 @@ impl Chips {
             Gfx90a => GFX90A,
             Gfx940 | Gfx941 | Gfx942 => GFX942,
             Gfx950 => GFX950,
-            Gfx1010 | Gfx1011 | Gfx1012 | Gfx1013 => GFX10_1,
+            Gfx1010 | Gfx1013 => GFX1010,
+            Gfx1011 | Gfx1012 => GFX1011,
             Gfx1030 | Gfx1031 | Gfx1032 | Gfx1033 | Gfx1034 | Gfx1035 | Gfx1036 => GFX10_3,
             Gfx1100 | Gfx1101 | Gfx1102 | Gfx1103 => GFX11_0,
-            Gfx1150 | Gfx1151 | Gfx1152 | Gfx1153 => GFX11_5,
-            Gfx1200 | Gfx1201 => GFX12,
+            Gfx1150 | Gfx1151 | Gfx1152 | Gfx1153 | Gfx1154 => GFX11_5,
+            Gfx1170 | Gfx1171 | Gfx1172 => GFX11_7,
+            Gfx1200 | Gfx1201 => GFX12_0,
+            Gfx1250 | Gfx1251 => GFX1250,
+            Gfx1310 => GFX13,
         }
     }
 
     pub fn meets(self, other: Chips) -> bool {
         self & other != NONE
+    }
+
+    pub fn without(self, other: Chips) -> Chips {
+        Chips(self.0 & !other.0)
     }
 
     /// These chips if `condition` holds, and otherwise none.

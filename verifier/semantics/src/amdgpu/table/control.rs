@@ -10,12 +10,15 @@ use crate::event::{Level, Phase};
 
 /// The instructions that are ignored, with all their operands and modifiers.
 #[rustfmt::skip]
-const NO_EFFECT: [(&str, Chips); 15] = [
+const NO_EFFECT: &[(&str, Chips)] = &[
     // These change only when instructions are fetched and issued.
     ("s_nop", ALL), ("v_nop", ALL), ("s_sleep", ALL), ("s_setprio", ALL),
     ("s_clause", since(GFX10)), ("s_delay_alu", since(GFX11)),
     ("s_inst_prefetch", between(GFX10, GFX11)), ("s_set_inst_prefetch_distance", GFX11),
     ("s_waitcnt_depctr", since(GFX10)), ("s_wait_alu", GFX12),
+    ("global_prefetch_b8", GFX1250), ("flat_prefetch_b8", GFX1250),
+    // This keeps an address intact for the replay after a page fault, which is not checked.
+    ("s_wait_xcnt", GFX1250),
     // These wait for refused instructions.
     ("s_waitcnt_expcnt", between(GFX10, GFX11)),
     ("s_wait_expcnt", GFX12), ("s_wait_samplecnt", GFX12), ("s_wait_bvhcnt", GFX12),
@@ -31,9 +34,9 @@ pub(super) fn rows(t: &mut Table) {
         t.row(format!("s_cbranch_vcc{mask}"), ALL, Action::Branch(Condition::Vcc { zero }));
         t.row(format!("s_cbranch_exec{mask}"), ALL, Action::Branch(Condition::Exec { zero }));
     }
-    t.row("s_setpc_b64", ALL, Action::Return);
-    t.row("s_swappc_b64", ALL, Action::Call);
-    t.row("s_getpc_b64", ALL, Action::GetAddress).source("only before the two halves of a relocation");
+    t.row("s_setpc_b64", ALL, Action::Return).also("s_set_pc_i64", SINCE_1250);
+    t.row("s_swappc_b64", ALL, Action::Call).also("s_swap_pc_i64", SINCE_1250);
+    t.row("s_getpc_b64", ALL, Action::GetAddress).also("s_get_pc_i64", SINCE_1250).source("only before a relocation");
     t.row("s_endpgm", ALL, Action::EndProgram);
     t.row("s_sendmsg", ALL, Action::Message).source("only MSG_DEALLOC_VGPRS, after which no VGPR may be used");
 
@@ -45,6 +48,7 @@ pub(super) fn rows(t: &mut Table) {
     t.row("s_waitcnt_vscnt", between(GFX10, GFX11), Action::Wait(Wait::Store)).also("s_wait_storecnt", GFX12);
     t.row("s_wait_storecnt_dscnt", GFX12, Action::Wait(Wait::StoreAndShared));
     t.row("s_wait_loadcnt_dscnt", GFX12, Action::Wait(Wait::VectorAndShared));
+    t.row("s_wait_asynccnt", GFX1250, Action::Wait(Wait::Async));
     t.row("s_wait_idle", since(GFX10), Action::Wait(Wait::Idle));
 
     t.row("s_barrier", until(GFX11), Action::Barrier(&[Phase::Signal, Phase::Wait]));
@@ -72,10 +76,11 @@ pub(super) fn rows(t: &mut Table) {
 
     t.row("s_round_mode", since(GFX10), Action::SetModeField { low: 0 });
     t.row("s_denorm_mode", since(GFX10), Action::SetModeField { low: 4 });
+    t.row("s_set_vgpr_msb", GFX1250, Action::SetBanks);
     t.row("s_setreg_b32", ALL, Action::SetHardwareRegister).also("s_setreg_imm32_b32", ALL);
     t.row("s_getreg_b32", ALL, Action::GetHardwareRegister);
 
-    for (name, chips) in NO_EFFECT {
+    for &(name, chips) in NO_EFFECT {
         t.row(name, chips, Action::Nothing).source("no effect on values");
     }
 }

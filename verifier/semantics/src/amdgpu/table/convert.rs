@@ -12,6 +12,7 @@ use super::integer::saturate;
 use crate::amdgpu::row::Denormals::{InputsByMode, Kept, Unconfirmed};
 use crate::amdgpu::row::Form::Pair;
 use crate::amdgpu::row::*;
+use crate::fact::Fact;
 
 pub(super) fn rows(t: &mut Table) {
     between_floats(t);
@@ -30,13 +31,13 @@ fn between_floats(t: &mut Table) {
     t.alu("v_cvt_f32_f64", ALL, F32, &[F64], to_single)
         .disputed(ALL, "which of MODE's rounding fields it obeys is unconfirmed");
     t.alu("v_cvt_f64_f32", ALL, F64, &[F32], convert).denormals(InputsByMode);
-    t.alu("v_cvt_f32_bf16", GFX950, F32, &[BF16], convert).denormals(Unconfirmed).disputed(ALL, flushing);
+    t.alu("v_cvt_f32_bf16", GFX950 | SINCE_1250, F32, &[BF16], convert).denormals(Unconfirmed).disputed(ALL, flushing);
     t.alu("v_cvt_pkrtz_f16_f32", ALL, F16, &[F32; 2], |o| converted(o, Rounding::TowardZero)).form(Pair)
         .also("v_cvt_pk_rtz_f16_f32", since(GFX11)).also("s_cvt_pk_rtz_f16_f32", SCALAR_FLOAT)
         .denormals(Unconfirmed).disputed(ALL, flushing);
-    t.alu("v_cvt_pk_bf16_f32", GFX950, BF16, &[F32; 2], |o| converted(o, Rounding::NearestEven)).form(Pair)
+    t.alu("v_cvt_pk_bf16_f32", GFX950 | SINCE_1250, BF16, &[F32; 2], |o| converted(o, Rounding::NearestEven)).form(Pair)
         .denormals(Unconfirmed).disputed(ALL, flushing);
-    t.alu("v_cvt_pk_f16_f32", GFX950, F16, &[F32; 2], to_packed_half).form(Pair)
+    t.alu("v_cvt_pk_f16_f32", GFX950 | SINCE_1250, F16, &[F32; 2], to_packed_half).form(Pair)
         .denormals(Unconfirmed).disputed(ALL, "whether it rounds and flushes as MODE says is unconfirmed");
 }
 
@@ -50,23 +51,23 @@ fn to_half(o: &Operation) -> Term {
     if o.machine.target.has(Feature::Insts16) {
         return usual;
     }
-    let by_f32_field = o.fact("whether v_cvt_f16_f32 rounds by MODE's f32 field before gfx8");
+    let by_f32_field = o.fact(Fact::HalfRoundsByF32Field);
     o.ite(
         by_f32_field,
-        converted(o, o.mode().rounding(Format::F32)),
+        converted(o, o.rounding_of(Format::F32)),
         usual,
     )
 }
 
 /// LLVM sets the f64 field for `llvm.fptrunc.round`, though the result is an f32.
 fn to_single(o: &Operation) -> Term {
-    let by_f64_field = o.fact("whether v_cvt_f32_f64 rounds by MODE's f64 field");
-    let [single, double] = [Format::F32, Format::F64].map(|it| converted(o, o.mode().rounding(it)));
+    let by_f64_field = o.fact(Fact::SingleRoundsByF64Field);
+    let [single, double] = [Format::F32, Format::F64].map(|it| converted(o, o.rounding_of(it)));
     o.ite(by_f64_field, double, single)
 }
 
 fn to_packed_half(o: &Operation) -> Term {
-    let by_mode = o.fact("whether v_cvt_pk_f16_f32 rounds as MODE says");
+    let by_mode = o.fact(Fact::PackedHalfRoundsByMode);
     o.ite(
         by_mode,
         converted(o, o.rounding()),
@@ -162,10 +163,28 @@ fn packing(t: &mut Table) {
         t.alu(format!("v_cvt_pk_{i}_{}", wide.name()), ALL, narrow, &[wide; 2], |o| saturate(o, o.resized(o.a, 64))).form(Pair);
     }
     t.alu("v_cvt_pk_u8_f32", ALL, B32, &[F32, B32, B32], insert_byte).disputed(ALL, "the manuals do not say how it rounds");
+    for (name, most) in [("i8", 127), ("u8", 255)] {
+        t.alu(format!("v_ashr_pk_{name}_i32"), GFX950 | SINCE_1250, B16, &[I32, I32, B32], shifted_bytes)
+            .variant(most).other_half(OtherHalf::KeptOnGfx9);
+    }
     t.alu("v_sat_pk_u8_i16", since(GFX9), B16, &[B32], |o| {
         let [zero, most] = [0, 255].map(|bound| o.constant(16, bound));
         o.join(&[0, 16].map(|low| o.zext(o.smin(o.smax(o.extract(o.a, low, 16), zero), most), 8)))
     }).other_half(OtherHalf::DisputedOnGfx10).disputed(GFX10, "whether it zeroes the high half is unconfirmed");
+}
+
+/// Two sources, shifted and limited to the 256 values that end at the row's variant.
+fn shifted_bytes(o: &Operation) -> Term {
+    let (count, most) = (
+        o.zext(o.extract(o.c, 0, 5), 32),
+        o.constant(32, o.row.variant.into()),
+    );
+    o.join(&[o.a, o.b].map(|x| {
+        o.zext(
+            o.smin(o.smax(o.ashr(x, count), o.offset(most, -255)), most),
+            8,
+        )
+    }))
 }
 
 /// [-1, 1] or [0, 1] spread over a 16-bit integer.
@@ -188,7 +207,7 @@ fn normalised(o: &Operation) -> Term {
 
 fn insert_byte(o: &Operation) -> Term {
     let single = Format::F32;
-    let rounds = o.fact("whether v_cvt_pk_u8_f32 rounds to nearest");
+    let rounds = o.fact(Fact::PackedByteRounds);
     let nearest = o.nearest(FloatOp::Integral, single, &[o.a]);
     let byte = o.to_int(single, false, 8, o.ite(rounds, nearest, o.a));
     let shift = o.zext(o.concat(o.extract(o.b, 0, 2), o.constant(3, 0)), 32);

@@ -3,7 +3,7 @@
 //! The number comes from `hardware`, as it does for the IR's intrinsics. The rows add which NaN
 //! comes out, which depends on the instruction, the generation and MODE's IEEE bit.
 
-use negzero_isa::Generation;
+use negzero_isa::{Feature, Generation};
 use negzero_term::Term;
 
 use super::builder::*;
@@ -12,6 +12,7 @@ use super::float::having;
 use crate::amdgpu::row::Denormals::{Kept, Selection};
 use crate::amdgpu::row::OtherHalf::KeptOnGfx9;
 use crate::amdgpu::row::*;
+use crate::fact::Fact;
 use crate::hardware::{self, Extreme, MedianRules};
 
 /// The bits of a row's variant. A three-source row is `outer(inner(a, b), c)`.
@@ -31,32 +32,35 @@ pub(super) fn rows(t: &mut Table) {
         let strict = variant | NAN_WINS;
         for ty in [F16, F32, F64] {
             let (f, narrow) = (ty.name(), ty != F64);
-            t.alu(format!("v_{name}_{f}"), having(ty), ty, &[ty; 2], two).also(format!("v_{name}_num_{f}"), GFX12)
+            t.alu(format!("v_{name}_{f}"), having(ty), ty, &[ty; 2], two).also(format!("v_{name}_num_{f}"), IEEE_2019)
                 .also(format!("s_{name}_{f}"), SCALAR_FLOAT.when(narrow)).also(format!("s_{name}_num_{f}"), GFX12.when(narrow))
-                .also(format!("v_dual_{name}_{f}"), GFX11.when(ty == F32)).also(format!("v_dual_{name}_num_{f}"), GFX12.when(ty == F32));
+                .also(format!("v_dual_{name}_{f}"), GFX11.when(ty == F32)).also(format!("v_dual_{name}_num_{f}"), IEEE_2019.when(ty == F32) | SINCE_1250.when(ty == F64));
             selects(t, variant);
-            t.alu(format!("v_{name}imum_{f}"), GFX12, ty, &[ty; 2], two).also(format!("s_{name}imum_{f}"), GFX12.when(narrow));
+            t.alu(format!("v_{name}imum_{f}"), IEEE_2019, ty, &[ty; 2], two).also(format!("s_{name}imum_{f}"), IEEE_2019.when(narrow));
             selects(t, strict);
         }
-        for (ty, chips, strict_chips) in [(F16, since(GFX9), GFX12), (F32, ALL, GFX950 | GFX12)] {
+        for (ty, chips, strict_chips) in [(F16, since(GFX9), IEEE_2019), (F32, ALL, GFX950 | IEEE_2019)] {
             let f = ty.name();
             for (stem, chips, numbers, variant) in [
-                (format!("{name}3"), chips, GFX12, variant),
-                (format!("{name}{other}"), since(GFX11), GFX12, variant ^ OUTER_MAX),
+                (format!("{name}3"), chips, IEEE_2019, variant),
+                (format!("{name}{other}"), since(GFX11), IEEE_2019, variant ^ OUTER_MAX),
                 (format!("{name}imum3"), strict_chips, NONE, strict),
-                (format!("{name}imum{other}imum"), GFX12, NONE, strict ^ OUTER_MAX),
+                (format!("{name}imum{other}imum"), IEEE_2019, NONE, strict ^ OUTER_MAX),
             ] {
                 t.alu(format!("v_{stem}_{f}"), chips, ty, &[ty; 3], three).also(format!("v_{stem}_num_{f}"), numbers);
                 selects(t.other_half(KeptOnGfx9), variant);
             }
         }
-        t.alu(format!("v_pk_{name}_f16"), since(GFX9), F16, &[F16; 2], two).also(format!("v_pk_{name}_num_f16"), GFX12);
+        t.alu(format!("v_pk_{name}_f16"), since(GFX9), F16, &[F16; 2], two).also(format!("v_pk_{name}_num_f16"), IEEE_2019);
         selects(t.form(Form::Packed), variant);
-        selects(t.alu(format!("v_pk_{name}imum_f16"), GFX12, F16, &[F16; 2], two).form(Form::Packed), strict);
-        selects(t.alu(format!("v_pk_{name}imum3_f16"), GFX950, F16, &[F16; 3], three).form(Form::Packed), strict);
+        selects(t.alu(format!("v_pk_{name}imum_f16"), IEEE_2019, F16, &[F16; 2], two).form(Form::Packed), strict);
+        selects(t.alu(format!("v_pk_{name}imum3_f16"), GFX950 | SINCE_1250, F16, &[F16; 3], three).form(Form::Packed), strict);
+        selects(t.alu(format!("v_pk_{name}3_num_f16"), SINCE_1250, F16, &[F16; 3], three).form(Form::Packed), variant);
+        t.alu(format!("v_pk_{name}_num_bf16"), SINCE_1250, BF16, &[BF16; 2], two).form(Form::Packed)
+            .variant(variant).denormals(Kept).nan(Nan::Own);
     }
     for (ty, chips) in [(F16, since(GFX9)), (F32, ALL)] {
-        t.alu(format!("v_med3_{}", ty.name()), chips, ty, &[ty; 3], median).also(format!("v_med3_num_{}", ty.name()), GFX12)
+        t.alu(format!("v_med3_{}", ty.name()), chips, ty, &[ty; 3], median).also(format!("v_med3_num_{}", ty.name()), IEEE_2019)
             .other_half(KeptOnGfx9).disputed(until(GFX9), "the manual takes -0 and +0 as equal; later chips order them");
         selects(t, 0);
     }
@@ -110,7 +114,7 @@ fn median(o: &Operation) -> Term {
     };
     let smallest = pick(o, OUTER_MAX, pick(o, INNER_MAX, o.a, o.b), o.c);
     let mut number = hardware::med3(o, format, rules, [o.a, o.b, o.c]);
-    if !o.mode().ieee && o.generation() < Generation::Gfx12 {
+    if !o.mode().ieee && o.machine.target.has(Feature::IeeeModeBit) {
         number = hardware::med3_outside_ieee_mode(o, format, [o.a, o.b, o.c], number);
     }
     o.with_nan(format, number, o.payload_of(format, smallest))
@@ -129,9 +133,6 @@ fn legacy_max(o: &Operation) -> Term {
     let format = o.format();
     // Other equal numbers have equal bits, so only zeros can show the tie.
     let zeros = o.and(o.is_zero(format, o.a), o.is_zero(format, o.b));
-    let tie = o.and(
-        zeros,
-        o.fact("whether v_max_legacy_f32 selects src0 when zeros tie"),
-    );
+    let tie = o.and(zeros, o.fact(Fact::LegacyMaxTakesFirst));
     legacy(o, o.or(o.fless(format, o.b, o.a), tie))
 }

@@ -4,22 +4,21 @@
 //! around it, and a row states only where it departs from the usual rules.
 
 use negzero_isa::{Feature, Generation};
-use negzero_term::{FloatOp, Format, Kind, Rounding, Term};
+use negzero_term::{FloatOp, Format, Rounding, Term};
 
 use super::builder::*;
 use super::chips::*;
-use crate::amdgpu::machine::Machine;
 use crate::amdgpu::row::Denormals::{Flushed, InputsByMode, Kept, OutputByMode};
-use crate::amdgpu::row::OtherHalf::{DisputedOnGfx9, IsLow, KeptOnGfx9};
+use crate::amdgpu::row::OtherHalf::{DisputedOnGfx9, KeptOnGfx9};
 use crate::amdgpu::row::Type::{Attribute, M0, Mask, Old, Parameter, Vcc};
 use crate::amdgpu::row::*;
+use crate::fact::Fact;
 use crate::hardware;
 use crate::hardware::approximate::{self, Function};
 
 pub(super) fn rows(t: &mut Table) {
     basic(t);
     multiply_add(t);
-    mix(t);
     parts(t);
     division(t);
     approximations(t);
@@ -43,9 +42,11 @@ fn basic(t: &mut Table) {
             .also(format!("s_{name}_f16"), scalar);
         t.alu(format!("v_{name}_f32"), ALL, F32, &[F32; 2], meaning)
             .also(format!("s_{name}_f32"), scalar).also(format!("v_dual_{name}_f32"), DUAL);
-        t.alu(format!("v_{name}_f64"), ALL.when(commutes), F64, &[F64; 2], meaning);
+        t.alu(format!("v_{name}_f64"), ALL.when(commutes), F64, &[F64; 2], meaning)
+            .also(format!("v_dual_{name}_f64"), SINCE_1250.when(commutes));
+        t.alu(format!("v_pk_{name}_bf16"), SINCE_1250.when(commutes), BF16, &[BF16; 2], meaning).form(Form::Packed).denormals(Kept);
         t.alu(format!("v_pk_{name}_f16"), since(GFX9).when(commutes), F16, &[F16; 2], meaning).form(Form::Packed);
-        t.alu(format!("v_pk_{name}_f32"), CDNA2.when(commutes), F32, &[F32; 2], meaning).form(Form::Packed);
+        t.alu(format!("v_pk_{name}_f32"), PACKED_F32.when(commutes), F32, &[F32; 2], meaning).form(Form::Packed);
     }
     t.alu("v_mul_legacy_f32", ALL, F32, &[F32; 2], legacy_product)
         .also("v_mul_dx9_zero_f32", since(GFX11)).also("v_dual_mul_dx9_zero_f32", DUAL);
@@ -75,19 +76,21 @@ fn multiply_add(t: &mut Table) {
     t.alu("v_fma_f16", since(GFX8), F16, &[F16; 3], fma).nan(nan).other_half(KeptOnGfx9)
         .also("v_fmamk_f16", since(GFX10)).also("v_fmaak_f16", since(GFX10));
     t.alu("v_fma_legacy_f16", GFX9, F16, &[F16; 3], fma).nan(nan);
-    t.alu("v_fma_f32", ALL, F32, &[F32; 3], fma).nan(nan);
+    t.alu("v_fma_f32", ALL, F32, &[F32; 3], fma).nan(nan).also("v_dual_fma_f32", SINCE_1250);
     for name in ["fmamk", "fmaak"] {
         t.also(format!("v_{name}_f32"), since(GFX942)).also(format!("v_dual_{name}_f32"), DUAL)
             .also(format!("s_{name}_f32"), SCALAR_FLOAT);
     }
-    t.alu("v_fma_f64", ALL, F64, &[F64; 3], fma).nan(nan);
+    t.alu("v_fma_f64", ALL, F64, &[F64; 3], fma).nan(nan)
+        .also("v_dual_fma_f64", SINCE_1250).also("v_fmamk_f64", SINCE_1250).also("v_fmaak_f64", SINCE_1250);
     t.alu("v_fmac_f16", since(GFX10), F16, &[F16, F16, Old], fma).nan(nan).also("s_fmac_f16", SCALAR_FLOAT);
     t.alu("v_fmac_f32", since(GFX906), F32, &[F32, F32, Old], fma).nan(nan)
         .also("v_dual_fmac_f32", DUAL).also("s_fmac_f32", SCALAR_FLOAT);
-    t.alu("v_fmac_f64", CDNA2, F64, &[F64, F64, Old], fma).nan(nan);
+    t.alu("v_fmac_f64", CDNA2 | SINCE_1250, F64, &[F64, F64, Old], fma).nan(nan);
     t.alu("v_pk_fma_f16", since(GFX9), F16, &[F16; 3], fma).nan(nan).form(Form::Packed);
     t.alu("v_pk_fmac_f16", since(GFX908), F16, &[F16, F16, Old], fma).nan(nan).form(Form::Packed);
-    t.alu("v_pk_fma_f32", CDNA2, F32, &[F32; 3], fma).nan(nan).form(Form::Packed);
+    t.alu("v_pk_fma_f32", PACKED_F32, F32, &[F32; 3], fma).nan(nan).form(Form::Packed);
+    t.alu("v_pk_fma_bf16", SINCE_1250, BF16, &[BF16; 3], fma).nan(nan).form(Form::Packed).denormals(Kept);
 
     let mad: Meaning = |o| unfused(o, o.format(), o.float(FloatOp::Mul, o.format(), o.rounding(), &[o.a, o.b]));
     let (f16_chips, f32_chips) = (between(GFX8, GFX9), until(GFX90A) | GFX10_1);
@@ -112,113 +115,27 @@ fn multiply_add(t: &mut Table) {
 }
 
 /// Zero times infinity is invalid even when the addend is a NaN.
-fn multiply_add_nan(o: &Operation) -> Term {
+pub(super) fn multiply_add_nan(o: &Operation) -> Term {
     let format = o.source_format();
     let invalid = |zero, infinite| o.and(o.is_zero(format, zero), o.is_infinite(format, infinite));
     let invalid = o.or(invalid(o.a, o.b), invalid(o.b, o.a));
     o.ite(invalid, o.default_nan(), o.first_nan())
 }
 
-fn unfused(o: &Operation, format: Format, product: Term) -> Term {
+pub(super) fn unfused(o: &Operation, format: Format, product: Term) -> Term {
     let product = o.flushed(format, product, o.bool(true));
-    o.float(
-        FloatOp::Add,
-        format,
-        o.mode().rounding(format),
-        &[product, o.c],
-    )
+    o.float(FloatOp::Add, format, o.rounding_of(format), &[product, o.c])
 }
 
 fn legacy_fma(o: &Operation) -> Term {
     let format = Format::F32;
-    let adds = o.fact("whether v_fma_legacy_f32 adds +0 when a factor is zero");
+    let adds = o.fact(Fact::LegacyFmaAddsZero);
     let sum = o.rounded(FloatOp::Add, &[o.literal(0.0), o.c]);
     o.ite(
         o.or(o.is_zero(format, o.a), o.is_zero(format, o.b)),
         o.ite(adds, sum, o.without_payload(format, o.c)),
         o.rounded(FloatOp::Fma, &[o.a, o.b, o.c]),
     )
-}
-
-const FUSED: u8 = 1;
-
-#[rustfmt::skip]
-fn mix(t: &mut Table) {
-    let flushing = "ACO holds that f16 denormals are flushed whatever MODE says; LLVM does not";
-    let rounding = "the manuals and LLVM round to f32 and then to f16; rocjitsu rounds once";
-    for (name, chips, variant, denormals) in [("mad", GFX900, 0, Flushed), ("fma", since(GFX904), FUSED, Denormals::ByMode)] {
-        t.alu(format!("v_{name}_mix_f32"), chips, F32, &[F32; 3], mix_sum).form(Form::Mix).variant(variant)
-            .denormals(denormals).nan(Nan::From(multiply_add_nan)).disputed(until(GFX906), flushing);
-        for (half, other) in [("lo", KeptOnGfx9), ("hi", IsLow)] {
-            t.alu(format!("v_{name}_mix{half}_f16"), chips, F16, &[F32; 3], mix_to_half).form(Form::Mix)
-                .variant(variant).denormals(Kept).nan(Nan::From(multiply_add_nan)).other_half(other)
-                .disputed(ALL, if variant == FUSED { rounding } else { flushing });
-        }
-    }
-}
-
-fn mix_sum(o: &Operation) -> Term {
-    let format = Format::F32;
-    let rounding = o.mode().rounding(format);
-    if o.row.variant == FUSED {
-        o.float(FloatOp::Fma, format, rounding, &[o.a, o.b, o.c])
-    } else {
-        unfused(
-            o,
-            format,
-            o.float(FloatOp::Mul, format, rounding, &[o.a, o.b]),
-        )
-    }
-}
-
-fn mix_to_half(o: &Operation) -> Term {
-    let single = Format::F32;
-    let flushes = o.or(
-        o.bool(o.row.variant != FUSED),
-        o.mode().flushes_inputs(single),
-    );
-    let [a, b, c] = [o.a, o.b, o.c].map(|source| o.flushed(single, source, flushes));
-    let sum = mix_sum(&Operation { a, b, c, ..*o });
-    let narrow = |wide| o.rounded(FloatOp::Convert { from: single }, &[wide]);
-    let mut half = narrow(sum);
-    if o.row.variant == FUSED {
-        // Rounding to odd first makes the second rounding the only one that counts.
-        let [down, up] = [Rounding::Down, Rounding::Up]
-            .map(|rounding| o.float(FloatOp::Fma, single, rounding, &[a, b, c]));
-        let once = o.and(
-            o.fact("whether v_fma_mixlo/hi_f16 round once"),
-            o.fless(single, down, up),
-        );
-        half = o.ite(once, narrow(o.ite(o.bit(down, 0), down, up)), half);
-    }
-    o.flushed(Format::F16, half, o.machine.mix_flushes_half(o.row, false))
-}
-
-impl Machine<'_> {
-    /// Whether a mix instruction flushes its f16 `inputs`, or else its f16 result.
-    pub(in crate::amdgpu) fn mix_flushes_half(&self, row: &Alu, inputs: bool) -> Term {
-        let g = self.g;
-        let fact = |name| g.variable(name, Kind::Fact, 1);
-        let by_mode = if inputs {
-            let [half, single] = [Format::F16, Format::F32].map(|f| self.mode.flushes_inputs(f));
-            let name = "whether MODE's f32 field flushes the f16 inputs of v_fma_mix";
-            if row.variant == FUSED {
-                g.ite(fact(name), single, half)
-            } else {
-                half
-            }
-        } else {
-            self.mode.flushes_outputs(Format::F16)
-        };
-        let always = if row.variant != FUSED {
-            g.not(fact("whether v_mad_mix keeps f16 denormals when MODE does"))
-        } else if Chips::of(self.target).meets(GFX904 | GFX906) {
-            fact("whether gfx906's v_fma_mix always flushes f16 denormals")
-        } else {
-            g.bool(false)
-        };
-        g.or(by_mode, always)
-    }
 }
 
 #[rustfmt::skip]
@@ -266,7 +183,7 @@ fn unless_faulty(o: &Operation, usual: Term, faulty: Term) -> Term {
         return usual;
     }
     let non_finite = o.or(o.is_nan(o.format(), o.a), o.is_infinite(o.format(), o.a));
-    let differs = o.fact("whether gfx6's v_frexp mishandles infinities and NaNs");
+    let differs = o.fact(Fact::FrexpIsFaulty);
     o.ite(o.and(differs, non_finite), faulty, usual)
 }
 
@@ -318,7 +235,18 @@ fn approximations(t: &mut Table) {
                 .also(format!("v_s_{name}"), GFX12.when(ty != F64 && bounded))
                 .also("v_rcp_iflag_f32", ALL.when(name == "rcp_f32"));
         }
+        t.alu(format!("v_{}_bf16", function.name()), SINCE_1250, BF16, &[BF16], bfloat_approximation).variant(variant)
+            .denormals(Kept).approximate("no source gives a bound").refine(|alu| alu.ignores_clamp = true);
     }
+    for ty in [F32, F16, BF16] {
+        t.alu(format!("v_tanh_{}", ty.name()), SINCE_1250, ty, &[ty], |o| approximate::tanh(o, o.format(), o.a))
+            .denormals(if ty == BF16 { Kept } else { Denormals::ByMode }).approximate("the manual gives no bound");
+    }
+}
+
+fn bfloat_approximation(o: &Operation) -> Term {
+    let (function, format) = (FUNCTIONS[usize::from(o.row.variant)], Format::BF16);
+    hardware::approximation(o, function, format, false, o.without_payload(format, o.a))
 }
 
 fn approximation(o: &Operation) -> Term {
@@ -382,6 +310,6 @@ fn attribute(o: &Operation, m0: Term, format: Format) -> hardware::Attribute {
     };
     let reason = || "an attribute is interpolated in an unusual rounding mode".into();
     o.machine
-        .block_proof(o.bool(o.mode().rounding(format) != usual), reason);
+        .block_proof(o.bool(o.rounding_of(format) != usual), reason);
     named_attribute(o, m0)
 }

@@ -10,6 +10,7 @@ use super::chips::*;
 use crate::amdgpu::row::OtherHalf::KeptOnGfx9;
 use crate::amdgpu::row::Type::Mask;
 use crate::amdgpu::row::*;
+use crate::fact::Fact;
 
 pub(super) fn rows(t: &mut Table) {
     sums(t);
@@ -50,7 +51,7 @@ fn sums(t: &mut Table) {
         t.alu(format!("v_{name}_i32"), until(GFX7), B32, &[B32; 2], meaning).and(Mask, carry).saturated(saturated)
             .also(format!("v_{name}_u32"), GFX8).also(format!("v_{name}_co_u32"), until(GFX7) | since(GFX9));
         t.alu(format!("v_{name}_u32"), GFX9 | since(GFX11), B32, &[B32; 2], meaning).saturated(saturated)
-            .also(format!("v_{name}_nc_u32"), since(GFX10)).also("v_dual_add_nc_u32", DUAL.when(name == "add"));
+            .also(format!("v_{name}_nc_u32"), since(GFX10)).also(format!("v_dual_{name}_nc_u32"), DUAL.when(name == "add") | SINCE_1250 & forward);
         t.alu(format!("v_{name}_i32"), (GFX9 | since(GFX11)) & forward, I32, &[I32; 2], meaning).saturated(saturated)
             .also(format!("v_{name}_nc_i32"), since(GFX10) & forward);
         t.alu(format!("v_{name}_u16"), between(GFX8, GFX9), B16, &[B16; 2], meaning).saturated(saturated)
@@ -61,6 +62,7 @@ fn sums(t: &mut Table) {
             t.alu(format!("v_pk_{name}_{}", ty.name()), since(GFX9) & forward, ty, &[ty; 2], meaning).saturated(saturated).form(Form::Packed);
         }
         t.alu(format!("s_{name}_nc_u64"), GFX12 & forward, B64, &[B64; 2], meaning).also(format!("s_{name}_u64"), GFX12 & forward);
+        t.alu(format!("v_{name}_nc_u64"), GFX1250 & forward, B64, &[B64; 2], meaning);
     }
     let with_carry: [(&str, &str, Meaning, Meaning); 3] = [
         ("addc", "add", |o| o.add_with_carry(o.a, o.b, o.c).0, |o| o.add_with_carry(o.a, o.b, o.c).1),
@@ -106,7 +108,8 @@ fn products(t: &mut Table) {
     t.alu("v_mul_lo_u32", ALL, B32, &[B32; 2], low).also("v_mul_lo_i32", until(GFX10_1)).also("s_mul_i32", ALL);
     t.alu("v_mul_lo_u16", since(GFX8), B16, &[B16; 2], low);
     t.alu("v_pk_mul_lo_u16", since(GFX9), B16, &[B16; 2], low).form(Form::Packed);
-    t.alu("s_mul_u64", GFX12, B64, &[B64; 2], low);
+    t.alu("s_mul_u64", GFX12, B64, &[B64; 2], low).also("v_mul_u64", GFX1250);
+    t.alu("v_mad_u32", SINCE_1250, B32, &[B32; 3], mad).variant(32);
     for (s, short, ty, long) in [("i", I16, I32, I64), ("u", B16, B32, B64)] {
         t.alu(format!("v_mul_hi_{s}32"), ALL, ty, &[ty; 2], high).variant(32).also(format!("s_mul_hi_{s}32"), since(GFX9));
         t.alu(format!("v_mul_hi_{s}32_{s}24"), ALL, ty, &[ty; 2], high).variant(24);
@@ -118,6 +121,7 @@ fn products(t: &mut Table) {
         t.alu(format!("v_pk_mad_{s}16"), since(GFX9), short, &[short; 3], mad).variant(16).saturated(mad_saturated).form(Form::Packed);
         t.alu(format!("v_mad_{s}64_{s}32"), since(GFX7), long, &[ty, ty, long], mad).variant(32).and(Mask, wide_carry)
             .also(format!("v_mad_co_{s}64_{s}32"), GFX12);
+        t.alu(format!("v_mad_nc_{s}64_{s}32"), GFX1250, long, &[ty, ty, long], mad).variant(32);
     }
 }
 
@@ -147,20 +151,30 @@ fn extremes(t: &mut Table) {
         ("minmax", NONE, since(GFX11), |o| max(o, min(o, o.a, o.b), o.c)),
         ("maxmin", NONE, since(GFX11), |o| min(o, max(o, o.a, o.b), o.c)),
     ];
-    for (short, ty) in [(I16, I32), (B16, B32)] {
+    let after_sum: [(&str, Meaning, Meaning); 2] = [
+        ("min", |o| min(o, o.add(o.a, o.b), o.c), |o| min(o, saturate(o, o.add(wide(o)[0], wide(o)[1])), o.c)),
+        ("max", |o| max(o, o.add(o.a, o.b), o.c), |o| max(o, saturate(o, o.add(wide(o)[0], wide(o)[1])), o.c)),
+    ];
+    for (short, ty, long) in [(I16, I32, I64), (B16, B32, B64)] {
         let (s, i) = (short.name(), ty.name());
         for (name, meaning) in two {
             t.alu(format!("v_{name}_{s}"), since(GFX8), short, &[short; 2], meaning);
             t.alu(format!("v_pk_{name}_{s}"), since(GFX9), short, &[short; 2], meaning).form(Form::Packed);
-            t.alu(format!("v_{name}_{i}"), ALL, ty, &[ty; 2], meaning);
+            t.alu(format!("v_{name}_{i}"), ALL, ty, &[ty; 2], meaning).also(format!("v_dual_{name}_{i}"), SINCE_1250.when(ty == I32));
+            t.alu(format!("v_{name}_{}", long.name()), GFX1250, long, &[long; 2], meaning);
+        }
+        for (name, meaning, saturated) in after_sum {
+            t.alu(format!("v_add_{name}_{i}"), GFX1250, ty, &[ty; 3], meaning).saturated(saturated);
+            t.alu(format!("v_pk_add_{name}_{s}"), GFX1250, short, &[short; 3], meaning).saturated(saturated).form(Form::Packed);
         }
         for (name, short_chips, chips, meaning) in three {
             t.alu(format!("v_{name}_{s}"), short_chips, short, &[short; 3], meaning).other_half(KeptOnGfx9);
             t.alu(format!("v_{name}_{i}"), chips, ty, &[ty; 3], meaning);
+            t.alu(format!("v_pk_{name}_{s}"), GFX1250.when(matches!(name, "min3" | "max3")), short, &[short; 3], meaning).form(Form::Packed);
         }
         // SCC says that the first source was chosen. The manuals differ on a tie in `s_max`.
         t.alu(format!("s_min_{i}"), ALL, ty, &[ty; 2], two[0].1).and(Type::Scc, |o| o.ne(o.result, o.b));
         t.alu(format!("s_max_{i}"), ALL, ty, &[ty; 2], two[1].1).disputed(ALL, "the manuals differ on SCC after a tie")
-            .and(Type::Scc, |o| o.or(o.ne(o.result, o.b), o.and(o.eq(o.a, o.b), o.fact("whether s_max sets SCC on a tie"))));
+            .and(Type::Scc, |o| o.or(o.ne(o.result, o.b), o.and(o.eq(o.a, o.b), o.fact(Fact::MaxSetsSccOnTie))));
     }
 }

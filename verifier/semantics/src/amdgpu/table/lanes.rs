@@ -16,7 +16,7 @@ pub(super) fn rows(t: &mut Table) {
         across(&format!("{stem}_var_b32"), GFX12, Across::Permlane16 { crosses, is_variable: true });
     }
     across("v_permlane64_b32", since(GFX11), Across::Permlane64);
-    across("v_permlane16_swap_b32", GFX950, Across::Swap { lanes: 16 });
+    across("v_permlane16_swap_b32", GFX950 | SINCE_1250, Across::Swap { lanes: 16 });
     across("v_permlane32_swap_b32", GFX950, Across::Swap { lanes: 32 });
     across("ds_swizzle_b32", ALL, Across::Swizzle);
     across("ds_permute_b32", since(GFX8), Across::Push);

@@ -24,7 +24,7 @@ fn moves(t: &mut Table) {
     let select: Meaning = |o| o.ite(o.c, o.b, o.a);
     let accumulators = between(GFX908, GFX950);
     t.alu("v_mov_b32", ALL, B32, &[B32], |o| o.a).also("v_dual_mov_b32", DUAL).also("s_mov_b32", ALL);
-    t.alu("v_mov_b64", GFX942 | GFX950, B64, &[B64], |o| o.a).also("s_mov_b64", ALL);
+    t.alu("v_mov_b64", CDNA3 | GFX1250, B64, &[B64], |o| o.a).also("s_mov_b64", ALL);
     t.alu("v_mov_b16", since(GFX11), B16, &[B16], |o| o.a);
     t.alu("v_pk_mov_b32", CDNA2, B64, &[B32; 2], |o| o.concat(o.b, o.a)).form(Form::PackedMove);
     t.row("v_accvgpr_read_b32", accumulators, Action::Move).also("v_accvgpr_write_b32", accumulators)
@@ -50,8 +50,9 @@ fn bitwise(t: &mut Table) {
     t.alu("v_xor3_b32", since(GFX10), B32, &[B32; 3], |o| o.xor(o.xor(o.a, o.b), o.c));
     t.alu("v_and_or_b32", since(GFX9), B32, &[B32; 3], |o| o.or(o.and(o.a, o.b), o.c));
     t.alu("v_bfi_b32", ALL, B32, &[B32; 3], |o| blend(o, o.a, o.b, o.c));
-    t.alu("v_bitop3_b16", GFX950, B16, &[B16, B16, B16, TruthTable], truth_table).other_half(KeptOnGfx9);
-    t.alu("v_bitop3_b32", GFX950, B32, &[B32, B32, B32, TruthTable], truth_table);
+    t.alu("v_bitop3_b16", GFX950 | SINCE_1250, B16, &[B16, B16, B16, TruthTable], truth_table).other_half(KeptOnGfx9);
+    t.alu("v_bitop3_b32", GFX950 | SINCE_1250, B32, &[B32, B32, B32, TruthTable], truth_table);
+    t.alu("v_dual_bitop2_b32", SINCE_1250, B32, &[B32, B32, TruthTable], |o| truth_table(&Operation { c: o.constant(32, 0), d: o.c, ..*o }));
 }
 
 /// The bits of `set` where `selector` has ones, and those of `clear` elsewhere.
@@ -105,7 +106,8 @@ fn shifts(t: &mut Table) {
         t.alu(format!("v_{name}_{s}64"), until(GFX7), long, &[long, B32], forward);
         t.alu(format!("v_{name}rev_{s}16"), since(GFX8), short, &[B16, short], reversed);
         t.alu(format!("v_pk_{name}rev_{s}16"), since(GFX9), short, &[B16, short], reversed).form(Form::Packed);
-        t.alu(format!("v_{name}rev_{s}32"), ALL, ty, &[B32, ty], reversed).also("v_dual_lshlrev_b32", DUAL.when(name == "lshl"));
+        t.alu(format!("v_{name}rev_{s}32"), ALL, ty, &[B32, ty], reversed)
+            .also(format!("v_dual_{name}rev_{s}32"), DUAL.when(name == "lshl") | SINCE_1250);
         t.alu(format!("v_{name}rev_{s}64"), since(GFX8), long, &[B32, long], reversed);
         for ty in [ty, long] {
             t.alu(format!("s_{name}_{s}{}", ty.width()), ALL, ty, &[ty, B32], forward).sets_scc_if_nonzero();
@@ -114,7 +116,7 @@ fn shifts(t: &mut Table) {
     t.alu("v_lshl_or_b32", since(GFX9), B32, &[B32; 3], |o| o.or(shl(o, o.a, o.b), o.c));
     t.alu("v_lshl_add_u32", since(GFX9), B32, &[B32; 3], |o| o.add(shl(o, o.a, o.b), o.c));
     t.alu("v_add_lshl_u32", since(GFX9), B32, &[B32; 3], |o| shl(o, o.add(o.a, o.b), o.c));
-    t.alu("v_lshl_add_u64", GFX942 | GFX950, B64, &[B64, B32, B64], |o| {
+    t.alu("v_lshl_add_u64", CDNA3 | GFX1250, B64, &[B64, B32, B64], |o| {
         let count = o.zext(o.extract(o.b, 0, 3), 64);
         o.machine.block_proof(o.ult(o.constant(64, 4), count), || "v_lshl_add_u64 shifts by more than 4".into());
         o.add(o.shl(o.a, count), o.c)

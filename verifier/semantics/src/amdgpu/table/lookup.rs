@@ -5,12 +5,13 @@
 
 use std::sync::LazyLock;
 
-use negzero_isa::Target;
+use negzero_isa::{Feature, Instruction, Target};
 
 use super::builder::{Accuracy, Table};
 use super::chips::Chips;
 use super::{
-    atomic, compare, control, convert, extremes, float, integer, lanes, logic, memory, scalar,
+    atomic, compare, control, convert, dot, extremes, float, integer, lanes, logic, memory, mix,
+    narrow, scalar,
 };
 use crate::amdgpu::row::Action;
 
@@ -50,6 +51,19 @@ pub(in crate::amdgpu) fn find(mnemonic: &str, target: &Target) -> Option<&'stati
     Some(&TABLE.find(mnemonic, Chips::of(target))?.action)
 }
 
+/// The same for an instruction. In VOPD3, a selection may name its mask, as it does by itself.
+pub(in crate::amdgpu) fn action_of(
+    instruction: &Instruction,
+    target: &Target,
+) -> Option<&'static Action> {
+    let names_mask =
+        instruction.operands.len() == 4 && instruction.mnemonic == "v_dual_cndmask_b32";
+    match names_mask && target.has(Feature::Vopd3) {
+        true => find("v_cndmask_b32", target),
+        false => find(&instruction.mnemonic, target),
+    }
+}
+
 /// Whether any target has `mnemonic`.
 pub(in crate::amdgpu) fn is_known(mnemonic: &str) -> bool {
     TABLE.names.contains_key(mnemonic)
@@ -59,6 +73,9 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
     let families = [
         float::rows,
+        mix::rows,
+        dot::rows,
+        narrow::rows,
         extremes::rows,
         convert::rows,
         compare::rows,

@@ -66,6 +66,15 @@ fn local_rows(t: &mut Table) {
 #[rustfmt::skip]
 pub(super) fn rows(t: &mut Table) {
     local_rows(t);
+    let load = |family, size, signed| Transfer { family, stores: false, size, signed, lanes: Lanes::Whole, stride: None };
+    t.row("ds_read_b64_tr_b16", GFX950, Action::Transposing(load(Family::Local, 8, false), 16));
+    t.row("ds_load_tr16_b128", GFX1250, Action::Transposing(load(Family::Local, 16, false), 8));
+    for (name, size) in [("ubyte", 1), ("ushort", 2), ("dword", 4), ("dwordx3", 12), ("dwordx4", 16)] {
+        t.row(format!("global_load_lds_{name}"), if size > 4 { GFX950 } else { CDNA3 }, Action::ToLocal(load(Family::Global, size, false)));
+    }
+    for size in [1, 4, 8, 16] {
+        t.row(format!("global_load_async_to_lds_b{}", 8 * size), GFX1250, Action::ToLocal(load(Family::Global, size, false)));
+    }
     let families = [
         ("flat", Family::Flat, since(GFX7)),
         ("global", Family::Global, since(GFX9)),

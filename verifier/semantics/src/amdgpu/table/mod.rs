@@ -5,10 +5,11 @@
 
 mod atomic;
 mod builder;
-mod chips;
+pub(super) mod chips;
 mod compare;
 mod control;
 mod convert;
+mod dot;
 mod extremes;
 mod float;
 mod integer;
@@ -16,9 +17,11 @@ mod lanes;
 mod logic;
 mod lookup;
 mod memory;
+mod mix;
+mod narrow;
 mod scalar;
 
 pub use builder::Accuracy;
 pub(crate) use lookup::has_instruction;
 pub use lookup::{Modelled, listing};
-pub(super) use lookup::{find, is_known};
+pub(super) use lookup::{action_of, find, is_known};
