@@ -90,7 +90,7 @@ pub(crate) fn describe_kernel(
         "next_free_sgpr",
         next_free(RegisterFile::Scalar, user_sgprs + 3),
     );
-    if context.has(Feature::AlignedVgprs) {
+    if context.target.has_unified_registers() {
         set("accum_offset", vgprs.next_multiple_of(4));
     }
     if context.generation() >= Generation::Gfx10 {

@@ -57,6 +57,13 @@ fn atomic_access(name: &str) -> Option<AtomicAccess> {
     }))
 }
 
+impl Atomic {
+    /// The atomic that a word in the name of a buffer's or an image's intrinsic stands for.
+    pub fn named(word: &str) -> Option<Atomic> {
+        atomic_access(word).map(Atomic::of_instruction)
+    }
+}
+
 impl InstructionKind {
     /// The buffer access that this is. Those that convert by a format, or load into LDS, are none.
     pub fn as_buffer_access(&self) -> Option<BufferAccess<'_>> {

@@ -202,7 +202,7 @@ impl FunctionBuilder {
     }
 
     /// Appends `insertelement` at a constant lane.
-    fn insert_element(
+    pub fn insert_element(
         &mut self,
         vector: impl Into<Operand>,
         element: impl Into<Operand>,

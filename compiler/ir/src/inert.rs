@@ -31,7 +31,7 @@ const FUNCTION_ATTRIBUTES: Names = &[
     "convergent nodivergencesource",
     // LLVM reads this from intrinsics alone, whose poison is modelled.
     "nocreateundeforpoison",
-    // Only constrained intrinsics, which are refused, see traps or another rounding mode.
+    // The first frees the rounding mode on entry, which is modelled. No verdict speaks of traps.
     "strictfp no-trapping-math",
     // The AMDGPU backend does not read this.
     "less-precise-fpmad",

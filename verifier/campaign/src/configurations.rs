@@ -4,7 +4,7 @@ use negzero_check::{Check, Compiler, Error, Flags, Input, Settings, Toolchain};
 use negzero_ir::Function;
 use negzero_isa::{Feature, Os, Selector, Target};
 use negzero_llvm::ToolError;
-use negzero_triage::{REPRESENTATIVE_CPUS, Setup};
+use negzero_triage::{Setup, default_cpus};
 
 use crate::generate::{Generator, Profile, Weights};
 use crate::pipelines;
@@ -130,11 +130,11 @@ fn processors<'a>(
     let mut named: Vec<&str> = cpus.iter().map(String::as_str).collect();
     named.extend(flags.value("mcpu").filter(|_| cpus.is_empty()));
     let is_default = named.is_empty();
-    let defaults: &[&str] = match compiler {
-        Compiler::Opt(_) => &DEFAULT_CPUS_OF_OPT,
-        _ => &REPRESENTATIVE_CPUS,
-    };
-    named.extend(defaults.iter().filter(|_| is_default));
+    match compiler {
+        _ if !is_default => {}
+        Compiler::Opt(_) => named.extend(DEFAULT_CPUS_OF_OPT),
+        _ => named = default_cpus().collect(),
+    }
     let mut known = Vec::new();
     for cpu in named {
         match probe(compiler, cpu, flags) {
@@ -151,14 +151,6 @@ fn processors<'a>(
         });
     }
     Ok(known)
-}
-
-/// The generator whose cases suit this compiler.
-pub(crate) fn generator(compiler: &Compiler, profile: Profile, weights: &Weights) -> Generator {
-    match compiler {
-        Compiler::Opt(_) => Generator::for_opt(profile, weights),
-        _ => Generator::new(profile, weights),
-    }
 }
 
 impl Configuration {
@@ -186,6 +178,16 @@ impl Configuration {
             graphics: triple
                 .is_some_and(|triple| Os::from_triple(&triple).is_ok_and(|os| os != Os::AmdHsa)),
             ..base
+        }
+    }
+
+    /// The generator whose cases suit it.
+    pub(crate) fn generator(&self, compiler: &Compiler, weights: &Weights) -> Generator {
+        let profile = self.profile(compiler);
+        match (compiler, Target::new(&self.cpu)) {
+            (Compiler::Opt(_), _) => Generator::for_opt(profile, weights),
+            (_, Ok(target)) => Generator::new(profile, weights).with_processor(&target),
+            _ => Generator::new(profile, weights),
         }
     }
 

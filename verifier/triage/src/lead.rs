@@ -9,7 +9,7 @@ use crate::code::Code;
 use crate::explain::parting_opcode;
 use crate::failure::{Failure, Symptom};
 use crate::input_class::InputClass;
-use crate::setup::{REPRESENTATIVE_CPUS, Setup};
+use crate::setup::{Setup, default_cpus};
 
 /// One failure, with its code.
 #[derive(Clone, Debug)]
@@ -71,7 +71,7 @@ impl Lead {
         parting_opcode(&self.code.as_ref()?.sides, self.failure.replay()?)
     }
 
-    /// Those of the [`REPRESENTATIVE_CPUS`] on which the function does not fail on its input. A
+    /// Those of the [`default_cpus`] on which the function does not fail on its input. A
     /// hang is not tried again.
     pub fn right_on(&self) -> &[&'static str] {
         let alone = Setup {
@@ -90,11 +90,9 @@ impl Lead {
         };
         self.right_on.get_or_init(|| match &self.failure.symptom {
             Symptom::Error(message) if is_hang(message) => Vec::new(),
-            _ => (REPRESENTATIVE_CPUS
-                .into_iter()
-                .filter(|cpu| *cpu != alone.cpu))
-            .filter(is_right)
-            .collect(),
+            _ => (default_cpus().filter(|cpu| *cpu != alone.cpu))
+                .filter(is_right)
+                .collect(),
         })
     }
 

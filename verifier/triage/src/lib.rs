@@ -41,7 +41,7 @@ pub use number::{NotAValue, parse_arguments};
 pub use reduce::{reduce, size};
 pub use reproducer::reproducer;
 pub use search::{Bug, Search, Sliced, source_lines};
-pub use setup::{REPRESENTATIVE_CPUS, Setup};
+pub use setup::{REPRESENTATIVE_CPUS, Setup, default_cpus};
 pub use slice::slices;
 pub use text::value_text;
 pub use trace::Trace;

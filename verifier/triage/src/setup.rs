@@ -15,6 +15,11 @@ pub const REPRESENTATIVE_CPUS: [&str; 10] = [
     "gfx1200",
 ];
 
+/// The processors that campaigns use by default: those, and the ones that came later.
+pub fn default_cpus() -> impl Iterator<Item = &'static str> {
+    REPRESENTATIVE_CPUS.into_iter().chain(["gfx1250"])
+}
+
 /// A compiler, with a processor and the arguments of `llc`.
 #[derive(Clone, Debug)]
 pub struct Setup {

@@ -64,7 +64,15 @@ fn is_arithmetic(function: &Function, instruction: &Instruction) -> bool {
     let is_number = |ty: &Type| *ty != Type::Void && !ty.leaves().iter().any(Type::is_ptr);
     let operands = instruction.kind.operands().into_iter();
     let reads_state = match instruction.kind {
-        Phi(_) | Load { .. } | InlineAsm { .. } | Opaque { .. } => true,
+        Phi(_) | Load { .. } | InlineAsm { .. } => true,
+        Opaque { .. } => !instruction
+            .kind
+            .target_intrinsic()
+            .is_some_and(|(name, _)| {
+                ["cvt.", "fdot", "dot4.", "sdot", "udot", "sudot"]
+                    .iter()
+                    .any(|it| name.starts_with(it))
+            }),
         Call {
             intrinsic,
             ref args,
@@ -72,6 +80,7 @@ fn is_arithmetic(function: &Function, instruction: &Instruction) -> bool {
         } => {
             args.is_empty()
                 || intrinsic.involves_lanes()
+                || intrinsic.involves_mode()
                 || matches!(
                     intrinsic,
                     AmdInterpP1 | AmdInterpP2 | AmdInterpP1F16 | AmdInterpP2F16 | AmdInterpMov

@@ -78,7 +78,7 @@ impl Legalizer<'_> {
         }
         let has_nans = !node.flags.contains(FastMath::NNAN);
         // In IEEE mode a signalling NaN beats a number, so it is quieted first.
-        let signals = context.quiets_nans() && context.generation() < Generation::Gfx12;
+        let signals = context.quiets_nans() && context.has(Feature::IeeeModeBit);
         let args = [a, b].map(|x| match has_nans && !propagates && signals {
             true => self.graph.call(Canonicalize, &[x]),
             false => x,

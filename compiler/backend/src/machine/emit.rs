@@ -83,7 +83,13 @@ impl Emitter<'_> {
             }
             Kind::Return if self.context.has_caller() => {
                 let address = Register::new(RegisterFile::Scalar, 30, 2);
-                self.push(Instruction::new("s_setpc_b64", [address.into()]));
+                let is_renamed = self.context.target.version() >= (12, 5, 0);
+                let mnemonic = if is_renamed {
+                    "s_set_pc_i64"
+                } else {
+                    "s_setpc_b64"
+                };
+                self.push(Instruction::new(mnemonic, [address.into()]));
             }
             Kind::Return if inst.srcs.is_empty() => self.push(Instruction::new("s_endpgm", [])),
             Kind::Return => self.item(ItemKind::ReturnToEpilog),

@@ -5,6 +5,7 @@ pub(crate) mod allocate;
 pub(crate) mod constrain;
 pub(crate) mod emit;
 pub(crate) mod fold;
+mod hazards;
 pub(crate) mod opcode;
 pub(crate) mod waits;
 

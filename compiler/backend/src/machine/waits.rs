@@ -3,7 +3,7 @@
 use negzero_isa::{Generation, Instruction, ModifierValue, Register};
 use rustc_hash::FxHashMap;
 
-use super::{Code, Counter, Inst, Kind};
+use super::{Code, Counter, Inst, Kind, hazards};
 use crate::context::Context;
 
 pub(crate) fn run(context: &Context, code: &mut Code) {
@@ -41,6 +41,7 @@ pub(crate) fn run(context: &Context, code: &mut Code) {
         insts.push(inst);
     }
     code.insts = insts;
+    hazards::separate(context, code);
 }
 
 fn separate_wait(mnemonic: &str) -> Inst {
@@ -74,8 +75,12 @@ fn entry_waits(context: &Context) -> Vec<Inst> {
     if context.generation() < Generation::Gfx12 {
         return vec![joint_wait(&["vmcnt", "expcnt", "lgkmcnt"])];
     }
-    let counters = ["loadcnt_dscnt", "expcnt", "samplecnt", "bvhcnt", "kmcnt"];
+    let counters: &[_] = match context.target.version() {
+        (12, 5, _) => &["loadcnt_dscnt", "kmcnt"],
+        _ => &["loadcnt_dscnt", "expcnt", "samplecnt", "bvhcnt", "kmcnt"],
+    };
     counters
+        .iter()
         .map(|name| separate_wait(&format!("s_wait_{name}")))
-        .into()
+        .collect()
 }

@@ -55,7 +55,7 @@ impl Selector<'_> {
         use Intrinsic::*;
         let context = self.context;
         let renamed = |old, new| {
-            if context.generation() < Generation::Gfx12 {
+            if context.has(Feature::IeeeModeBit) {
                 old
             } else {
                 new

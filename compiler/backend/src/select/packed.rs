@@ -1,7 +1,7 @@
 //! Does two f16 operations with one packed instruction where their results end up side by side.
 
 use negzero_ir::{CastOp, Intrinsic, Type};
-use negzero_isa::{Feature, Generation};
+use negzero_isa::Feature;
 
 use super::{Selector, Value, not_legal};
 use crate::context::Context;
@@ -19,14 +19,14 @@ pub(super) struct Partner {
 
 fn packed_stem(context: &Context, node: Node) -> Option<&'static str> {
     use Intrinsic::*;
-    let before_gfx12 = context.generation() < Generation::Gfx12;
+    let has_old_names = context.has(Feature::IeeeModeBit);
     match node.op {
         _ if node.ty != F16 => None,
         FADD => Some("v_pk_add"),
         FMUL | Op::Call(Canonicalize) => Some("v_pk_mul"),
         Op::Call(Fma) => Some("v_pk_fma"),
-        Op::Call(MinNum | MinimumNum) if before_gfx12 => Some("v_pk_min"),
-        Op::Call(MaxNum | MaximumNum) | Op::Clamp if before_gfx12 => Some("v_pk_max"),
+        Op::Call(MinNum | MinimumNum) if has_old_names => Some("v_pk_min"),
+        Op::Call(MaxNum | MaximumNum) | Op::Clamp if has_old_names => Some("v_pk_max"),
         Op::Call(MinNum | MinimumNum) => Some("v_pk_min_num"),
         Op::Call(MaxNum | MaximumNum) | Op::Clamp => Some("v_pk_max_num"),
         Op::Call(Minimum) => Some("v_pk_minimum"),

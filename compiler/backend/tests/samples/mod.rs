@@ -12,7 +12,7 @@ pub struct Machine {
 }
 
 pub fn machines() -> Vec<Machine> {
-    let plain = "tahiti hawaii fiji gfx900 gfx906 gfx90a gfx950 gfx1030 gfx1200".split(' ');
+    let plain = "tahiti hawaii fiji gfx900 gfx906 gfx90a gfx950 gfx1030 gfx1200 gfx1250".split(' ');
     let switched = [("gfx1100", "+real-true16"), ("gfx1100", "-real-true16")];
     let machine = |(cpu, attributes)| Machine { cpu, attributes };
     plain

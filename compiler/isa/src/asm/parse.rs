@@ -45,6 +45,13 @@ impl FromStr for Instruction {
                 }
             } else if is_modifier(&token) || !instruction.modifiers.is_empty() {
                 instruction.modifiers.push(modifier(&token)?);
+            } else if let Some(list) =
+                enclosed(&token, "[", ']').filter(|_| instruction.mnemonic.starts_with("image_"))
+            {
+                // An image's address may be a list of registers.
+                for (register, _) in tokens(list)? {
+                    instruction.operands.push(operand(&register)?);
+                }
             } else {
                 let operand = operand(&token)?;
                 if !follows_comma && ends_operands(&instruction, &operand, &token) {

@@ -88,9 +88,24 @@ impl Display for Instruction {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.mnemonic, self.encoding.suffix())?;
         let is_export = matches!(self.mnemonic.as_str(), "exp" | "export");
+        let is_address = |it: &&Operand| {
+            self.mnemonic.starts_with("image_")
+                && it
+                    .register()
+                    .is_some_and(|it| it.file == crate::RegisterFile::Vector)
+        };
+        let listed = self.operands.iter().skip(1).take_while(is_address).count();
         for (position, operand) in self.operands.iter().enumerate() {
             let comma = position > usize::from(is_export);
-            write!(f, "{} {operand}", if comma { "," } else { "" })?;
+            let bracket = |at, text| {
+                if listed > 1 && position == at {
+                    text
+                } else {
+                    ""
+                }
+            };
+            let (open, close) = (bracket(1, "["), bracket(listed, "]"));
+            write!(f, "{} {open}{operand}{close}", if comma { "," } else { "" })?;
         }
         if !self.modifiers.is_empty() {
             f.write_str(" ")?;

@@ -2,7 +2,8 @@
 
 use arbitrary::Unstructured;
 
-use super::table::{Family, ROWS, What};
+use super::chip::Call;
+use super::table::{Family, ROWS, Row, What};
 use super::{Generator, Profile};
 
 pub(super) struct Dice<'d, 'bytes> {
@@ -34,6 +35,10 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
         self.family == Family::Opt
     }
 
+    pub fn chip_calls(&self) -> &'d [&'static Call] {
+        &self.generator.chip_calls
+    }
+
     pub fn bits(&mut self) -> u64 {
         self.bytes.arbitrary().unwrap_or(0)
     }
@@ -58,13 +63,16 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
 
     /// Draws by weight among the rows that `wanted` takes; `None` if they all weigh nothing.
     pub fn row<T>(&mut self, wanted: impl Fn(&'static What) -> Option<T>) -> Option<T> {
-        let further = match self.family {
-            Family::Plain => &[][..],
-            _ => &self.generator.further_weights,
+        let family = self.family;
+        // Ordinary float operations have no place in a `strictfp` function.
+        let is_barred = |at, row: &Row| {
+            family == Family::Strict && at < ROWS.len() && matches!(row.what, What::Operation(..))
         };
-        let rows = (ROWS.iter().zip(&self.generator.weights))
-            .chain(self.family.rows().iter().zip(further))
-            .filter(|(row, _)| wanted(&row.what).is_some());
+        let rows = (ROWS.iter().chain(self.family.rows()))
+            .zip(&self.generator.weights[self.family as usize])
+            .enumerate()
+            .filter(|(at, (row, _))| wanted(&row.what).is_some() && !is_barred(*at, row))
+            .map(|(_, weighed)| weighed);
         let mut point = self.below(rows.clone().map(|(_, &weight)| weight as usize).sum());
         for (row, &weight) in rows {
             match point.checked_sub(weight as usize) {

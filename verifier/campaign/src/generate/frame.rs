@@ -31,6 +31,10 @@ pub(super) fn function(dice: &mut Dice) -> Function {
         draw_attributes(dice, &mut code.function);
     }
 
+    if dice.family == Family::Strict {
+        code.function.attrs.plain.insert("strictfp".to_owned());
+    }
+
     let mut draft = Draft {
         dice,
         code,
@@ -72,15 +76,17 @@ fn grow(draft: &mut Draft) -> Vec<Operand> {
         }
     });
     let mut ty = Type::Float(draft.format());
-    // Few of the rows about waves take a vector.
+    // Few of the rows about waves, and of a chip's own, take a vector.
     if let Some(lanes @ 2..) = lanes
-        && (draft.dice.family != Family::Wave || draft.dice.percent(30))
+        && (!matches!(draft.dice.family, Family::Wave | Family::Chip) || draft.dice.percent(30))
     {
         ty = Type::vector(lanes, ty);
     }
     let (integer_share, large, more_steps) = match draft.dice.family {
         Family::Opt => (25, LARGE_FOR_OPT, 1),
         Family::Wave => (35, LARGE, 0),
+        Family::Strict => (5, LARGE, 0),
+        Family::Chip => (20, LARGE, 1),
         Family::Plain => (9, LARGE, 0),
     };
     if draft.dice.percent(integer_share) {

@@ -5,8 +5,10 @@
 //! nothing has used by the end is returned or stored. An idiom is built exactly and then
 //! mutated, with the same mutations that are applied to users' functions.
 //!
-//! Cases for `opt`, and cases about waves, draw on further rows, in the modules of those names.
+//! Cases for `opt`, about waves, with strict FP, and with a chip's own operations draw on further
+//! rows, in the modules of those names.
 
+mod chip;
 mod constants;
 mod control;
 mod dice;
@@ -18,6 +20,7 @@ mod mutate;
 mod opt;
 mod profile;
 mod steps;
+mod strict;
 mod table;
 mod wave;
 mod weights;
@@ -27,6 +30,7 @@ use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
 use negzero_ir::Function;
+use negzero_isa::Target;
 use rand::rngs::SmallRng;
 use rand::{RngCore, SeedableRng};
 
@@ -34,13 +38,17 @@ pub use profile::{Compiler, Profile};
 pub use weights::{Statistics, Tally, Weights};
 
 use dice::Dice;
-use table::{Family, Row, What};
+use table::{Family, What};
 
 /// More bytes than a case draws.
 const CASE_BYTES: usize = 1024;
 
-/// A fuzzer's input that starts with this stands for a case about waves.
-const WAVE_MARK: [u8; 4] = *b"wave";
+/// A fuzzer's input that starts with one of these stands for a case of that kind.
+const MARKS: [(&[u8], Family); 3] = [
+    (b"wave", Family::Wave),
+    (b"mode", Family::Strict),
+    (b"chip", Family::Chip),
+];
 
 /// A generated function.
 #[derive(Clone, PartialEq)]
@@ -71,39 +79,57 @@ impl<'a> Arbitrary<'a> for Case {
 #[derive(Clone, Debug)]
 pub struct Generator {
     profile: Profile,
-    /// One for each row of the table.
-    weights: Vec<u32>,
-    /// The kind of case that it makes besides the plain ones, and a weight for each of its rows.
-    further: Family,
-    further_weights: Vec<u32>,
+    /// For each family, one for each of its rows. The plain rows come first.
+    weights: [Vec<u32>; Family::ALL.len()],
+    is_for_opt: bool,
+    /// The intrinsics that the compiler takes for its processor.
+    chip_calls: Vec<&'static chip::Call>,
     originals: Vec<Function>,
 }
 
 impl Generator {
     /// A generator of new functions, with none to mutate. For `llc`, a share of them,
     /// `start.wave` in the weights, have cross-lane operations, divergence, loops and atomics.
+    /// Another, `start.strict`, have constrained intrinsics and change the rounding mode.
     pub fn new(profile: Profile, weights: &Weights) -> Self {
-        let further = match profile.compiler {
-            Compiler::BuiltIn => Family::Plain,
-            Compiler::Llvm(_) => Family::Wave,
+        let weigh = |family: Family| {
+            let rows = table::ROWS.iter().chain(family.rows());
+            rows.map(|row| weights.get(row.name)).collect()
         };
-        Self::of(further, profile, weights)
+        Self {
+            profile,
+            weights: Family::ALL.map(weigh),
+            is_for_opt: false,
+            chip_calls: chip::calls(profile, |_| profile == Profile::EVERYTHING),
+            originals: Vec::new(),
+        }
     }
 
     /// A generator for `opt`. Its functions also have `undef`, loops, memory and attributes.
     pub fn for_opt(profile: Profile, weights: &Weights) -> Self {
-        Self::of(Family::Opt, profile, weights)
+        Self {
+            is_for_opt: true,
+            ..Self::new(profile, weights)
+        }
     }
 
-    fn of(further: Family, profile: Profile, weights: &Weights) -> Self {
-        let weigh = |rows: &[Row]| rows.iter().map(|row| weights.get(row.name)).collect();
-        Self {
-            profile,
-            weights: weigh(table::ROWS),
-            further,
-            further_weights: weigh(further.rows()),
-            originals: Vec::new(),
-        }
+    /// Gives a share of the cases, `start.chip` in the weights, the narrow conversions and the
+    /// dot and matrix products that this processor has.
+    pub fn with_processor(self, target: &Target) -> Self {
+        let instructions = negzero_semantics::listing(target);
+        let chip_calls = chip::calls(self.profile, |call| call.suits(target, &instructions));
+        Self { chip_calls, ..self }
+    }
+
+    /// The kind that is made when `family` is asked for.
+    fn granted(&self, family: Family) -> Family {
+        let is_made = match family {
+            _ if self.is_for_opt => return Family::Opt,
+            Family::Strict => self.profile.has_strict_fp(),
+            Family::Chip => !self.chip_calls.is_empty(),
+            _ => self.profile.compiler != Compiler::BuiltIn,
+        };
+        if is_made { family } else { Family::Plain }
     }
 
     /// Makes a share of the cases, `start.mutant` in the weights, mutants of these functions.
@@ -121,12 +147,23 @@ impl Generator {
         // The kind of case is drawn from bytes of its own.
         let bytes = SmallRng::seed_from_u64(!seed).next_u64().to_le_bytes();
         let mut bytes = Unstructured::new(&bytes);
-        let mut dice = Dice::new(&mut bytes, self, self.further);
-        let is_wave = dice.row(|what| match *what {
-            What::Wave(is_wave) => Some(is_wave),
-            _ => None,
-        });
-        let mut case = self.complete(&[], seed, is_wave == Some(true));
+        let mut dice = Dice::new(&mut bytes, self, Family::Plain);
+        let mut family = self.granted(Family::Plain);
+        for further in MARKS.map(|it| it.1) {
+            if family == Family::Plain && self.granted(further) == further {
+                dice.family = further;
+                let is_drawn = dice.row(|what| match *what {
+                    What::Start(is_drawn) => Some(is_drawn),
+                    _ => None,
+                });
+                family = if is_drawn == Some(true) {
+                    further
+                } else {
+                    family
+                };
+            }
+        }
+        let mut case = self.complete(&[], seed, family);
         case.rows.extend(dice.rows);
         case.function.name = format!("case_{number}");
         case
@@ -136,29 +173,30 @@ impl Generator {
     ///
     /// libFuzzer starts with a few bytes, and lengthens them slowly. So they also seed the
     /// choices that come after their end, and even the shortest reach the whole table. Bytes
-    /// that start with `wave` give a case about waves, where the compiler takes those.
+    /// that start with `wave`, `mode` or `chip` give a case about waves, with strict FP or with the
+    /// processor's own operations, where the compiler takes those.
     pub fn draw(&self, bytes: &mut Unstructured) -> Case {
         let given = bytes.bytes(bytes.len().min(CASE_BYTES)).unwrap_or_default();
         let mix = |seed: u64, &byte: &u8| seed.wrapping_mul(257).wrapping_add(byte.into());
-        let marked = given.strip_prefix(&WAVE_MARK);
-        let marked = marked.filter(|_| self.further == Family::Wave);
-        let seed = given.iter().fold(1, mix);
-        self.complete(marked.unwrap_or(given), seed, marked.is_some())
+        let is_marked = |&(mark, family): &(&[u8], _)| {
+            given.starts_with(mark) && self.granted(family) == family
+        };
+        let (mark, family) = MARKS
+            .into_iter()
+            .find(is_marked)
+            .unwrap_or((&[], self.granted(Family::Plain)));
+        self.complete(&given[mark.len()..], given.iter().fold(1, mix), family)
     }
 
     /// The case whose first choices are given, and whose others are random.
-    fn complete(&self, given: &[u8], seed: u64, is_wave: bool) -> Case {
+    fn complete(&self, given: &[u8], seed: u64, family: Family) -> Case {
         let mut bytes = [0; CASE_BYTES];
         SmallRng::seed_from_u64(seed).fill_bytes(&mut bytes);
         bytes[..given.len()].copy_from_slice(given);
         let mut bytes = Unstructured::new(&bytes);
-        let family = match self.further {
-            Family::Wave if !is_wave => Family::Plain,
-            further => further,
-        };
         let mut dice = Dice::new(&mut bytes, self, family);
         let from_original = !self.originals.is_empty()
-            && !is_wave
+            && matches!(family, Family::Plain | Family::Opt)
             && dice.row(|what| {
                 if let What::Mutant(yes) = what {
                     Some(*yes)

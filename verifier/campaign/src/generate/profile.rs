@@ -1,8 +1,8 @@
 //! What each compiler can take.
 
 use negzero_ir::{
-    BinaryOp, CallingConv, CastOp, Denormal, FloatKind, Function, Instruction, InstructionKind,
-    Intrinsic, Type,
+    BinaryOp, CallingConv, CastOp, ConstrainedOp, Denormal, FloatKind, Function, Instruction,
+    InstructionKind, Intrinsic, Type,
 };
 use negzero_isa::Generation::{self, Gfx6, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12};
 
@@ -67,6 +67,11 @@ impl Profile {
 
     pub(super) fn has_format(self, kind: FloatKind) -> bool {
         kind != FloatKind::BFloat || self.since(16) && !(self.global_isel && self.since(20))
+    }
+
+    /// Whether it has constrained intrinsics and `llvm.set.rounding`.
+    pub(super) fn has_strict_fp(self) -> bool {
+        self.compiler != Compiler::BuiltIn && self.since(19)
     }
 
     pub(super) fn has_nofpclass(self) -> bool {
@@ -173,6 +178,31 @@ impl Profile {
         }
     }
 
+    fn has_constrained(self, op: ConstrainedOp, first: &Type, result: &Type) -> bool {
+        use ConstrainedOp::*;
+        let is_native = |ty: &Type| match *ty.scalar() {
+            Type::F16 => self.oldest >= Gfx8,
+            Type::F32 | Type::F64 | Type::I32 => true,
+            _ => false,
+        };
+        let is_scalar = first.scalar() == first;
+        is_native(first)
+            && is_native(result)
+            && match op {
+                FAdd | FSub | FMul | Fma => true,
+                Ldexp => *first == Type::F32,
+                _ if self.global_isel => false,
+                FMulAdd => true,
+                Floor | Ceil | Trunc | RoundEven => {
+                    is_scalar && (self.oldest > Gfx6 || *first != Type::F64)
+                }
+                FpTrunc | FpExt => is_scalar && [first, result].contains(&&Type::F32),
+                SiToFp | UiToFp => *first == Type::I32 && *result == Type::F32,
+                Sqrt | Exp2 | Log2 => *first == Type::F16,
+                _ => false,
+            }
+    }
+
     /// Whether the compiler takes an intrinsic whose first argument, last argument and result
     /// have these types.
     fn has_intrinsic(self, intrinsic: Intrinsic, [first, last, result]: [&Type; 3]) -> bool {
@@ -248,6 +278,8 @@ impl Profile {
                 AmdExp2 | AmdLog => native && self.since(17),
                 AmdFmulLegacy => *first == Type::F32,
                 AmdCvtPkrtz => llvm,
+                SetRounding | GetRounding | GetFpMode => !self.global_isel,
+                Constrained(it) => self.has_constrained(it.op, first, result),
                 _ => true,
             }
     }

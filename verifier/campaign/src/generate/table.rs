@@ -5,7 +5,7 @@ use negzero_ir::Intrinsic::*;
 use negzero_ir::{BinaryOp, CallingConv, FloatKind, FunctionAttrs, Intrinsic, Operand};
 
 use super::draft::Draft;
-use super::{constants, flow, idioms, opt, steps, wave};
+use super::{chip, constants, flow, idioms, opt, steps, strict, wave};
 
 /// Appends instructions that use a value, and gives their result; `None` if its type does
 /// not suit.
@@ -35,8 +35,8 @@ pub(super) enum Operation {
 /// Rows of one variant are drawn against each other.
 pub(super) enum What {
     Mutant(bool),
-    /// Whether a case for `llc` is one about waves.
-    Wave(bool),
+    /// Whether a case is of the family that has this row.
+    Start(bool),
     Convention(CallingConv),
     Format(FloatKind),
     Lanes(u32),
@@ -78,28 +78,47 @@ pub(super) enum Family {
     Plain,
     Opt,
     Wave,
+    Strict,
+    Chip,
 }
 
 impl Family {
+    pub const ALL: [Family; 5] = [
+        Family::Plain,
+        Family::Opt,
+        Family::Wave,
+        Family::Strict,
+        Family::Chip,
+    ];
+
     /// The rows that are drawn from besides those for any compiler.
     pub fn rows(self) -> &'static [Row] {
         match self {
             Family::Plain => &[],
             Family::Opt => opt::ROWS,
             Family::Wave => wave::ROWS,
+            Family::Strict => strict::ROWS,
+            Family::Chip => chip::ROWS,
         }
     }
 }
 
+/// The rows that a compiler's cases draw on.
+pub(super) fn rows_for_llc() -> impl Iterator<Item = &'static Row> + Clone {
+    [ROWS, wave::ROWS, strict::ROWS, chip::ROWS]
+        .into_iter()
+        .flatten()
+}
+
 pub(super) fn all_rows() -> impl Iterator<Item = &'static Row> + Clone {
-    ROWS.iter().chain(wave::ROWS).chain(opt::ROWS)
+    rows_for_llc().chain(opt::ROWS)
 }
 
 const fn binary(takes: Takes, op: BinaryOp) -> What {
     What::Operation(takes, Operation::Binary(op))
 }
 
-const fn call(takes: Takes, intrinsic: Intrinsic) -> What {
+pub(super) const fn call(takes: Takes, intrinsic: Intrinsic) -> What {
     What::Operation(takes, Operation::Call(intrinsic))
 }
 

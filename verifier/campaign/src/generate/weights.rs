@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::table::{ROWS, all_rows};
-use super::{Case, opt, wave};
+use super::table::{all_rows, rows_for_llc};
+use super::{Case, opt};
 
 /// The weight of each row, against the others of its group. 0 turns a row off.
 ///
@@ -18,7 +18,7 @@ pub struct Weights(pub BTreeMap<String, u32>);
 impl Default for Weights {
     fn default() -> Self {
         Self(
-            (ROWS.iter().chain(wave::ROWS))
+            rows_for_llc()
                 .map(|row| (row.name.to_owned(), row.weight))
                 .collect(),
         )
@@ -62,7 +62,7 @@ impl Weights {
         };
         let for_opt = opt::ROWS.iter().filter(|row| self.0.contains_key(row.name));
         Self(
-            (ROWS.iter().chain(wave::ROWS))
+            rows_for_llc()
                 .chain(for_opt)
                 .map(|row| (row.name.to_owned(), steer(row.name, row.weight)))
                 .collect(),

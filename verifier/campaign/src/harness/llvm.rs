@@ -9,7 +9,7 @@ use negzero_triage::known::{List, Matcher};
 use negzero_triage::{Lead, unravel};
 
 use super::{Failure, refuse, settings};
-use crate::configurations::{configurations, generator};
+use crate::configurations::configurations;
 use crate::generate::{Generator, Weights};
 use crate::store::Configuration;
 
@@ -84,11 +84,7 @@ impl Driver {
     fn new(compiler: Compiler, known: &List) -> Result<Self, Error> {
         let settings = settings(Prover::Quick);
         let with_generator = |configuration: Configuration| {
-            let generator = generator(
-                &compiler,
-                configuration.profile(&compiler),
-                &Weights::default(),
-            );
+            let generator = configuration.generator(&compiler, &Weights::default());
             (configuration, generator)
         };
         Ok(Driver {

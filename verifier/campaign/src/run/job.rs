@@ -10,8 +10,7 @@ use super::Options;
 use super::schedule::Batch;
 use super::tally::Summary;
 use super::trace::{Failed, Traced, Tracer};
-use crate::configurations::generator;
-use crate::generate::{Generator, Profile};
+use crate::generate::Generator;
 use crate::store::{Configuration, Plan};
 
 /// Cases take turns at this many runs of sampled inputs, so that a witness which one run lacks is
@@ -47,22 +46,18 @@ impl<'a> Jobs<'a> {
         known: Option<&'a Matcher>,
         is_late: &'a (dyn Fn() -> bool + Sync),
     ) -> Self {
-        let mut profiles: Vec<Profile> = Vec::new();
-        let position = |configuration: &Configuration| {
-            let profile = configuration.profile(&options.compiler);
-            profiles
-                .iter()
-                .position(|other| *other == profile)
-                .unwrap_or_else(|| {
-                    profiles.push(profile);
-                    profiles.len() - 1
-                })
+        // Configurations that differ only in the optimisation level or in true16 share a generator.
+        let (mut keys, mut generators) = (Vec::new(), Vec::new());
+        let position = |configuration: &'a Configuration| {
+            let key = (&configuration.cpu, configuration.profile(&options.compiler));
+            keys.iter().position(|it| *it == key).unwrap_or_else(|| {
+                let generator = configuration.generator(&options.compiler, &plan.weights);
+                generators.push(generator.with_originals(originals.to_vec()));
+                keys.push(key);
+                keys.len() - 1
+            })
         };
         let generator_of = plan.configurations.iter().map(position).collect();
-        let with_originals = |profile| {
-            generator(&options.compiler, profile, &plan.weights).with_originals(originals.to_vec())
-        };
-        let generators = profiles.into_iter().map(with_originals).collect();
         Jobs {
             options,
             plan,

@@ -9,7 +9,7 @@ use std::time::Instant;
 use negzero_ir::{Function, InstructionKind, Intrinsic, Type};
 use negzero_semantics::{
     Buffer, Element, Given, Launch, Launched, Side, Subject, format_of, largest_group,
-    required_group_size, smallest_group,
+    needs_whole_wave, required_group_size, smallest_group,
 };
 use negzero_term::mask;
 
@@ -40,6 +40,7 @@ pub(crate) fn is_intricate(function: &Function) -> bool {
         |it: &negzero_ir::Instruction| matches!(it.kind, InstructionKind::Atomic { .. });
     function.calls_intrinsic(|it| it == WorkgroupIdX)
         && (function.calls_intrinsic(cooperates)
+            || needs_whole_wave(function)
             || function
                 .with_callees()
                 .into_iter()

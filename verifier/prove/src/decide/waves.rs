@@ -7,7 +7,9 @@
 use std::time::{Duration, Instant};
 
 use negzero_ir::{CallingConv, Intrinsic};
-use negzero_semantics::{Exemptions, LANE, Lanes, Refinement, Subject, largest_group};
+use negzero_semantics::{
+    Exemptions, LANE, Lanes, Refinement, Subject, largest_group, needs_whole_wave,
+};
 
 use super::budget::{Budget, MOST_TERMS_OF_A_WAVE};
 use super::caveats::{bound, open_caveat};
@@ -257,6 +259,15 @@ fn waves_to_try(subject: &Subject, problem: &Refinement, hint: &Witness) -> Vec<
     let numbers = [LANE, "workitem.x"].map(|name| hint.workitem.get(name)?.split([64]));
     let hinted = numbers.into_iter().flatten().map(|it| it[0] as u32);
     let mut waves = vec![legal(subject, 0, 0)];
+    if needs_whole_wave(subject.function) {
+        waves.extend(
+            hinted
+                .chain([0, 1, 54])
+                .map(|lane| legal(subject, lane % size, all)),
+        );
+        waves.dedup();
+        return waves;
+    }
     for lane in hinted.chain([0, 1, 54]).map(|lane| lane % size) {
         for exec in [0, 1 << (lane ^ 1), all, RAGGED & all, !RAGGED & all] {
             let wave = legal(subject, lane, exec);

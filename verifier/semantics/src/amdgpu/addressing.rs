@@ -18,7 +18,7 @@ use crate::hardware::{BufferOperands, UNSETTLED_BUFFER};
 pub(super) struct Operands<'i> {
     pub destination: Option<&'i Operand>,
     pub data: Vec<&'i Operand>,
-    address: Vec<&'i Operand>,
+    pub address: Vec<&'i Operand>,
 }
 
 impl<'i> Operands<'i> {
@@ -61,10 +61,10 @@ impl Extent {
     }
 }
 
-struct Reached {
-    parts: Vec<Part>,
-    route: Route,
-    stack_base: Option<StackBase>,
+pub(super) struct Reached {
+    pub parts: Vec<Part>,
+    pub route: Route,
+    pub stack_base: Option<StackBase>,
 }
 
 impl Machine<'_> {
@@ -102,7 +102,12 @@ impl Machine<'_> {
         operands: &Operands,
         modifiers: &mut Modifiers,
     ) -> Outcome<Vec<(Part, Access)>> {
-        let (g, reached) = (self.g, self.reach(extent, &operands.address, modifiers)?);
+        let reached = self.reach(extent, &operands.address, modifiers)?;
+        Ok(self.accesses_of(&reached))
+    }
+
+    pub(super) fn accesses_of(&self, reached: &Reached) -> Vec<(Part, Access)> {
+        let g = self.g;
         let guard = match reached.route {
             Route::Scalar => self.state.guard,
             _ => self.lane_guard(),
@@ -121,7 +126,7 @@ impl Machine<'_> {
             };
             (part, access)
         };
-        Ok(reached.parts.iter().copied().map(access).collect())
+        reached.parts.iter().copied().map(access).collect()
     }
 
     fn reach(

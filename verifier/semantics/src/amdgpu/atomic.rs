@@ -7,14 +7,14 @@ use negzero_ir::AtomicOp;
 use negzero_isa::{Generation, Instruction};
 use negzero_term::{FloatOp, Format, Graph, Term};
 
-use super::addressing::Extent;
+use super::addressing::{Extent, Operands};
 use super::interface::{Access, Route};
 use super::machine::{Machine, Outcome};
 use super::modifiers::Modifiers;
 use super::ordering::Policy;
 use super::registers::Place;
 use super::row::{Atomic, Family, Update};
-use crate::address::AddressSpace;
+use crate::address::{AddressSpace, Part};
 use crate::event::Touch;
 use crate::fact::Fact;
 use crate::hardware::{Extreme, extreme, integer_update};
@@ -105,16 +105,13 @@ impl Machine<'_> {
         instruction: &Instruction,
         modifiers: &mut Modifiers,
     ) -> Outcome<()> {
-        let (
-            g,
-            Atomic {
-                family,
-                update,
-                size,
-                stride,
-                ..
-            },
-        ) = (self.g, atomic);
+        let Atomic {
+            family,
+            update,
+            size,
+            stride,
+            ..
+        } = atomic;
         let policy = Policy::read(modifiers);
         let returns = atomic.returns.unwrap_or(policy.returns);
         let is_swap = matches!(update, Update::Swap { .. });
@@ -133,15 +130,36 @@ impl Machine<'_> {
             is_atomic: true,
         };
         let accesses = self.accesses(extent, &operands, modifiers)?;
+        self.update_memory(atomic, &operands, each, &accesses, policy)
+    }
+
+    /// Each of the operands for data has `each` bytes.
+    pub(super) fn update_memory(
+        &mut self,
+        atomic: Atomic,
+        operands: &Operands,
+        each: u32,
+        accesses: &[(Part, Access)],
+        policy: Policy,
+    ) -> Outcome<()> {
+        let Atomic {
+            family,
+            update,
+            size,
+            stride,
+            ..
+        } = atomic;
+        let (g, returns) = (self.g, operands.destination.is_some());
+        let is_swap = matches!(update, Update::Swap { .. });
         let (bytes, sources) = self.read_data(&operands.data, each, 0)?;
         let data = Vec::from_iter(bytes.chunks(size as usize).map(|it| g.join(it)));
-        self.check_distinct(&accesses);
+        self.check_distinct(accesses);
         if family != Family::Local {
             self.assume("atomics reach memory that supports them");
         }
         self.swaps += u32::from(is_swap);
         let touch = if is_swap { Touch::Swap } else { Touch::Update };
-        let tickets = self.begin_access(touch, returns, &accesses, policy);
+        let tickets = self.begin_access(touch, returns, accesses, policy);
         // An atomic has read its data by the time that it returns the old value.
         if !returns {
             self.lend(&sources, &tickets);

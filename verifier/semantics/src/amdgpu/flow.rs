@@ -118,6 +118,7 @@ pub(crate) fn emulate<'a>(
         trace: Vec::new(),
         steps: 0,
         swaps: 0,
+        has_sampled: false,
         depth: 0,
         unroll_limit: g.bool(false),
     };

@@ -14,6 +14,7 @@ use crate::Unsupported;
 use crate::address::{Address, AddressSpace, Apertures};
 use crate::caveat::Caveat;
 use crate::event::{Orders, Phase, Touch};
+use crate::hardware::texel::ImageForm;
 
 /// Thirty-two bits of the machine's state, as one lane sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -173,6 +174,11 @@ pub(crate) trait Environment {
 
     /// Whether an access through these four words stands for one of the IR's buffer intrinsics.
     fn is_buffer(&self, descriptor: [Term; 4]) -> bool;
+
+    /// Those of the IR. An image instruction does not say how much of its address is used.
+    fn image_forms(&self) -> &[ImageForm] {
+        &[]
+    }
 
     /// The apertures, if flat addresses are told apart by their space.
     fn apertures(&self) -> Option<Apertures>;

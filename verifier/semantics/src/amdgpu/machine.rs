@@ -40,6 +40,8 @@ pub(super) struct Machine<'a> {
     /// How many items and how many compare-and-swaps have run.
     pub steps: u32,
     pub swaps: u32,
+    /// Whether an image has been sampled.
+    pub has_sampled: bool,
     /// How many calls into the program have yet to return.
     pub depth: u32,
     /// Where a loop runs past what is followed.

@@ -78,7 +78,7 @@ impl Machine<'_> {
         }
     }
 
-    fn store(
+    pub(super) fn store(
         &mut self,
         transfer: Transfer,
         data: &[&Operand],

@@ -37,6 +37,7 @@ mod step;
 mod table;
 #[cfg(test)]
 mod tests;
+mod texel;
 mod waits;
 
 pub(crate) use flow::emulate;

@@ -123,7 +123,7 @@ impl Machine<'_> {
         }
     }
 
-    fn check_acquired(&self, space: AddressSpace, loads: bool) {
+    pub(super) fn check_acquired(&self, space: AddressSpace, loads: bool) {
         let is_done = !self.state.outstanding.holds(Owned::Acquire(space));
         self.require(is_done, "the code goes on before the wait for an acquire");
         let is_fresh = self.state.stale_levels == 0 || !loads || space != AddressSpace::Global;
@@ -189,7 +189,7 @@ impl Machine<'_> {
         for &ticket in tickets.iter().filter(|_| !shared.is_empty()) {
             let space = match ticket.counter {
                 Counter::Shared => AddressSpace::Local,
-                Counter::Vector | Counter::Store => AddressSpace::Global,
+                Counter::Vector | Counter::Store | Counter::Sample => AddressSpace::Global,
                 Counter::Scalar | Counter::Export | Counter::Async => continue,
             };
             if first.route != Route::Flat || shared.iter().any(|it| it.space == space) {

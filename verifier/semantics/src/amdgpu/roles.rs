@@ -4,7 +4,7 @@ use negzero_isa::Instruction;
 
 use super::modifiers::Modifiers;
 use super::ordering::Policy;
-use super::row::{Across, Action, Family, Relative};
+use super::row::{Across, Action, Family, Relative, TexelAccess};
 
 impl Action {
     pub fn family(&self) -> Option<Family> {
@@ -13,6 +13,7 @@ impl Action {
             | Action::ToLocal(transfer)
             | Action::Transposing(transfer, _) => Some(transfer.family),
             Action::Atomic(atomic) => Some(atomic.family),
+            Action::Texel(_) => Some(Family::Buffer),
             _ => None,
         }
     }
@@ -30,6 +31,12 @@ impl Action {
             Action::Atomic(atomic) => {
                 let by_policy = || Policy::read(&mut Modifiers::of(instruction)).returns;
                 atomic.returns.unwrap_or_else(by_policy).into()
+            }
+            Action::Texel(TexelAccess::ImageAtomic(_)) => {
+                Policy::read(&mut Modifiers::of(instruction)).returns.into()
+            }
+            Action::Texel(TexelAccess::Image { stores } | TexelAccess::Buffer { stores, .. }) => {
+                (!stores).into()
             }
             Action::Move
             | Action::Convert(_)

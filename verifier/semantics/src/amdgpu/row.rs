@@ -19,6 +19,7 @@ pub(super) enum Action {
     Swap(Type),
     Transfer(Transfer),
     Atomic(Atomic),
+    Texel(TexelAccess),
     /// The parts of a barrier that it is.
     Barrier(&'static [Phase]),
     Convert(&'static Conversion),
@@ -93,6 +94,7 @@ pub(super) enum Wait {
     StoreAndShared,
     /// `loadcnt` in the high byte, and `dscnt` in the low one.
     VectorAndShared,
+    Sample,
     /// gfx1250's `asynccnt`.
     Async,
     Idle,
@@ -155,6 +157,22 @@ pub(super) struct Atomic {
     pub returns: Option<bool>,
     /// As in a [`Transfer`].
     pub stride: Option<u32>,
+}
+
+/// An access to an image, or to a buffer through a format.
+#[derive(Clone, Copy)]
+pub(super) enum TexelAccess {
+    Image {
+        stores: bool,
+    },
+    /// Its size is in `dmask`.
+    ImageAtomic(Atomic),
+    Buffer {
+        is_typed: bool,
+        stores: bool,
+        count: u32,
+        is_d16: bool,
+    },
 }
 
 /// An instruction that maintains the vector caches.

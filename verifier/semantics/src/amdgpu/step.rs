@@ -14,6 +14,7 @@ use super::modifiers::Modifiers;
 use super::operand::{Field, Selection};
 use super::registers::{Output, Place, Rest};
 use super::row::{Action, B32, B64, Condition, Family, Type};
+use super::state::Counter;
 use super::table;
 
 /// Where control goes after an item.
@@ -165,6 +166,7 @@ impl Machine<'_> {
             Action::Swap(ty) => self.swap(ty, instruction, outputs)?,
             Action::Transfer(transfer) => self.transfer(transfer, instruction, modifiers)?,
             Action::Atomic(atomic) => self.atomic(atomic, instruction, modifiers)?,
+            Action::Texel(access) => self.access_texel(access, instruction, modifiers)?,
             Action::Barrier(phases) => self.barrier(phases, instruction)?,
             Action::Cache(cache) => self
                 .operands::<0>(instruction)
@@ -193,7 +195,13 @@ impl Machine<'_> {
                 let [address] = self.operands(instruction)?;
                 return Ok(Next::End(Ending::Return(self.read_scalar(address, B64)?)));
             }
-            Action::EndProgram => return Ok(Next::End(Ending::EndProgram)),
+            Action::EndProgram => {
+                // A wave ends only once its loads are complete.
+                self.state.outstanding.wait(Counter::Vector, 0);
+                self.state.outstanding.wait(Counter::Async, 0);
+                self.finish_copies()?;
+                return Ok(Next::End(Ending::EndProgram));
+            }
         }
         Ok(Next::Continue)
     }

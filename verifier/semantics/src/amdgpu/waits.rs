@@ -76,7 +76,9 @@ impl Machine<'_> {
     /// [`Self::check_overwrite`] for a load. Before gfx12, plain vector loads write their
     /// registers in order, so one may overwrite another. So may a load from LDS one of its own kind.
     pub(super) fn check_reload(&self, location: Location, bits: u32, access: &Access) {
-        let in_order = !access.generic && self.target.generation() < Generation::Gfx12;
+        // Samples write theirs in an order of their own.
+        let in_order =
+            !access.generic && !self.has_sampled && self.target.generation() < Generation::Gfx12;
         let own = match (access.space, access.route) {
             (_, Route::Scalar) => None,
             (AddressSpace::Local, Route::Segment) => Some(Counter::Shared),
@@ -131,7 +133,7 @@ impl Machine<'_> {
             _ => None,
         };
         let [vector, scalar, shared, export] = match (wait, code) {
-            (Wait::Store | Wait::Async, _) => [None; 4],
+            (Wait::Store | Wait::Async | Wait::Sample, _) => [None; 4],
             (Wait::Idle, _) => [Some(0); 4],
             (Wait::Vector, _) => [code, None, None, None],
             (Wait::Scalar, _) => [None, code, None, None],
@@ -159,17 +161,18 @@ impl Machine<'_> {
                 [vector, lgkm, lgkm, export]
             }
         };
+        let alone = |own| {
+            code.filter(|_| wait == own)
+                .or((wait == Wait::Idle).then_some(0))
+        };
         for (counter, count) in [
             (Counter::Vector, vector),
             (Counter::Scalar, scalar),
             (Counter::Shared, shared),
             (Counter::Export, export),
             (Counter::Store, store),
-            (
-                Counter::Async,
-                code.filter(|_| wait == Wait::Async)
-                    .or((wait == Wait::Idle).then_some(0)),
-            ),
+            (Counter::Async, alone(Wait::Async)),
+            (Counter::Sample, alone(Wait::Sample)),
         ] {
             if let Some(count) = count {
                 self.state.outstanding.wait(counter, count);

@@ -20,6 +20,7 @@ use super::values::{self, Holder};
 use crate::address::{Address, AddressSpace};
 use crate::amdgpu::{self, Ending, Exit, Location};
 use crate::caveat::Caveat;
+use crate::hardware::texel::ImageForm;
 use crate::ir::{Lane, Meaning};
 use crate::kernel::KernelInputs;
 use crate::memory::{Memory, RESULT_POINTER, STACK_POINTER};
@@ -46,6 +47,7 @@ pub(crate) struct Boundary<'a> {
     pub(super) resources: Option<Resources>,
     /// The buffer descriptors of the IR.
     pub(super) descriptors: Vec<[Term; 4]>,
+    pub(super) image_forms: Vec<ImageForm>,
     /// The symbol at each address that the code has made, and the one in each slot of the global
     /// offset table.
     pub(super) symbols: FxHashMap<Term, String>,
@@ -95,7 +97,9 @@ impl<'a> Boundary<'a> {
             ..
         } = code;
         let dimensions = function.attrs.get("amdgpu-cluster-dims");
-        if dimensions.is_some_and(|it| it != "0,0,0") && target.has(Feature::Clusters) {
+        if dimensions.is_some_and(|it| it != "0,0,0" && it != "1,1,1")
+            && target.has(Feature::Clusters)
+        {
             return Err(Unsupported::new("a launch in clusters", function.line));
         }
         let leaves = function
@@ -128,6 +132,7 @@ impl<'a> Boundary<'a> {
             meetings: Meetings::new(g, wave),
             resources: Resources::of(program, target),
             descriptors: Vec::new(),
+            image_forms: Vec::new(),
             symbols: FxHashMap::default(),
             slots: FxHashMap::default(),
             passed: Vec::new(),
@@ -160,6 +165,7 @@ impl<'a> Boundary<'a> {
         self.rules.expect(&source.effects);
         self.meetings.expect(&source.events);
         self.descriptors.clone_from(&source.descriptors);
+        self.image_forms.clone_from(&source.image_forms);
         let mut exit = amdgpu::emulate(g, wave, program, target, self.entry.mode(), self)?;
         self.entry.memory.exchange();
         let idle_lanes = self.changes_to_idle_lanes(&exit);

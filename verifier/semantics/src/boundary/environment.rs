@@ -1,6 +1,7 @@
 //! Serves the emulator's loads and stores: from the kernel's arguments, a source or a sink, the
 //! global offset table, or memory.
 
+use crate::hardware::texel::ImageForm;
 use crate::surroundings::Surroundings;
 use crate::wave::Wave;
 use negzero_ir::Global;
@@ -150,6 +151,10 @@ impl Environment for Boundary<'_> {
             .into_iter()
             .flat_map(Location::of);
         (expected.skip(2).map(|word| self.entry.register(word))).eq(descriptor[2..].iter().copied())
+    }
+
+    fn image_forms(&self) -> &[ImageForm] {
+        &self.image_forms
     }
 
     fn is_buffer(&self, descriptor: [Term; 4]) -> bool {

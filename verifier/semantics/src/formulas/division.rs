@@ -77,7 +77,12 @@ impl Formulas<'_> {
                 );
             }
             if format == Format::F32 && loose && is_unit {
-                let formula = scaled(self, format, a, self.scaled_inverse_root(radicand));
+                let formula = scaled(
+                    self,
+                    format,
+                    a,
+                    self.scaled_root(Function::Rsq, radicand, [24, 12]),
+                );
                 let described = bound("v_rsq_f32 of the scaled radicand: within 1 ulp");
                 number = self.freedoms.formula(g, described, number, formula);
             }
@@ -123,6 +128,11 @@ impl Formulas<'_> {
                 |this, working, x| this.instruction(Function::Sqrt, working, x[0]),
             );
         }
+        if format == Format::F32 && self.fpmath.is_some_and(|ulps| ulps >= 1.0) {
+            let formula = self.scaled_root(Function::Sqrt, radicand, [32, -16]);
+            let described = bound("v_sqrt_f32 of the scaled radicand: within 1 ulp");
+            number = self.freedoms.formula(g, described, number, formula);
+        }
         let ideal = || {
             let root = Function::Sqrt.ideal(g, g.convert(format, DOUBLE, radicand));
             (root, g.is_zero(format, radicand))
@@ -130,20 +140,21 @@ impl Formulas<'_> {
         self.relaxed(format, ideal, number)
     }
 
-    /// `v_rsq_f32`, with a radicand that it would flush scaled into its range.
-    fn scaled_inverse_root(&self, radicand: Term) -> Term {
+    /// `v_sqrt_f32` or `v_rsq_f32`. A radicand that it would flush is scaled by two to the power
+    /// `before`, and its result by two to the power `after`.
+    fn scaled_root(&self, function: Function, radicand: Term, [before, after]: [i32; 2]) -> Term {
         let (g, format) = (self.g, Format::F32);
         let least = g.constant(32, format.smallest_normal());
         let is_small = g.fless(format, radicand, least);
-        let scale = |x, power| {
-            let power = g.ite(is_small, g.constant(32, power), g.constant(32, 0));
+        let scale = |x, power: i32| {
+            let power = g.ite(is_small, g.constant(32, power as u64), g.constant(32, 0));
             self.denormals.around(format, &[x], |x| {
                 g.nearest(FloatOp::Scale, format, &[x[0], power])
             })
         };
         scale(
-            self.instruction(Function::Rsq, format, scale(radicand, 24)),
-            12,
+            self.instruction(function, format, scale(radicand, before)),
+            after,
         )
     }
 

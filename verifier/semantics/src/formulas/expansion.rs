@@ -8,18 +8,45 @@ use negzero_term::{Elementary, FloatOp, Format, Graph, Op, Rounding, Term};
 
 use super::context::{DOUBLE, bound};
 use crate::freedom::Bound;
-use crate::hardware::{self, approximate::Function};
+use crate::hardware::{
+    self,
+    approximate::{Function, always_flushes},
+};
 
 const SINGLE: Format = Format::F32;
 const NEAREST: Rounding = Rounding::NearestEven;
 
-/// Arithmetic in one format, with denormals kept.
+/// Arithmetic in one format.
+#[derive(Clone, Copy)]
 struct Steps<'g> {
     g: &'g Graph,
     format: Format,
+    /// Where operands and where results are flushed.
+    flushes: [Term; 2],
 }
 
-impl Steps<'_> {
+impl<'g> Steps<'g> {
+    fn keeping_denormals(g: &'g Graph, format: Format) -> Self {
+        Steps {
+            g,
+            format,
+            flushes: [g.bool(false); 2],
+        }
+    }
+
+    fn operand(&self, x: Term) -> Term {
+        self.g.flushed(self.format, x, self.flushes[0])
+    }
+
+    fn result(&self, x: Term) -> Term {
+        self.g.flushed(self.format, x, self.flushes[1])
+    }
+
+    fn rounded(&self, op: FloatOp, operands: &[Term]) -> Term {
+        let operands = Vec::from_iter(operands.iter().map(|&it| self.operand(it)));
+        self.result(self.g.nearest(op, self.format, &operands))
+    }
+
     fn number(&self, value: f64) -> Term {
         self.g.number(self.format, value)
     }
@@ -29,15 +56,15 @@ impl Steps<'_> {
     }
 
     fn add(&self, a: Term, b: Term) -> Term {
-        self.g.nearest(FloatOp::Add, self.format, &[a, b])
+        self.rounded(FloatOp::Add, &[a, b])
     }
 
     fn mul(&self, a: Term, b: Term) -> Term {
-        self.g.nearest(FloatOp::Mul, self.format, &[a, b])
+        self.rounded(FloatOp::Mul, &[a, b])
     }
 
     fn fma(&self, a: Term, b: Term, c: Term) -> Term {
-        self.g.nearest(FloatOp::Fma, self.format, &[a, b, c])
+        self.rounded(FloatOp::Fma, &[a, b, c])
     }
 
     /// `c - a * b`, rounded once.
@@ -46,17 +73,17 @@ impl Steps<'_> {
     }
 
     fn less(&self, a: Term, b: Term) -> Term {
-        self.g.fless(self.format, a, b)
+        self.g.fless(self.format, self.operand(a), self.operand(b))
     }
 
     /// `x`, times two to this power where `applies` holds.
     fn scaled(&self, x: Term, applies: Term, power: i32) -> Term {
         let [power, none] = [power, 0].map(|it| self.g.constant(32, it as u64));
-        (self.g).nearest(
+        self.result(self.g.nearest(
             FloatOp::Scale,
             self.format,
-            &[x, self.g.ite(applies, power, none)],
-        )
+            &[self.operand(x), self.g.ite(applies, power, none)],
+        ))
     }
 
     /// The same by a multiplication, as older versions have it.
@@ -69,16 +96,33 @@ impl Steps<'_> {
     }
 
     fn instruction(&self, function: Function, x: Term) -> Term {
-        hardware::approximation(self.g, function, self.format, false, x)
+        let apply = |x| hardware::approximation(self.g, function, self.format, false, x);
+        match always_flushes(function, self.format) {
+            true => apply(x),
+            false => self.result(apply(self.operand(x))),
+        }
     }
 
-    fn quotient(&self, top: Term, bottom: Term) -> Term {
+    /// The operands are flushed already. gfx6 cannot use the flag of `v_div_scale_f64`, and
+    /// `compares_exponents` to learn whether just one of them was scaled.
+    fn quotient(&self, top: Term, bottom: Term, compares_exponents: bool) -> Term {
         let (g, format) = (self.g, self.format);
-        let (below, _) = hardware::div_scale(g, format, bottom, bottom, top);
-        let (above, is_scaled) = hardware::div_scale(g, format, top, bottom, top);
+        let below = self.result(hardware::div_scale(g, format, bottom, bottom, top).0);
+        let (above, mut is_scaled) = hardware::div_scale(g, format, top, bottom, top);
+        let above = self.result(above);
+        if compares_exponents {
+            let is_kept = |a, b| g.eq(g.extract(a, 32, 32), g.extract(b, 32, 32));
+            is_scaled = g.xor(is_kept(top, above), is_kept(bottom, below));
+        }
+        // For f32, MODE keeps denormals during the refinement.
+        let inner = if format == SINGLE {
+            Steps::keeping_denormals(g, format)
+        } else {
+            *self
+        };
         let refined = |inverse| {
-            self.fma(
-                self.residue(below, inverse, self.number(1.0)),
+            inner.fma(
+                inner.residue(below, inverse, self.number(1.0)),
                 inverse,
                 inverse,
             )
@@ -87,13 +131,18 @@ impl Steps<'_> {
         if format == DOUBLE {
             inverse = refined(inverse);
         }
-        let mut quotient = self.mul(above, inverse);
+        let mut quotient = inner.mul(above, inverse);
         if format == SINGLE {
-            quotient = self.fma(self.residue(below, quotient, above), inverse, quotient);
+            quotient = inner.fma(inner.residue(below, quotient, above), inverse, quotient);
         }
-        let last = [self.residue(below, quotient, above), inverse, quotient];
-        let quotient = hardware::div_fmas(g, format, NEAREST, last, is_scaled);
-        hardware::div_fixup(g, format, NEAREST, [quotient, bottom, top])
+        let last = [inner.residue(below, quotient, above), inverse, quotient];
+        let quotient = self.result(hardware::div_fmas(g, format, NEAREST, last, is_scaled));
+        self.result(hardware::div_fixup(
+            g,
+            format,
+            NEAREST,
+            [quotient, bottom, top],
+        ))
     }
 
     /// `root`, unless `x` is a zero or plus infinity, which are their own roots.
@@ -102,11 +151,20 @@ impl Steps<'_> {
         g.ite(g.in_classes(self.format, x, g.constant(10, 0x260)), x, root)
     }
 
-    /// The instruction's result, or a neighbour whose square is nearer.
-    fn single_root(&self, x: Term) -> Term {
+    /// The root of an f32, by `root_of` a radicand that is scaled away from the denormals.
+    fn single_root(&self, x: Term, root_of: fn(&Self, Term) -> Term) -> Term {
         let (g, is_tiny) = (self.g, self.less(x, self.number(2f64.powi(-96))));
         let x = g.ite(is_tiny, self.mul(x, self.number(2f64.powi(32))), x);
-        let first = self.instruction(Function::Sqrt, x);
+        let root = root_of(self, x);
+        self.unless_fixed(
+            x,
+            g.ite(is_tiny, self.mul(root, self.number(2f64.powi(-16))), root),
+        )
+    }
+
+    /// The instruction's result, or a neighbour whose square is nearer.
+    fn nearest_root(&self, x: Term) -> Term {
+        let (g, first) = (self.g, self.instruction(Function::Sqrt, x));
         let [down, up] = [-1, 1].map(|step| g.offset(first, step));
         let [over, under] = [down, up].map(|it| self.residue(it, first, x));
         let zero = self.number(0.0);
@@ -115,23 +173,26 @@ impl Steps<'_> {
             down,
             first,
         );
-        let root = g.ite(self.less(zero, under), up, root);
-        self.unless_fixed(
-            x,
-            g.ite(is_tiny, self.mul(root, self.number(2f64.powi(-16))), root),
-        )
+        g.ite(self.less(zero, under), up, root)
     }
 
-    /// Goldschmidt's iteration, and two steps of Newton's.
-    fn double_root(&self, x: Term) -> Term {
-        let (is_tiny, half) = (self.less(x, self.number(2f64.powi(-767))), self.number(0.5));
-        let x = self.scaled(x, is_tiny, 256);
-        let inverse = self.instruction(Function::Rsq, x);
+    /// Goldschmidt's iteration, and one step of Newton's, or two for f64.
+    fn iterated_root(&self, x: Term) -> Term {
+        let (inverse, half) = (self.instruction(Function::Rsq, x), self.number(0.5));
         let (root, slope) = (self.mul(x, inverse), self.mul(inverse, half));
         let error = self.residue(slope, root, half);
         let [root, slope] = [root, slope].map(|it| self.fma(it, error, it));
         let refined = |root| self.fma(self.residue(root, root, x), slope, root);
-        self.unless_fixed(x, self.scaled(refined(refined(root)), is_tiny, -128))
+        match self.format {
+            DOUBLE => refined(refined(root)),
+            _ => refined(root),
+        }
+    }
+
+    fn double_root(&self, x: Term) -> Term {
+        let is_tiny = self.less(x, self.number(2f64.powi(-767)));
+        let x = self.scaled(x, is_tiny, 256);
+        self.unless_fixed(x, self.scaled(self.iterated_root(x), is_tiny, -128))
     }
 
     fn exp2(&self, x: Term) -> Vec<Term> {
@@ -203,31 +264,83 @@ fn elementary_of(g: &Graph, double: Term) -> Option<(Elementary, Term)> {
         .then(|| (function, widened[0]))
 }
 
+/// What `float` is before it is flushed, and where it is flushed.
+fn unflushed(g: &Graph, format: Format, float: Term) -> (Term, Term) {
+    let node = g.node(float);
+    if node.op == Op::Ite && g.width(float) == format.width() {
+        let mut conditions = g.node(node[0]).operands().to_vec();
+        conditions.retain(|&it| g.width(it) == 1);
+        let mut conditions = conditions.into_iter().chain([g.bool(true)]);
+        if let Some(flush) = conditions.find(|&it| g.flushed(format, node[2], it) == float) {
+            return (node[2], flush);
+        }
+    }
+    (float, g.bool(false))
+}
+
 /// The sequences that are accepted for `plain`, which is the plain reading of one of the IR's
-/// operations, and their bound.
+/// operations with its flushing, and their bound.
 pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
-    let node = g.node(plain);
-    let Op::Float(op, format @ (SINGLE | DOUBLE), NEAREST) = node.op else {
+    let format = [SINGLE, DOUBLE]
+        .into_iter()
+        .find(|it| it.width() == g.width(plain))?;
+    let (exact, flush) = unflushed(g, format, plain);
+    let node = g.node(exact);
+    let Op::Float(op, SINGLE | DOUBLE, NEAREST) = node.op else {
         return None;
     };
-    let steps = Steps { g, format };
+    let steps = Steps {
+        g,
+        format,
+        flushes: [flush; 2],
+    };
+    let (keeps, always_flushes) = (flush == g.bool(false), flush == g.bool(true));
+    // A flushed residue can leave the last bit wrong.
+    let rounding = |is_kept| {
+        if is_kept {
+            "correctly rounded"
+        } else {
+            "within 1 ulp"
+        }
+    };
+    // The sequence flushes the radicand itself.
+    let radicands = || {
+        let (raw, by) = unflushed(g, format, node[0]);
+        let mut both = vec![if by == flush { raw } else { node[0] }, node[0]];
+        both.dedup();
+        both.into_iter()
+    };
     let (sequences, name, error) = match (op, format) {
-        (FloatOp::Div, _) => (
-            vec![steps.quotient(node[0], node[1])],
+        (FloatOp::Div, SINGLE) => (
+            vec![steps.quotient(node[0], node[1], false)],
             "division",
-            "correctly rounded",
+            rounding(true),
         ),
-        (FloatOp::Sqrt, SINGLE) => (
-            vec![steps.single_root(node[0])],
+        (FloatOp::Div, _) if keeps || always_flushes => (
+            [false, true]
+                .map(|it| steps.quotient(node[0], node[1], it))
+                .to_vec(),
+            "division",
+            rounding(keeps),
+        ),
+        (FloatOp::Sqrt, SINGLE) if keeps => (
+            vec![steps.single_root(node[0], Steps::nearest_root)],
             "square root",
-            "correctly rounded",
+            rounding(true),
         ),
-        (FloatOp::Sqrt, _) => (
-            vec![steps.double_root(node[0])],
+        (FloatOp::Sqrt, SINGLE) if always_flushes => (
+            radicands()
+                .map(|it| steps.single_root(it, Steps::iterated_root))
+                .collect(),
             "square root",
-            "correctly rounded",
+            rounding(false),
         ),
-        (FloatOp::Convert { from: DOUBLE }, SINGLE) => {
+        (FloatOp::Sqrt, DOUBLE) if keeps || always_flushes => (
+            radicands().map(|it| steps.double_root(it)).collect(),
+            "square root",
+            rounding(true),
+        ),
+        (FloatOp::Convert { from: DOUBLE }, SINGLE) if keeps => {
             let (function, x) = elementary_of(g, node[0])?;
             let (sequences, name) = match function {
                 Elementary::Exp2 => (steps.exp2(x), "exp2"),
@@ -279,6 +392,7 @@ mod tests {
             1,
             format.smallest_normal(),
             format.one(),
+            format.one() - 1,
             format.infinity() - 1,
             format.infinity(),
             format.nan(),
@@ -310,20 +424,25 @@ mod tests {
     }
 
     #[test]
-    fn divisions_and_roots_round_correctly() {
-        for format in [SINGLE, DOUBLE] {
+    fn divisions_and_roots_keep_their_bound() {
+        for (format, flushes) in [SINGLE, DOUBLE]
+            .into_iter()
+            .flat_map(|it| [(it, false), (it, true)])
+        {
             let g = &Graph::new();
-            let [a, b] = ["a", "b"].map(|it| g.variable(it, Kind::Input, format.width()));
-            assert_eq!(
-                worst(g, format, g.nearest(FloatOp::Div, format, &[a, b])),
-                0,
-                "{format:?}"
-            );
-            assert_eq!(
-                worst(g, format, g.nearest(FloatOp::Sqrt, format, &[a])),
-                0,
-                "{format:?}"
-            );
+            let flushed = |x| g.flushed(format, x, g.bool(flushes));
+            let [a, b] = ["a", "b"].map(|it| flushed(g.variable(it, Kind::Input, format.width())));
+            for exact in [
+                g.nearest(FloatOp::Div, format, &[a, b]),
+                g.nearest(FloatOp::Sqrt, format, &[a]),
+            ] {
+                let bound = expansions(g, flushed(exact)).unwrap().1.bound;
+                let steps = worst(g, format, flushed(exact));
+                assert!(
+                    steps <= u64::from(bound.ends_with("1 ulp")),
+                    "{steps} steps off, flushing {flushes}: {bound}"
+                );
+            }
         }
     }
 

@@ -19,6 +19,7 @@ pub(crate) mod matrix;
 pub(crate) mod mode;
 pub(crate) mod narrow;
 mod permute;
+pub(crate) mod texel;
 
 pub(crate) use atomic::integer_update;
 pub(crate) use buffer::{BufferOperands, UNSETTLED_BUFFER};

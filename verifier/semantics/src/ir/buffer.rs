@@ -49,12 +49,11 @@ impl Interpreter<'_> {
     }
 
     /// `beyond` is added to the offset.
-    pub(super) fn buffer_pointer(
+    pub(super) fn buffer_operands(
         &mut self,
         access: &BufferAccess,
-        size: u64,
         beyond: i64,
-    ) -> Result<Pointer, Unsupported> {
+    ) -> Result<BufferOperands, Unsupported> {
         let g = self.g;
         let mut words = |operand| -> Result<Vec<_>, Unsupported> {
             let lanes = regroup(g, &self.read(operand)?, 32);
@@ -71,13 +70,22 @@ impl Interpreter<'_> {
         let [a, b, c, d, offset, scalar_offset, ref index @ ..] = places?.concat()[..] else {
             return self.unsupported("a buffer access with these operands");
         };
-        let operands = BufferOperands {
+        Ok(BufferOperands {
             descriptor: [a, b, c, d],
             index: index.first().copied(),
             offset: g.offset(offset, beyond),
             scalar_offset,
             is_wide: self.dialect.has_wide_buffers,
-        };
+        })
+    }
+
+    pub(super) fn buffer_pointer(
+        &mut self,
+        access: &BufferAccess,
+        size: u64,
+        beyond: i64,
+    ) -> Result<Pointer, Unsupported> {
+        let (g, operands) = (self.g, self.buffer_operands(access, beyond)?);
         let generation = self.dialect.generation.unwrap_or(Generation::Gfx12);
         let unit = if access.atomic.is_some() { 8 } else { 4 };
         let (parts, is_unsettled) = operands.parts(g, generation, size, unit);

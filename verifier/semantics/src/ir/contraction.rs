@@ -4,9 +4,10 @@
 //! to be no operation: a multiplication by one, a cast to an integer and back, a store and a load.
 
 use negzero_ir::FastMath;
-use negzero_term::{FloatOp, Format, Term};
+use negzero_term::{FloatOp, Format, Op, Term};
 
 use super::interpreter::Interpreter;
+use super::moves;
 use super::value::{Lane, Origin, Product};
 use crate::Rule;
 
@@ -114,6 +115,13 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Whether both factors are widened from 16 bits, and their product may be contracted.
+    fn may_join_dot_product(&self, factors: [Term; 2]) -> bool {
+        let is_widened = |term| matches!(self.g.node(term).op, Op::Float(FloatOp::Convert { from }, ..) if from.width() == 16);
+        let is_half = |&factor: &Term| moves::sources(self.g, factor).into_iter().any(is_widened);
+        self.contracts() && factors.iter().all(is_half)
+    }
+
     pub(super) fn sum(&mut self, format: Format, a: Lane, b: Lane) -> Lane {
         let sum = self.sum_of(format, [a, b], self.contracts());
         if self.adds_nothing(format, b) {
@@ -135,9 +143,11 @@ impl Interpreter<'_> {
     fn sum_of(&mut self, format: Format, terms: [Lane; 2], fuses: bool) -> Lane {
         let g = self.g;
         let kept = [terms[1], terms[0]].map(|other| self.is_nothing(format, other));
-        self.arithmetic_or_identity((format, format), &terms, &kept, |this, x| {
+        let joins = terms.map(|it| matches!(it.origin, Origin::Product(product) if self.may_join_dot_product(product.factors)));
+        let sum = self.arithmetic_or_identity((format, format), &terms, &kept, |this, x| {
             let mut sum = g.nearest(FloatOp::Add, format, x);
-            let mut unlisted = false;
+            let mut unlisted =
+                (0..2).any(|at| joins[at] && this.dot_steps.contains(&terms[1 - at].bits));
             for (term, other) in [(terms[1], x[0]), (terms[0], x[1])] {
                 if let (Origin::Product(product), true) = (term.origin, fuses) {
                     let [a, b] = product.factors;
@@ -154,7 +164,10 @@ impl Interpreter<'_> {
                 sum = this.unlisted(format, sum);
             }
             sum
-        })
+        });
+        self.dot_steps
+            .extend(joins.contains(&true).then_some(sum.bits));
+        sum
     }
 
     /// The result of a multiply-add of `x`, which is a mere product if it adds nothing.
@@ -192,14 +205,19 @@ impl Interpreter<'_> {
             g.and(self.is_unit(format, x[0]), none_c),
             g.or(none_a, none_b),
         ];
+        let joins = self.may_join_dot_product([x[0].bits, x[1].bits]);
         let fused = self.arithmetic_or_identity((format, format), &operands, &kept, |this, v| {
             let fused = g.nearest(FloatOp::Fma, format, v);
+            if joins && this.dot_steps.contains(&x[2].bits) {
+                return this.unlisted(format, fused);
+            }
             if !this.adds_nothing(format, x[2]) {
                 return fused;
             }
             let fused = this.distributed(format, x[0], v[1], fused);
             this.distributed(format, x[1], v[0], fused)
         });
+        self.dot_steps.extend(joins.then_some(fused.bits));
         self.after_multiply_add(format, x, fused)
     }
 

@@ -47,6 +47,8 @@ pub(super) struct Interpreter<'a> {
     pub frame_top: u64,
     /// Where the floats came from that have been stored, cast to bits or widened.
     pub origins: FxHashMap<(Term, Format), Origin>,
+    /// The contracted sums of a product of 16-bit floats. LLVM makes a dot product of two in a row.
+    pub dot_steps: Vec<Term>,
     /// For the result of each `canonicalize`, its operand.
     pub canonicalized: FxHashMap<Term, Term>,
     /// The unspecified bits that stores have put above odd-sized integers.

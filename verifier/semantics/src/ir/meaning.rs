@@ -29,6 +29,9 @@ pub(crate) struct Meaning {
     pub events: Vec<Event>,
     /// The buffer descriptors that its accesses go through.
     pub descriptors: Vec<[Term; 4]>,
+    pub image_forms: Vec<crate::hardware::texel::ImageForm>,
+    /// How many accesses to buffers have a format of their own.
+    pub typed_accesses: u32,
     pub undefined: Term,
     pub caveats: Vec<Caveat>,
     pub assumptions: BTreeSet<&'static str>,

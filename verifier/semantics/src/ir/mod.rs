@@ -35,6 +35,7 @@ mod promise;
 mod run;
 mod spaces;
 mod strict;
+mod texel;
 mod transfer;
 mod undef;
 mod uses;

@@ -7,6 +7,7 @@ use super::copy::{copy_named, transposition_named};
 use super::interpreter::Interpreter;
 use super::narrow::conversion_named;
 use super::products::{dot_named, matrix_named};
+use super::texel::texel_call_named;
 use super::transfer::as_transfer;
 use super::value::Lane;
 use crate::Unsupported;
@@ -20,6 +21,7 @@ pub(crate) fn is_modelled_by_name(kind: &InstructionKind, version: Option<Versio
             || matrix_named(name, version).is_some()
             || copy_named(name).is_some()
             || transposition_named(name).is_some()
+            || texel_call_named(name).is_some()
     };
     as_transfer(kind).is_some() || kind.target_intrinsic().is_some_and(|it| is_known(it.0))
 }
@@ -68,6 +70,8 @@ impl Interpreter<'_> {
             Some(self.copy_to_local(form, operands)?)
         } else if let Some(shape) = transposition_named(name) {
             self.load_transposed(shape, operands, ty)?
+        } else if let Some(call) = texel_call_named(name) {
+            self.texel_call(call, operands, ty, self.is_used(instruction))?
         } else {
             None
         };

@@ -43,6 +43,8 @@ fn empty_meaning(g: &Graph, memory: Memory, freedoms: Freedoms, mode: Term) -> M
         effects: Vec::new(),
         events: Vec::new(),
         descriptors: Vec::new(),
+        image_forms: Vec::new(),
+        typed_accesses: 0,
         undefined: g.bool(false),
         caveats: Vec::new(),
         assumptions: BTreeSet::new(),
@@ -144,6 +146,7 @@ impl<'a> Interpreter<'a> {
             latest: FxHashMap::default(),
             frame_top: pointer::FRAME_BASE,
             origins: FxHashMap::default(),
+            dot_steps: Vec::new(),
             canonicalized: FxHashMap::default(),
             paddings: Vec::new(),
             used: vec![false; function.values.len()],
@@ -189,6 +192,7 @@ impl<'a> Interpreter<'a> {
             swap(&mut self.meaning, &mut inner.meaning);
             swap(&mut self.frame_top, &mut inner.frame_top);
             swap(&mut self.origins, &mut inner.origins);
+            swap(&mut self.dot_steps, &mut inner.dot_steps);
             swap(&mut self.canonicalized, &mut inner.canonicalized);
             swap(&mut self.paddings, &mut inner.paddings);
             swap(&mut self.dead, &mut inner.dead);

@@ -6,12 +6,12 @@ mod vote;
 
 use super::control;
 use super::table::Takes::{Bool, Number};
-use super::table::What::Wave;
+use super::table::What::Start;
 use super::table::{Row, plain, rows};
 
 pub(super) static ROWS: &[Row] = rows! {
-    "start.lane" 900 Wave(false);
-    "start.wave" 100 Wave(true);
+    "start.lane" 900 Start(false);
+    "start.wave" 100 Start(true);
 
     "wave.condition" 2400 plain(Number, control::condition);
     "wave.loop" 400 plain(Number, control::counted_loop);

@@ -7,7 +7,7 @@ use negzero_isa::{
 };
 
 use crate::amdgpu::modifiers::Modifiers;
-use crate::amdgpu::row::{Across, Action, Family, Form, Type};
+use crate::amdgpu::row::{Across, Action, Family, Form, TexelAccess, Type};
 use crate::amdgpu::table::action_of;
 use crate::hardware::matrices::{Input, Matrix};
 
@@ -130,7 +130,9 @@ impl<'p> Step<'p> {
             Action::Swap(_) | Action::Across(Across::Swap { .. }) => {
                 self.reads.extend(written.iter().map(Span::of))
             }
-            Action::Atomic(atomic) if atomic.family == Family::Buffer => {
+            Action::Atomic(_) | Action::Texel(TexelAccess::ImageAtomic(_))
+                if action.family() == Some(Family::Buffer) =>
+            {
                 self.reads.splice(..0, destination).for_each(drop)
             }
             _ => {}
@@ -253,7 +255,10 @@ impl<'p> Step<'p> {
     /// The data of a store, if it has over 64 bits and is read late.
     pub fn wide_data(&self) -> Option<Span> {
         let stores = matches!(self.action, Action::Transfer(it) if it.stores)
-            || matches!(self.action, Action::Atomic(_));
+            || matches!(
+                self.action,
+                Action::Atomic(_) | Action::Texel(TexelAccess::Buffer { stores: true, .. })
+            );
         let data = match self.action.family().filter(|_| stores && self.is_vmem())? {
             Family::Buffer if self.instruction.operands.last()?.register().is_some() => {
                 return None;

@@ -23,6 +23,8 @@ pub(in crate::amdgpu) enum Counter {
     Store,
     /// gfx1250's `asynccnt`: the loads into LDS.
     Async,
+    /// gfx12's `samplecnt`.
+    Sample,
 }
 
 /// An operation's place on a counter.

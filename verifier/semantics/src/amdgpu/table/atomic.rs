@@ -10,14 +10,14 @@ use crate::amdgpu::row::{Action, Atomic, Family, Update};
 /// Each operation's name in global memory before gfx11, its name from then on and in LDS, and the
 /// letter of its type.
 #[rustfmt::skip]
-const INTEGER: [(&str, &str, char, AtomicOp); 11] = [
+pub(super) const INTEGER: [(&str, &str, char, AtomicOp); 11] = [
     ("add", "add", 'u', Add), ("sub", "sub", 'u', Sub),
     ("smin", "min", 'i', Min), ("umin", "min", 'u', UMin), ("smax", "max", 'i', Max), ("umax", "max", 'u', UMax),
     ("and", "and", 'b', And), ("or", "or", 'b', Or), ("xor", "xor", 'b', Xor),
     ("inc", "inc", 'u', UIncWrap), ("dec", "dec", 'u', UDecWrap),
 ];
 
-fn atomic(family: Family, update: Update, bits: u32, format: Option<Format>) -> Atomic {
+pub(super) fn atomic(family: Family, update: Update, bits: u32, format: Option<Format>) -> Atomic {
     Atomic {
         family,
         update,

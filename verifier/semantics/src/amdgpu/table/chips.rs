@@ -51,6 +51,9 @@ pub(in crate::amdgpu) const DUAL: Chips = since(GFX11);
 pub(in crate::amdgpu) const CDNA2: Chips = between(GFX90A, GFX950);
 pub(in crate::amdgpu) const CDNA3: Chips = between(GFX942, GFX950);
 pub(in crate::amdgpu) const PACKED_F32: Chips = Chips(CDNA2.0 | GFX1250.0);
+pub(in crate::amdgpu) const WITH_SAMPLERS: Chips =
+    Chips(until(GFX908).0 | between(GFX10, GFX12_0).0 | GFX13.0);
+pub(in crate::amdgpu) const WITH_IMAGES: Chips = Chips(WITH_SAMPLERS.0 | GFX90A.0);
 
 /// From the first of `first` to the last of `last`, in the order above.
 pub(in crate::amdgpu) const fn between(first: Chips, last: Chips) -> Chips {

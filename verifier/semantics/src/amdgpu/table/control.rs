@@ -21,7 +21,7 @@ const NO_EFFECT: &[(&str, Chips)] = &[
     ("s_wait_xcnt", GFX1250),
     // These wait for refused instructions.
     ("s_waitcnt_expcnt", between(GFX10, GFX11)),
-    ("s_wait_expcnt", GFX12), ("s_wait_samplecnt", GFX12), ("s_wait_bvhcnt", GFX12),
+    ("s_wait_expcnt", GFX12), ("s_wait_bvhcnt", GFX12),
     // No proof relies on the scalar cache being fresh.
     ("s_dcache_inv", ALL),
 ];
@@ -49,6 +49,7 @@ pub(super) fn rows(t: &mut Table) {
     t.row("s_wait_storecnt_dscnt", GFX12, Action::Wait(Wait::StoreAndShared));
     t.row("s_wait_loadcnt_dscnt", GFX12, Action::Wait(Wait::VectorAndShared));
     t.row("s_wait_asynccnt", GFX1250, Action::Wait(Wait::Async));
+    t.row("s_wait_samplecnt", GFX12_0 | GFX13, Action::Wait(Wait::Sample));
     t.row("s_wait_idle", since(GFX10), Action::Wait(Wait::Idle));
 
     t.row("s_barrier", until(GFX11), Action::Barrier(&[Phase::Signal, Phase::Wait]));

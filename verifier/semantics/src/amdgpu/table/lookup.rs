@@ -11,7 +11,7 @@ use super::builder::{Accuracy, Table};
 use super::chips::Chips;
 use super::{
     atomic, compare, control, convert, dot, extremes, float, integer, lanes, logic, memory, mix,
-    narrow, scalar,
+    narrow, scalar, texel,
 };
 use crate::amdgpu::row::Action;
 
@@ -84,6 +84,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         lanes::rows,
         scalar::rows,
         memory::rows,
+        texel::rows,
         atomic::rows,
         control::rows,
     ];

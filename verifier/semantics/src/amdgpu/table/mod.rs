@@ -20,6 +20,7 @@ mod memory;
 mod mix;
 mod narrow;
 mod scalar;
+mod texel;
 
 pub use builder::Accuracy;
 pub(crate) use lookup::has_instruction;

@@ -13,9 +13,9 @@ use super::harness::{DEFAULT, try_run};
 use crate::listing;
 
 /// One processor of each group that the table tells apart.
-const PROCESSORS: [&str; 15] = [
+const PROCESSORS: [&str; 17] = [
     "gfx600", "gfx701", "gfx803", "gfx900", "gfx904", "gfx906", "gfx908", "gfx90a", "gfx942",
-    "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1200",
+    "gfx950", "gfx1010", "gfx1011", "gfx1030", "gfx1100", "gfx1150", "gfx1200", "gfx1250",
 ];
 
 fn modelled(cpu: &str) -> BTreeSet<&'static str> {
@@ -157,7 +157,7 @@ fn scrambled_instructions_are_run_or_refused_without_a_panic() {
         [OPERANDS, MODIFIERS].map(|words| words.split_whitespace().collect::<Vec<_>>());
     let mut random = SmallRng::seed_from_u64(1);
     let (mut accepted, mut refused) = (0, 0);
-    for cpu in ["gfx803", "gfx950", "gfx1010", "gfx1200"] {
+    for cpu in ["gfx803", "gfx950", "gfx1010", "gfx1200", "gfx1250"] {
         let lines = disassembled(cpu);
         let transfers = [
             "flat_load_ubyte v0, v[0:1]",

@@ -1,5 +1,6 @@
 //! The register values that tinygrad's hardware tests assert.
 
+use negzero_term::{Format, mask};
 use serde_json::Value;
 
 use super::harness::{run, try_run_in};
@@ -47,10 +48,22 @@ fn in_lane(value: &Value, lane: u32) -> Option<u64> {
     value.is_string().then(|| number(value))
 }
 
+/// Whether the vector gives a tolerance, and the floats in two registers keep it.
+fn is_within(tolerance: &Value, expected: u64, actual: u64) -> bool {
+    let formats = [Format::F16, Format::BF16, Format::F32];
+    let Some(format) = formats
+        .into_iter()
+        .find(|it| tolerance["type"] == it.name())
+    else {
+        return false;
+    };
+    let [expected, actual] = [expected, actual].map(|it| format.to_f64(it & mask(format.width())));
+    (expected - actual).abs() <= tolerance["abs"].as_f64().unwrap()
+}
+
 #[test]
 #[ignore = "needs ../shared beside the checkout"]
 fn shared_wave_vectors_give_their_results_in_every_lane() {
-    const NOT_MODELLED: [&str; 4] = ["dot", "mfma", "wmma", "fp8"];
     let path = concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/../../../shared/wave-vectors.jsonl"
@@ -59,8 +72,7 @@ fn shared_wave_vectors_give_their_results_in_every_lane() {
     let vectors = vectors
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let vectors =
-        Vec::from_iter(vectors.filter(|it| !NOT_MODELLED.contains(&text(&it["family"]).as_str())));
+    let vectors = Vec::from_iter(vectors);
     let mut wrong = Vec::new();
     for vector in &vectors {
         let code = Vec::from_iter(vector["asm"].as_array().unwrap().iter().map(text));
@@ -98,7 +110,10 @@ fn shared_wave_vectors_give_their_results_in_every_lane() {
             for (register, expected) in vector["expect"].as_object().unwrap() {
                 let actual = run.value(run.register(&register.replace("exec_lo", "s100")), &inputs);
                 let mask = vector["mask"].get(register).map_or(u64::MAX, number);
-                if in_lane(expected, lane).is_some_and(|it| (it ^ actual) & mask != 0) {
+                let tolerance = &vector["tolerance"][register];
+                let differs =
+                    |it: u64| (it ^ actual) & mask != 0 && !is_within(tolerance, it, actual);
+                if in_lane(expected, lane).is_some_and(differs) {
                     wrong.push(format!(
                         "{register} is {actual:#x} in lane {lane} of {}",
                         vector["source"]
@@ -107,6 +122,6 @@ fn shared_wave_vectors_give_their_results_in_every_lane() {
             }
         }
     }
-    assert!(vectors.len() >= 131);
+    assert!(vectors.len() >= 165);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
