@@ -24,6 +24,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "u8": np.uint8, "u32": np.uint32, "i32": np.int32}
+TYPES |= {"f8e4m3fn": ml_dtypes.float8_e4m3fn, "f8e4m3fnuz": ml_dtypes.float8_e4m3fnuz}
 
 
 @dataclass
@@ -82,12 +83,22 @@ def softmax(a: Arguments) -> Outputs:
     return {"out": Near(powers / powers.sum(axis=1, keepdims=True), 8)}
 
 
+def fp8_roundtrip(a: Arguments) -> Outputs:
+    clamped = np.clip(a.x * a.inv_scale, -127, 127)
+    if a.cpu == "gfx1100":
+        codes = np.rint(clamped).astype(np.int8)
+    else:
+        codes = clamped.astype(TYPES["f8e4m3fnuz" if a.cpu == "gfx942" else "f8e4m3fn"])
+    return {"packed": codes, "back": codes.astype(np.float32) * a.scale}
+
+
 REFERENCES: dict[str, Callable[[Arguments], Outputs]] = {
     "cl_rms_norm": lambda a: {"out": Near(rms_scaled(a.x, a.cols, a.eps), 4)},
     "cl_stencil": stencil,
     "hip_atomic_dot": lambda a: {"sum": Near(a.sum + wide(a.x) @ wide(a.y), 200)},
     "hip_bf16_round": lambda a: dict.fromkeys(["by_hand", "by_cast"], a.x.astype(ml_dtypes.bfloat16)),
     "hip_block_reduce": lambda a: {"out": Near(wide(a.x).reshape(-1, 128).sum(axis=1), 16)},
+    "hip_fp8_roundtrip": fp8_roundtrip,
     "hip_gelu": sigmoid_gelu,
     "hip_grid_stride": momentum,
     "hip_noinline": huber,
@@ -96,7 +107,9 @@ REFERENCES: dict[str, Callable[[Arguments], Outputs]] = {
     "tri_add": lambda a: {"out": a.x + a.y},
     "tri_cast_bf16": lambda a: {"out": (a.x * a.scale).astype(ml_dtypes.bfloat16)},
     "tri_cumsum": lambda a: {"out": Near(wide(a.x).reshape(-1, 128).cumsum(axis=1), 8)},
+    "tri_fp8_quant": lambda a: {"out": np.clip(a.x * a.inv_scale, -240, 240).astype(a.out.dtype)},
     "tri_gelu": lambda a: {"out": Near(np.array([x * (1 + math.erf(x / math.sqrt(2))) / 2 for x in wide(a.x)]), 2)},
+    "tri_matmul": lambda a: {"c": Near(wide(a.a).reshape(-1, a.k) @ wide(a.b).reshape(a.k, -1), 0.51)},
     "tri_rms_norm": lambda a: {"out": Near(rms_scaled(a.x, 256, a.eps) * wide(a.w), 0.51)},
     "tri_rope": rope,
     "tri_softmax": softmax,
@@ -133,7 +146,7 @@ def disagreements(negzero: str, build: Path, folder: Path) -> list[str]:
     # The status 3 says that the IR's freedoms leave the verdict open. The outputs are there all the same.
     if subprocess.run(command, check=False, stdout=subprocess.DEVNULL).returncode not in (0, 3):
         return ["the verdict"]
-    expected = REFERENCES[launch["function"]](Arguments(**inputs))
+    expected = REFERENCES[launch["function"]](Arguments(cpu=build.suffixes[0][1:], **inputs))
     written = {path.stem: np.load(path).view(inputs[path.stem].dtype) for path in (folder / "out").glob("*.npy")}
     both = written.keys() & expected.keys()
     return sorted(written.keys() ^ expected.keys()) + [name for name in both if not agrees(written[name], expected[name])]

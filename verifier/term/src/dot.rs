@@ -360,12 +360,9 @@ fn finished(format: Format, count: i64, unit: i32, flushes: bool) -> u64 {
         SINGLE
     };
     let bits = rounded(wide, count, unit);
-    let least = if flushes && wide == SINGLE {
-        wide.smallest_normal()
-    } else {
-        1
-    };
-    match wide.magnitude(bits) < least {
+    // What is flushed is judged after rounding to all 24 bits, as if the exponent had no limit.
+    let is_tiny = || SINGLE.magnitude(rounded(SINGLE, count, unit + 1)) < 2 * SINGLE.smallest_normal();
+    match wide.magnitude(bits) == 0 || flushes && wide == SINGLE && is_tiny() {
         true => 0,
         false if format == wide => bits,
         false => cut(format, bits),

@@ -15,7 +15,7 @@ use std::time::Instant;
 use negzero_semantics::{
     Bound, Cut, Excerpts, Names, Observation, Place, Refinement, Rule, Shape, expansions,
 };
-use negzero_term::{Format, Graph, Kind, Op, Term};
+use negzero_term::{FloatOp, Format, Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{MOST_PART_TERMS, MOST_PARTNERS, MOST_READINGS_OF_A_PART};
@@ -349,6 +349,13 @@ impl Matcher<'_, '_> {
         let plain = self.read(number, &[], &mut FxHashMap::default());
         let (sequences, bound) = expansions(self.g, plain)?;
         for sequence in sequences {
+            // Code may round to 16 bits with integers, so the sequence is matched before that.
+            let node = self.g.node(sequence);
+            if let Op::Float(FloatOp::Convert { from }, ..) = node.op && self.is_theirs.contains(&node[0]) {
+                self.note_match(from, node[0]);
+                self.proof.bounds.insert(bound);
+                return Some(sequence);
+            }
             // The last of several that agree has passed the tests for special operands.
             let mut partners = match self.is_theirs.contains(&sequence) {
                 true => vec![sequence],

@@ -16,6 +16,9 @@ use crate::hardware::{
 const SINGLE: Format = Format::F32;
 const NEAREST: Rounding = Rounding::NearestEven;
 
+/// Newton's step cannot mend every error of `v_rcp` for a divisor just below a power of two.
+const QUOTIENT: &str = "correctly rounded, or within 1 ulp if the divisor's significand is all ones";
+
 /// Arithmetic in one format.
 #[derive(Clone, Copy)]
 struct Steps<'g> {
@@ -143,6 +146,25 @@ impl<'g> Steps<'g> {
             NEAREST,
             [quotient, bottom, top],
         ))
+    }
+
+    /// The quotient of two halves, in f32. One form has `v_mad_f32`, which rounds twice and flushes.
+    fn half_quotient(&self, halves: [Term; 2], is_fused: bool) -> Term {
+        let g = self.g;
+        let flushing = Steps { flushes: [g.bool(true); 2], ..*self };
+        let multiply_add = |a, b, c| match is_fused {
+            true => self.fma(a, b, c),
+            false => flushing.add(flushing.mul(a, b), c),
+        };
+        let [top, bottom] = halves.map(|it| g.convert(Format::F16, SINGLE, it));
+        let residue = |quotient| multiply_add(g.fneg(bottom), quotient, top);
+        let inverse = self.instruction(Function::Rcp, bottom);
+        let first = self.mul(top, inverse);
+        let second = multiply_add(residue(first), inverse, first);
+        // Only the sign and the size of the last correction matter to the rounding.
+        let correction = g.and(self.mul(residue(second), inverse), self.bits(0xff80_0000));
+        let rounded = g.convert(SINGLE, Format::F16, self.add(correction, second));
+        hardware::div_fixup(g, Format::F16, NEAREST, [rounded, halves[1], halves[0]])
     }
 
     /// `root`, unless `x` is a zero or plus infinity, which are their own roots.
@@ -278,9 +300,33 @@ fn unflushed(g: &Graph, format: Format, float: Term) -> (Term, Term) {
     (float, g.bool(false))
 }
 
+/// LLVM divides 16-bit floats in f32.
+fn short_quotients(g: &Graph, format: Format, [top, bottom]: [Term; 2]) -> Vec<Term> {
+    let keeping = Steps::keeping_denormals(g, SINGLE);
+    let in_singles = |steps: Steps| {
+        let widened = |it| match format {
+  Format::BF16 => g.concat(it, g.constant(16, 0)),
+  _ => g.convert(format, SINGLE, it),
+ };
+ let [top, bottom] = [top, bottom].map(|it| steps.operand(widened(it)));
+        g.convert(SINGLE, format, steps.quotient(top, bottom, false))
+    };
+    if format == Format::BF16 {
+        return vec![in_singles(keeping)];
+    }
+    let flushing = Steps { flushes: [g.bool(true); 2], ..keeping };
+    let forms = |steps: Steps| [true, false].map(|is_fused| steps.half_quotient([top, bottom], is_fused));
+    let both = [keeping, flushing].into_iter();
+ both.clone().flat_map(forms).chain(both.map(in_singles)).collect()
+}
+
 /// The sequences that are accepted for `plain`, which is the plain reading of one of the IR's
 /// operations with its flushing, and their bound.
 pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
+    if let Op::Float(FloatOp::Div, format @ (Format::F16 | Format::BF16), NEAREST) = g.node(plain).op {
+        let sequences = short_quotients(g, format, [0, 1].map(|at| g.node(plain)[at]));
+        return Some((sequences, described("division", format, "correctly rounded")));
+    }
     let format = [SINGLE, DOUBLE]
         .into_iter()
         .find(|it| it.width() == g.width(plain))?;
@@ -313,16 +359,12 @@ pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
     let (sequences, name, error) = match (op, format) {
         (FloatOp::Div, SINGLE) => (
             vec![steps.quotient(node[0], node[1], false)],
-            "division",
-            rounding(true),
-        ),
+            "division", QUOTIENT),
         (FloatOp::Div, _) if keeps || always_flushes => (
             [false, true]
                 .map(|it| steps.quotient(node[0], node[1], it))
                 .to_vec(),
-            "division",
-            rounding(keeps),
-        ),
+            "division", if keeps { QUOTIENT } else { rounding(false) }),
         (FloatOp::Sqrt, SINGLE) if keeps => (
             vec![steps.single_root(node[0], Steps::nearest_root)],
             "square root",
@@ -367,13 +409,11 @@ pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
         }
         _ => return None,
     };
-    Some((
-        sequences,
-        bound(format!(
-            "LLVM's sequence for {name} in {}: {error}",
-            format.name()
-        )),
-    ))
+    Some((sequences, described(name, format, error)))
+}
+
+fn described(name: &str, format: Format, error: &str) -> Bound {
+    bound(format!("LLVM's sequence for {name} in {}: {error}", format.name()))
 }
 
 #[cfg(test)]
@@ -385,15 +425,15 @@ mod tests {
     use super::*;
 
     /// The most steps by which a sequence misses `plain`, whatever the instruction's error is.
-    fn worst(g: &Graph, format: Format, plain: Term) -> u64 {
+    fn worst(g: &Graph, format: Format, plain: Term, has_all_ones: bool) -> u64 {
         let (sequences, mut rng) = (expansions(g, plain).unwrap().0, SmallRng::seed_from_u64(1));
         let special = [
             0,
             1,
             format.smallest_normal(),
             format.one(),
-            format.one() - 1,
-            format.infinity() - 1,
+            format.one() - u64::from(has_all_ones),
+            format.infinity() - 2 + u64::from(has_all_ones),
             format.infinity(),
             format.nan(),
         ];
@@ -437,12 +477,21 @@ mod tests {
                 g.nearest(FloatOp::Sqrt, format, &[a]),
             ] {
                 let bound = expansions(g, flushed(exact)).unwrap().1.bound;
-                let steps = worst(g, format, flushed(exact));
-                assert!(
-                    steps <= u64::from(bound.ends_with("1 ulp")),
-                    "{steps} steps off, flushing {flushes}: {bound}"
-                );
+                for has_all_ones in [false, true] {
+  let steps = worst(g, format, flushed(exact), has_all_ones);
+  let may_miss = bound.ends_with("1 ulp") || has_all_ones && bound.ends_with(QUOTIENT);
+  assert!(steps <= may_miss.into(), "{steps} steps off, flushing {flushes}: {bound}");
+}
             }
+        }
+    }
+
+    #[test]
+    fn short_divisions_round_correctly() {
+        for format in [Format::F16, Format::BF16] {
+            let g = &Graph::new();
+            let operands = ["a", "b"].map(|it| g.variable(it, Kind::Input, 16));
+            assert_eq!(worst(g, format, g.nearest(FloatOp::Div, format, &operands), true), 0);
         }
     }
 
@@ -455,7 +504,7 @@ mod tests {
             let steps = worst(
                 g,
                 SINGLE,
-                g.convert(DOUBLE, SINGLE, g.elementary(function, x)),
+                g.convert(DOUBLE, SINGLE, g.elementary(function, x)), true
             );
             assert!(
                 (1..=3).contains(&steps),

@@ -1,6 +1,6 @@
 //! The intrinsics that reach an image, or a buffer through a format.
 
-use negzero_ir::{Atomic, AtomicAccess, BufferAccess, Operand, Type};
+use negzero_ir::{Atomic, AtomicAccess, BufferAccess, Intrinsic, Operand, Type};
 use negzero_isa::Generation;
 use negzero_term::Term;
 
@@ -290,6 +290,10 @@ impl Interpreter<'_> {
             self.meaning
                 .caveats
                 .push(Caveat::blocks_proof(self.guard, reason.to_owned()));
+            // Helper lanes are active, so a cross-lane operation sees them.
+            if self.function.calls_intrinsic(Intrinsic::involves_lanes) {
+                self.meaning.caveats.push(Caveat::blocks_all_counterexamples(g, reason));
+            }
         }
         self.meaning
             .image_forms

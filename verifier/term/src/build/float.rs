@@ -28,11 +28,11 @@ impl Graph {
 
     pub fn is(&self, class: Class, format: Format, float: Term) -> Term {
         self.expect(format, &[float]);
-        self.fold(
-            Op::Is(class, format),
-            1,
-            &[self.without_payload(format, float)],
-        )
+                let number = self.without_payload(format, float);
+        if class == Class::Denormal && self.is_flushed(format, number) {
+            return self.bool(false);
+        }
+        self.fold(Op::Is(class, format), 1, &[number])
     }
 
     pub fn is_nan(&self, format: Format, float: Term) -> Term {
@@ -160,12 +160,19 @@ impl Graph {
         if node.op == Op::WithNan(format) {
             return self.with_nan(format, self.flushed(format, node[0], flush), node[1]);
         }
-        let zero = self.with_sign(self.constant(format.width(), 0), self.sign(float));
-        self.ite(
-            self.and(flush, self.is(Class::Denormal, format, float)),
-            zero,
-            float,
-        )
+                let sign = self.sign(self.number_in(format, float));
+        let zero = self.with_sign(self.constant(format.width(), 0), sign);
+        self.ite(self.and(flush, self.is(Class::Denormal, format, float)), zero, float)
+    }
+
+    /// Whether `float` has the form of one that is always flushed.
+    fn is_flushed(&self, format: Format, float: Term) -> bool {
+        let node = self.node(float);
+        let is_zero = |it| self.value(self.magnitude(it)) == Some(0);
+        node.op == Op::Ite
+            && self.node(node[0]).op == Op::Is(Class::Denormal, format)
+            && node[0] == self.is(Class::Denormal, format, node[2])
+            && is_zero(node[1])
     }
 
     /// The sign and the top payload bits of the NaN `float`, moved to their places in `to`.

@@ -101,7 +101,7 @@ impl Chips {
         self & other != NONE
     }
 
-    pub fn without(self, other: Chips) -> Chips {
+    pub const fn without(self, other: Chips) -> Chips {
         Chips(self.0 & !other.0)
     }
 

@@ -8,6 +8,9 @@ use super::chips::*;
 use crate::amdgpu::row::{Action, Cache, Condition, Relative, Wait};
 use crate::event::{Level, Phase};
 
+/// From gfx12, the chips with counters for images and exports.
+const WITH_GRAPHICS: Chips = GFX12.without(GFX1250);
+
 /// The instructions that are ignored, with all their operands and modifiers.
 #[rustfmt::skip]
 const NO_EFFECT: &[(&str, Chips)] = &[
@@ -21,7 +24,7 @@ const NO_EFFECT: &[(&str, Chips)] = &[
     ("s_wait_xcnt", GFX1250),
     // These wait for refused instructions.
     ("s_waitcnt_expcnt", between(GFX10, GFX11)),
-    ("s_wait_expcnt", GFX12), ("s_wait_bvhcnt", GFX12),
+    ("s_wait_expcnt", WITH_GRAPHICS), ("s_wait_bvhcnt", WITH_GRAPHICS),
     // No proof relies on the scalar cache being fresh.
     ("s_dcache_inv", ALL),
 ];
@@ -40,7 +43,7 @@ pub(super) fn rows(t: &mut Table) {
     t.row("s_endpgm", ALL, Action::EndProgram);
     t.row("s_sendmsg", ALL, Action::Message).source("only MSG_DEALLOC_VGPRS, after which no VGPR may be used");
 
-    t.row("s_waitcnt", ALL, Action::Wait(Wait::Each));
+    t.row("s_waitcnt", ALL.without(GFX1250), Action::Wait(Wait::Each));
     t.row("s_waitcnt_vmcnt", between(GFX10, GFX11), Action::Wait(Wait::Vector)).also("s_wait_loadcnt", GFX12);
     t.row("s_waitcnt_lgkmcnt", between(GFX10, GFX11), Action::Wait(Wait::ScalarAndShared));
     t.row("s_wait_kmcnt", GFX12, Action::Wait(Wait::Scalar));
@@ -49,7 +52,7 @@ pub(super) fn rows(t: &mut Table) {
     t.row("s_wait_storecnt_dscnt", GFX12, Action::Wait(Wait::StoreAndShared));
     t.row("s_wait_loadcnt_dscnt", GFX12, Action::Wait(Wait::VectorAndShared));
     t.row("s_wait_asynccnt", GFX1250, Action::Wait(Wait::Async));
-    t.row("s_wait_samplecnt", GFX12_0 | GFX13, Action::Wait(Wait::Sample));
+    t.row("s_wait_samplecnt", WITH_GRAPHICS, Action::Wait(Wait::Sample));
     t.row("s_wait_idle", since(GFX10), Action::Wait(Wait::Idle));
 
     t.row("s_barrier", until(GFX11), Action::Barrier(&[Phase::Signal, Phase::Wait]));

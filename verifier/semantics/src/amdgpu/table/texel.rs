@@ -68,7 +68,7 @@ fn atomics(t: &mut Table) {
         }
     }
     for (stem, op) in [("min", FMin), ("max", FMax)] {
-        t.row(format!("image_atomic_f{stem}"), until(GFX7) | GFX10, action(Update::Plain(op), Some(Format::F32)))
+        t.row(format!("image_atomic_f{stem}"), until(GFX7) | GFX10 | latest, action(Update::Plain(op), Some(Format::F32)))
             .also(format!("image_atomic_{stem}_flt"), latest);
     }
     t.row("image_atomic_add_flt", latest, action(Update::Plain(FAdd), Some(Format::F32)));

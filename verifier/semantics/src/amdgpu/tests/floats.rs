@@ -12,7 +12,7 @@ fn mode_rounds_and_flushes() {
         s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1 | v_add_f32 v0, v1, v2 with v1=3f800000 v2=1 gives v0=3f800001
         s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 1 | v_add_f32 v0, v1, v2 with v1=3f800000 v2=1 gives v0=3f800000
         s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 2 | v_sub_f16 v0, v1, v1 with v1=3c00 gives v0=8000
-        s_setreg_imm32_b32 0x901, 0xfffc | s_getreg_b32 s0, hwreg(HW_REG_MODE) gives s0=3c0
+        s_setreg_imm32_b32 0x901, 0xfffc | s_nop 1 | s_getreg_b32 s0, hwreg(HW_REG_MODE) gives s0=3c0
         s_getreg_b32 s0, hwreg(HW_REG_MODE, 6, 3) gives s0=7
         on gfx900 3d0
         v_mul_f32 v0, 0.5, v1 with v1=80800000 gives v0=80000000
