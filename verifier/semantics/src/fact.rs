@@ -85,6 +85,8 @@ facts! {
     SelectedScale "selected-scale" "which scale v_cvt_scale selects" &["own-low-byte"];
     UnmeasuredSum "unmeasured-sum" "how this chip rounds a dot or matrix product" &["rounded-once"];
     DotClamps "dot-clamps" "whether clamp acts on a float dot product before gfx11" NO_OR_YES;
+    DotAddendTakesAbs "dot-addend-takes-abs" "whether neg_hi on the addend of a dot product means abs before gfx11" NO_OR_YES;
+    DotModifiedHalves "dot-modified-halves" "which halves of a factor abs and neg change in a dot product of 16 bits" &["both", "low", "high"];
     DotInlineConstant "dot-inline-constant" "what an inline float supplies to a dot product" &["low-half", "both-halves", "f32"];
     MatrixReadsOtherCopy "wmma-reads-other-copy" "whether gfx11's WMMA reads A and B from the other half of the lanes" NO_OR_YES;
     WaitsBeyondManuals "waits-beyond-manuals" "whether the wait states that llc adds to the manuals' are needed" NO_OR_YES;

@@ -361,7 +361,8 @@ fn finished(format: Format, count: i64, unit: i32, flushes: bool) -> u64 {
     };
     let bits = rounded(wide, count, unit);
     // What is flushed is judged after rounding to all 24 bits, as if the exponent had no limit.
-    let is_tiny = || SINGLE.magnitude(rounded(SINGLE, count, unit + 1)) < 2 * SINGLE.smallest_normal();
+    let is_tiny =
+        || SINGLE.magnitude(rounded(SINGLE, count, unit + 1)) < 2 * SINGLE.smallest_normal();
     match wide.magnitude(bits) == 0 || flushes && wide == SINGLE && is_tiny() {
         true => 0,
         false if format == wide => bits,

@@ -57,7 +57,12 @@ pub(crate) fn only_moves(instruction: &Instruction) -> bool {
 /// An instruction's name, or that of its family. Other spellings of `fneg` and `fabs` get those.
 pub(crate) fn family(instruction: &Instruction) -> &str {
     let opcode = instruction.kind.opcode();
-    let name = opcode.strip_prefix("llvm.").unwrap_or(opcode);
+    let name = match &instruction.kind {
+        InstructionKind::Opaque { what, .. } if instruction.kind.target_intrinsic().is_some() => {
+            without_types(what.trim_start_matches("call to @llvm."))
+        }
+        _ => opcode.strip_prefix("llvm.").unwrap_or(opcode),
+    };
     let operands = instruction.kind.operands();
     let is_mask = |operand: &&Operand, flipped: u64| {
         let is_it = |lane: &Constant| {
@@ -68,6 +73,12 @@ pub(crate) fn family(instruction: &Instruction) -> &str {
     };
     let is_minus_one = |it: &&Operand| is_throughout(it, |lane| lane.to_f64() == Some(-1.0));
     match name {
+        _ if name.starts_with("experimental.constrained.")
+            && !name.contains("tofp")
+            && !name.contains("fpto") =>
+        {
+            "constrained"
+        }
         "fsub" if is_mask(&operands[0], 0) => "fneg",
         "fmul" if operands.iter().any(is_minus_one) => "fneg",
         "fdiv" if is_minus_one(&operands[1]) => "fneg",
@@ -78,6 +89,16 @@ pub(crate) fn family(instruction: &Instruction) -> &str {
             family.map_or(name, |family| family.0)
         }
     }
+}
+
+/// The name of an intrinsic up to its first vector or pointer type.
+fn without_types(name: &str) -> &str {
+    let is_type = |at: &usize| matches!(name.as_bytes()[at + 1..], [b'v' | b'p', b'0'..=b'9', ..]);
+    &name[..name
+        .match_indices('.')
+        .map(|it| it.0)
+        .find(is_type)
+        .unwrap_or(name.len())]
 }
 
 fn is_throughout(operand: &Operand, is_wanted: impl Fn(&Constant) -> bool) -> bool {
@@ -149,9 +170,10 @@ fn describe(function: &Function, instruction: &Instruction) -> String {
     let types = types.chain([function.result_type(instruction).clone()]);
     let is_significant = |ty: &Type| ty.is_float() || name.starts_with("fpto");
     let mut formats: Vec<String> = Vec::new();
-    // `fneg` and `fabs` work alike in every format, so name theirs only if they stand alone.
+    // `fneg`, `fabs` and the ordering of constrained operations work alike in every format, so name
+    // theirs only if they stand alone.
     let is_alone = || function.instructions().filter(|it| !only_moves(it)).count() == 1;
-    if !matches!(name, "fneg" | "fabs") || is_alone() {
+    if !matches!(name, "fneg" | "fabs" | "constrained") || is_alone() {
         for ty in types.flat_map(|ty| ty.leaves()).filter(is_significant) {
             formats.extend(Some(ty.to_string()).filter(|it| !formats.contains(it)));
         }

@@ -226,6 +226,13 @@ fn call_of(draft: &mut Draft, group: Group, x: Operand) -> Option<Operand> {
             None => draft.operand(&type_named(word)),
         });
     }
+    if group == Tanh {
+        return Some(
+            draft
+                .code
+                .call(Intrinsic::AmdTanh, type_named(words[0]), operands),
+        );
+    }
     let mut what = format!("call to @llvm.amdgcn.{}", call.name);
     while let Some(at) = what.rfind(".@") {
         what.replace_range(at + 1..at + 2, draft.dice.pick(&["fp8", "bf8"]));

@@ -1,6 +1,7 @@
 //! Each freedom of the IR and each premise of the machine model, on code written for the purpose:
 //! once where it permits the code, and once where it must not.
 
+mod chips;
 mod contraction;
 mod float_rules;
 mod machine_rules;

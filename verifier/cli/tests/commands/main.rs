@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod dialect;
 mod diff;
+mod facts;
 mod faults;
 mod folder;
 mod format_1;

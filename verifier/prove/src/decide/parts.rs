@@ -351,7 +351,9 @@ impl Matcher<'_, '_> {
         for sequence in sequences {
             // Code may round to 16 bits with integers, so the sequence is matched before that.
             let node = self.g.node(sequence);
-            if let Op::Float(FloatOp::Convert { from }, ..) = node.op && self.is_theirs.contains(&node[0]) {
+            if let Op::Float(FloatOp::Convert { from }, ..) = node.op
+                && self.is_theirs.contains(&node[0])
+            {
                 self.note_match(from, node[0]);
                 self.proof.bounds.insert(bound);
                 return Some(sequence);

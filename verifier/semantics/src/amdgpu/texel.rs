@@ -80,11 +80,13 @@ impl Machine<'_> {
                 stride: None,
             };
             // An image's data may have more registers than `dmask` has components.
- let mut data = operands.data[0].clone();
- if let (OperandKind::Register(register), TexelAccess::Image { .. }) = (&mut data.kind, access) {
-    register.count = register.count.min(size.div_ceil(4) as u16);
- }
- return self.store(transfer, &[&data], &accesses, policy);
+            let mut data = operands.data[0].clone();
+            if let (OperandKind::Register(register), TexelAccess::Image { .. }) =
+                (&mut data.kind, access)
+            {
+                register.count = register.count.min(size.div_ceil(4) as u16);
+            }
+            return self.store(transfer, &[&data], &accesses, policy);
         };
         self.load_texel(
             destination,

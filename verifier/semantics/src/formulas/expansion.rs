@@ -17,7 +17,8 @@ const SINGLE: Format = Format::F32;
 const NEAREST: Rounding = Rounding::NearestEven;
 
 /// Newton's step cannot mend every error of `v_rcp` for a divisor just below a power of two.
-const QUOTIENT: &str = "correctly rounded, or within 1 ulp if the divisor's significand is all ones";
+const QUOTIENT: &str =
+    "correctly rounded, or within 1 ulp if the divisor's significand is all ones";
 
 /// Arithmetic in one format.
 #[derive(Clone, Copy)]
@@ -151,7 +152,10 @@ impl<'g> Steps<'g> {
     /// The quotient of two halves, in f32. One form has `v_mad_f32`, which rounds twice and flushes.
     fn half_quotient(&self, halves: [Term; 2], is_fused: bool) -> Term {
         let g = self.g;
-        let flushing = Steps { flushes: [g.bool(true); 2], ..*self };
+        let flushing = Steps {
+            flushes: [g.bool(true); 2],
+            ..*self
+        };
         let multiply_add = |a, b, c| match is_fused {
             true => self.fma(a, b, c),
             false => flushing.add(flushing.mul(a, b), c),
@@ -305,27 +309,39 @@ fn short_quotients(g: &Graph, format: Format, [top, bottom]: [Term; 2]) -> Vec<T
     let keeping = Steps::keeping_denormals(g, SINGLE);
     let in_singles = |steps: Steps| {
         let widened = |it| match format {
-  Format::BF16 => g.concat(it, g.constant(16, 0)),
-  _ => g.convert(format, SINGLE, it),
- };
- let [top, bottom] = [top, bottom].map(|it| steps.operand(widened(it)));
+            Format::BF16 => g.concat(it, g.constant(16, 0)),
+            _ => g.convert(format, SINGLE, it),
+        };
+        let [top, bottom] = [top, bottom].map(|it| steps.operand(widened(it)));
         g.convert(SINGLE, format, steps.quotient(top, bottom, false))
     };
     if format == Format::BF16 {
         return vec![in_singles(keeping)];
     }
-    let flushing = Steps { flushes: [g.bool(true); 2], ..keeping };
-    let forms = |steps: Steps| [true, false].map(|is_fused| steps.half_quotient([top, bottom], is_fused));
+    let flushing = Steps {
+        flushes: [g.bool(true); 2],
+        ..keeping
+    };
+    let forms =
+        |steps: Steps| [true, false].map(|is_fused| steps.half_quotient([top, bottom], is_fused));
     let both = [keeping, flushing].into_iter();
- both.clone().flat_map(forms).chain(both.map(in_singles)).collect()
+    both.clone()
+        .flat_map(forms)
+        .chain(both.map(in_singles))
+        .collect()
 }
 
 /// The sequences that are accepted for `plain`, which is the plain reading of one of the IR's
 /// operations with its flushing, and their bound.
 pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
-    if let Op::Float(FloatOp::Div, format @ (Format::F16 | Format::BF16), NEAREST) = g.node(plain).op {
+    if let Op::Float(FloatOp::Div, format @ (Format::F16 | Format::BF16), NEAREST) =
+        g.node(plain).op
+    {
         let sequences = short_quotients(g, format, [0, 1].map(|at| g.node(plain)[at]));
-        return Some((sequences, described("division", format, "correctly rounded")));
+        return Some((
+            sequences,
+            described("division", format, "correctly rounded"),
+        ));
     }
     let format = [SINGLE, DOUBLE]
         .into_iter()
@@ -359,12 +375,16 @@ pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
     let (sequences, name, error) = match (op, format) {
         (FloatOp::Div, SINGLE) => (
             vec![steps.quotient(node[0], node[1], false)],
-            "division", QUOTIENT),
+            "division",
+            QUOTIENT,
+        ),
         (FloatOp::Div, _) if keeps || always_flushes => (
             [false, true]
                 .map(|it| steps.quotient(node[0], node[1], it))
                 .to_vec(),
-            "division", if keeps { QUOTIENT } else { rounding(false) }),
+            "division",
+            if keeps { QUOTIENT } else { rounding(false) },
+        ),
         (FloatOp::Sqrt, SINGLE) if keeps => (
             vec![steps.single_root(node[0], Steps::nearest_root)],
             "square root",
@@ -413,7 +433,10 @@ pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
 }
 
 fn described(name: &str, format: Format, error: &str) -> Bound {
-    bound(format!("LLVM's sequence for {name} in {}: {error}", format.name()))
+    bound(format!(
+        "LLVM's sequence for {name} in {}: {error}",
+        format.name()
+    ))
 }
 
 #[cfg(test)]
@@ -478,10 +501,14 @@ mod tests {
             ] {
                 let bound = expansions(g, flushed(exact)).unwrap().1.bound;
                 for has_all_ones in [false, true] {
-  let steps = worst(g, format, flushed(exact), has_all_ones);
-  let may_miss = bound.ends_with("1 ulp") || has_all_ones && bound.ends_with(QUOTIENT);
-  assert!(steps <= may_miss.into(), "{steps} steps off, flushing {flushes}: {bound}");
-}
+                    let steps = worst(g, format, flushed(exact), has_all_ones);
+                    let may_miss =
+                        bound.ends_with("1 ulp") || has_all_ones && bound.ends_with(QUOTIENT);
+                    assert!(
+                        steps <= may_miss.into(),
+                        "{steps} steps off, flushing {flushes}: {bound}"
+                    );
+                }
             }
         }
     }
@@ -491,7 +518,10 @@ mod tests {
         for format in [Format::F16, Format::BF16] {
             let g = &Graph::new();
             let operands = ["a", "b"].map(|it| g.variable(it, Kind::Input, 16));
-            assert_eq!(worst(g, format, g.nearest(FloatOp::Div, format, &operands), true), 0);
+            assert_eq!(
+                worst(g, format, g.nearest(FloatOp::Div, format, &operands), true),
+                0
+            );
         }
     }
 
@@ -504,7 +534,8 @@ mod tests {
             let steps = worst(
                 g,
                 SINGLE,
-                g.convert(DOUBLE, SINGLE, g.elementary(function, x)), true
+                g.convert(DOUBLE, SINGLE, g.elementary(function, x)),
+                true,
             );
             assert!(
                 (1..=3).contains(&steps),

@@ -62,6 +62,8 @@ fn empty_meaning(g: &Graph, memory: Memory, freedoms: Freedoms, mode: Term) -> M
             entry: mode,
             bits: mode,
             written: 0,
+            was_directed: g.bool(false),
+            is_relied_on: false,
             line: 0,
         },
         copies: Vec::new(),

@@ -26,7 +26,13 @@ pub(crate) struct FloatMode {
     /// The bits that have been written on some path, and the line of the last write.
     pub written: u32,
     pub line: u32,
+    /// Where a write has left a directed rounding, and whether an operation has relied on none.
+    pub was_directed: Term,
+    pub is_relied_on: bool,
 }
+
+const MOVED_PAST_CHANGE: &str =
+    "where an operation that is not constrained may be moved past a change of the rounding mode";
 
 impl FloatMode {
     /// What the code's MODE must be now, if it was `entry`.
@@ -55,6 +61,16 @@ impl Interpreter<'_> {
         mode.bits = mode::select(g, self.guard, g.insert(mode.bits, low, value), mode.bits);
         mode.written |= (mask(g.width(value)) << low) as u32;
         mode.line = self.line;
+        if low < 4 {
+            let is_directed = g.and(self.guard, g.not(g.equals(g.zext(mode.bits, 4), 0)));
+            mode.was_directed = g.or(mode.was_directed, is_directed);
+            if mode.is_relied_on {
+                self.meaning.caveats.push(Caveat::blocks_counterexample(
+                    is_directed,
+                    MOVED_PAST_CHANGE,
+                ));
+            }
+        }
         Ok(())
     }
 
@@ -128,6 +144,16 @@ impl Interpreter<'_> {
             self.undefined_if(is_directed);
             (self.meaning.assumptions)
                 .insert("an operation that is not constrained runs while MODE rounds to nearest");
+        }
+        let was_directed = self.meaning.mode.was_directed;
+        if !self.is_constrained
+            && !std::mem::replace(&mut self.meaning.mode.is_relied_on, true)
+            && g.value(was_directed) != Some(0)
+        {
+            self.meaning.caveats.push(Caveat::blocks_counterexample(
+                was_directed,
+                MOVED_PAST_CHANGE,
+            ));
         }
         let [before, now] = [entry, bits].map(|it| g.extract(it, DENORMALS, DESCRIBED_BITS));
         if before != now {

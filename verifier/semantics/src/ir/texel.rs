@@ -292,7 +292,9 @@ impl Interpreter<'_> {
                 .push(Caveat::blocks_proof(self.guard, reason.to_owned()));
             // Helper lanes are active, so a cross-lane operation sees them.
             if self.function.calls_intrinsic(Intrinsic::involves_lanes) {
-                self.meaning.caveats.push(Caveat::blocks_all_counterexamples(g, reason));
+                self.meaning
+                    .caveats
+                    .push(Caveat::blocks_all_counterexamples(g, reason));
             }
         }
         self.meaning

@@ -28,7 +28,7 @@ impl Graph {
 
     pub fn is(&self, class: Class, format: Format, float: Term) -> Term {
         self.expect(format, &[float]);
-                let number = self.without_payload(format, float);
+        let number = self.without_payload(format, float);
         if class == Class::Denormal && self.is_flushed(format, number) {
             return self.bool(false);
         }
@@ -160,9 +160,13 @@ impl Graph {
         if node.op == Op::WithNan(format) {
             return self.with_nan(format, self.flushed(format, node[0], flush), node[1]);
         }
-                let sign = self.sign(self.number_in(format, float));
+        let sign = self.sign(self.number_in(format, float));
         let zero = self.with_sign(self.constant(format.width(), 0), sign);
-        self.ite(self.and(flush, self.is(Class::Denormal, format, float)), zero, float)
+        self.ite(
+            self.and(flush, self.is(Class::Denormal, format, float)),
+            zero,
+            float,
+        )
     }
 
     /// Whether `float` has the form of one that is always flushed.

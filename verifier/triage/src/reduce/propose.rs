@@ -52,7 +52,16 @@ pub(super) fn simplifications(function: &Function, may_retype: bool) -> Vec<Edit
     }
     let attrs = &function.attrs;
     let names = attrs.plain.iter().chain(attrs.strings.keys());
-    edits.extend(names.cloned().map(Edit::DropAttribute));
+    // Constrained intrinsics are valid only in a `strictfp` function.
+    let is_needed = |name: &str| {
+        name == "strictfp" && function.calls_intrinsic(negzero_ir::Intrinsic::involves_mode)
+    };
+    edits.extend(
+        names
+            .filter(|it| !is_needed(it))
+            .cloned()
+            .map(Edit::DropAttribute),
+    );
     let params = function.params.iter().map(|param| Some(param.value));
     edits.extend(params.chain([None]).map(Edit::DropValueAttrs));
 

@@ -72,11 +72,25 @@ impl Machine<'_> {
             // gfx950's bf16 forms pass over these modifiers.
             let is_heeded = form.items != DotItems::Floats([Code::Bf16; 2])
                 || self.target.generation() > Generation::Gfx9;
-            return Ok(self.signed(
-                value,
-                is_heeded && decoded.neg_hi.is_set(at),
-                is_heeded && decoded.neg_lo.is_set(at),
-            ));
+            let [abs, neg] = [decoded.neg_hi, decoded.neg_lo].map(|it| is_heeded && it.is_set(at));
+            let signed = self.signed(value, abs, neg);
+            return Ok(match abs && self.target.generation() < Generation::Gfx11 {
+                true => g.ite(
+                    Fact::DotAddendTakesAbs.term(g),
+                    signed,
+                    self.signed(value, false, neg),
+                ),
+                false => signed,
+            });
+        }
+        if (operand.abs || operand.neg) && decoded.row.result.width() == 16 {
+            let plain = self.dot_source(decoded, form, at, &operand.kind.clone().into())?;
+            let half = |at: u32| {
+                let own = g.extract(plain, 16 * at, 16);
+                let is_spared = g.equals(Fact::DotModifiedHalves.term(g), (2 - at).into());
+                g.ite(is_spared, own, self.signed(own, operand.abs, operand.neg))
+            };
+            return Ok(g.concat(half(1), half(0)));
         }
         self.require_plain(operand)?;
         self.require_whole(operand)?;

@@ -43,8 +43,12 @@ fn has_halves(cpu: &str) -> bool {
 fn assembled(cpu: &str, mnemonics: &[&'static str]) -> BTreeSet<&'static str> {
     let lines = mnemonics.iter().map(|&mnemonic| match mnemonic {
         // These can only come second in a pair, which takes whole operands to assemble.
-        "v_dual_and_b32" | "v_dual_lshlrev_b32" | "v_dual_add_nc_u32" => format!("v_dual_mov_b32 v0, v0 :: {mnemonic} v1, v1, v1"),
-        "v_dual_max_i32" | "v_dual_min_i32" | "v_dual_bitop2_b32" if cpu == "gfx1250" => format!("v_dual_mov_b32 v0, v0 :: {mnemonic} v1, v1, v1"),
+        "v_dual_and_b32" | "v_dual_lshlrev_b32" | "v_dual_add_nc_u32" => {
+            format!("v_dual_mov_b32 v0, v0 :: {mnemonic} v1, v1, v1")
+        }
+        "v_dual_max_i32" | "v_dual_min_i32" | "v_dual_bitop2_b32" if cpu == "gfx1250" => {
+            format!("v_dual_mov_b32 v0, v0 :: {mnemonic} v1, v1, v1")
+        }
         _ => mnemonic.to_owned(),
     });
     let output = llvm_mc(cpu, "-assemble", lines);
@@ -59,10 +63,14 @@ fn assembled(cpu: &str, mnemonics: &[&'static str]) -> BTreeSet<&'static str> {
     // From gfx11 this name means another instruction, which reads other lanes.
     known.retain(|&mnemonic| !has_halves(cpu) || mnemonic != "v_interp_p2_f32");
     // The assembler has these for gfx1250 too, though its manual does not.
-    let is_older = |name: &str| name.contains("dot2acc") || name.contains("_16x16x16_") || name.ends_with("16x16x32_iu4");
+    let is_older = |name: &str| {
+        name.contains("dot2acc") || name.contains("_16x16x16_") || name.ends_with("16x16x32_iu4")
+    };
     known.retain(|mnemonic| cpu != "gfx1250" || !is_older(mnemonic));
     // It takes this name for `v_mfma_f32_32x32x4_2b_bf16`, whose operands are twice as wide.
-    known.retain(|&mnemonic| mnemonic != "v_mfma_f32_32x32x4bf16" || !matches!(cpu, "gfx942" | "gfx950"));
+    known.retain(|&mnemonic| {
+        mnemonic != "v_mfma_f32_32x32x4bf16" || !matches!(cpu, "gfx942" | "gfx950")
+    });
     known
 }
 
@@ -112,7 +120,7 @@ fn disassembled(cpu: &str) -> Vec<Instruction> {
     let words = encodings().map(|word| format!("{:?}", word.to_le_bytes()));
     let text = String::from_utf8(llvm_mc(cpu, "-disassemble", words).stdout).unwrap();
     // It marks an operand that the instruction cannot have with a comment.
- let lines: BTreeSet<_> = text.lines().filter(|it| !it.contains("/*")).collect();
+    let lines: BTreeSet<_> = text.lines().filter(|it| !it.contains("/*")).collect();
     let mut instructions: Vec<Instruction> = lines.iter().flat_map(|line| line.parse()).collect();
     let modelled = modelled(cpu);
     instructions.retain(|instruction| modelled.contains(&*instruction.mnemonic));
@@ -137,7 +145,8 @@ fn what_the_disassembler_prints_is_accepted() {
                 "s_waitcnt_",
                 "s_barrier_",
                 "gpr_idx_on",
-                "pc_b64", "pc_i64",
+                "pc_b64",
+                "pc_i64",
             ]
             .iter()
             .any(|part| line.contains(part));
@@ -212,10 +221,14 @@ fn scrambled_instructions_are_run_or_refused_without_a_panic() {
 fn buffer_formats_have_the_assembler_s_numbers() {
     for (cpu, count) in [("gfx803", 128), ("gfx1030", 78), ("gfx1100", 64)] {
         let line = |number| format!("tbuffer_load_format_x v0, off, s[0:3], 0 format:{number}");
-        let text = String::from_utf8(llvm_mc(cpu, "-assemble", (0..count).map(line)).stdout).unwrap();
+        let text =
+            String::from_utf8(llvm_mc(cpu, "-assemble", (0..count).map(line)).stdout).unwrap();
         let generation = Target::new(cpu).unwrap().generation();
         let lines = text.lines().filter(|it| it.contains("tbuffer"));
-        let read = |line: &str| line.split_once("format:").map_or(Some(1), |it| format_named(it.1, generation));
+        let read = |line: &str| {
+            line.split_once("format:")
+                .map_or(Some(1), |it| format_named(it.1, generation))
+        };
         assert!(lines.map(read).eq((0..count).map(Some)), "{cpu}: {text}");
     }
 }

@@ -87,7 +87,11 @@ fn interpolation_is_an_unknown_function_for_one_rounding_mode() {
 #[test]
 fn premises_are_named_only_when_used() {
     let assumptions = |cpu| run(cpu, DEFAULT, "v_fract_f32 v0, v0").exit.assumptions;
-    assert!(assumptions("hawaii").iter().any(|it| it.contains("v_fract")));
+    assert!(
+        assumptions("hawaii")
+            .iter()
+            .any(|it| it.contains("v_fract"))
+    );
     assert_eq!(assumptions("fiji"), ["pipeline hazards were not checked"]);
     assert!(assumptions("gfx900").is_empty());
 }
@@ -131,7 +135,6 @@ fn what_is_not_understood_is_refused_by_name() {
             "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)",
             "HW_REG_HW_ID",
         ),
-        
         ("gfx900", "s_branch .Lnowhere", ".Lnowhere"),
         ("gfx900", "s_sendmsg sendmsg(MSG_INTERRUPT)", "message"),
         (
