@@ -159,6 +159,8 @@ fn llvm_knows_every_intrinsic_by_our_name_and_signature() {
     let unknown = checked
         .lines()
         .filter(|line| line.starts_with("declare") && line.ends_with(')'));
+    // These two came after LLVM 22.
+    let unknown = unknown.filter(|line| !line.contains("asyncmark"));
     assert_eq!(unknown.collect::<Vec<_>>(), [""; 0]);
     for line in printed.lines().filter(|line| line.starts_with("declare")) {
         let name = &line[line.find('@').unwrap()..=line.rfind('(').unwrap()];

@@ -89,6 +89,13 @@ fn cases_for_opt_are_valid_and_draw_every_row() {
 fn every_row_is_drawn_and_functions_are_small() {
     let (mut statistics, cases) = (Statistics::default(), cases(&everything(), 20_000));
     cases.iter().for_each(|case| statistics.record(case, false));
+    // The generic narrow conversions came after the LLVM that the whole table is held against.
+    let latest = Generator::new(Profile::llvm(24), &Weights::default())
+        .with_processor(&negzero_isa::Target::new("gfx1250").unwrap());
+    for case in self::cases(&latest, 2000) {
+        assert_eq!(case.function.verify(), Ok(()), "{case:?}");
+        statistics.record(&case, false);
+    }
     for row in Weights::default()
         .0
         .keys()

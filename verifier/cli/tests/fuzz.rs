@@ -269,7 +269,7 @@ fn a_short_run_meets_both_selectors_and_levels_and_says_what_it_missed() {
             .stdout,
     );
     assert!(
-        summary.contains("only 7 of the 84 configurations"),
+        summary.contains("only 7 of the 98 configurations"),
         "{summary}"
     );
     let all = merged(&[&out]).plan.configurations;

@@ -204,7 +204,7 @@ fn hazards_are_checked_on_gfx9_and_said_not_to_be_elsewhere() {
     };
     assert!(!is_unchecked(expect_on(
         "gfx942",
-        Proved,
+        Bounded,
         signature,
         ir,
         &code("s_nop 0")
@@ -218,10 +218,10 @@ fn hazards_are_checked_on_gfx9_and_said_not_to_be_elsewhere() {
         ir,
         "s_branch .L1;; .L0:;; v_add_f32 v0, v0, v0;; s_setpc_b64 s[30:31];; .L1:;; v_cmp_eq_u32 vcc, v0, v0;; s_branch .L2;; s_nop 4;; .L2:;; v_cndmask_b32 v0, v0, v0, vcc;; v_rcp_f32 v0, v0;; s_branch .L0",
     );
-    expect_on("gfx90a", Proved, signature, ir, &code(""));
+    expect_on("gfx90a", Bounded, signature, ir, &code(""));
     assert!(is_unchecked(expect_on(
         "gfx1030",
-        Proved,
+        Bounded,
         signature,
         ir,
         &code("")
@@ -314,7 +314,7 @@ fn a_standard_sequence_is_accepted_and_a_damaged_one_is_not() {
         if attributes == flushing {
             is_refused(&code, "4, 2), 3", "4, 2), 0");
         }
-        code.module = code.module.replace(&format!("%a, %n"), "%a, %b");
+        code.module = code.module.replace("%a, %n", "%a, %b");
         code.is(Miscompile);
     }
     let root = "%r = call float @llvm.sqrt.f32(float %a);; ret float %r";

@@ -321,7 +321,7 @@ fn code_that_depends_on_a_disputed_fact_is_only_tested() {
         ("gfx1030", "12", "v_cvt_f32_f64"),
     ]);
     let set = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4),";
-    let code = format!("{set} @ | v_cvt_pk_f16_f32 v0, v0, v1 | {set} 0 | {RETURN}");
+    let code = format!("{set} @ | v_cvt_pk_f16_f32 v0, v0, v1 | s_nop 0 | {set} 0 | {RETURN}");
     cases("<2 x half> @f(<2 x float> %x) { | %r = fptrunc <2 x float> %x to <2 x half> | ret <2 x half> %r", &code, &[
         ("gfx950", "0", ""),
         ("gfx950", "15", "v_cvt_pk_f16_f32"),

@@ -327,7 +327,7 @@ fn the_f16_ldexp_intrinsic_reads_16_bits_through_llvm_16() {
 #[test]
 fn an_interpolation_is_that_of_its_own_attribute() {
     let ir = "%r = call float @llvm.amdgcn.interp.p1(float %a, i32 1, i32 2, i32 0);; ret float %r";
-    let code = |name| format!("s_mov_b32 m0, 0;; v_interp_p1_f32 v0, v0, {name}");
+    let code = |name| format!("s_mov_b32 m0, 0;; s_nop 0;; v_interp_p1_f32 v0, v0, {name}");
     expect_on("gfx900", Proved, FLOATS, ir, &code("attr2.y"));
     expect_on("gfx900", Miscompile, FLOATS, ir, &code("attr2.x"));
 }

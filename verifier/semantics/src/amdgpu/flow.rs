@@ -12,9 +12,9 @@ use negzero_term::{Graph, Term};
 use rustc_hash::FxHashMap;
 
 use super::blocks::{self, Labels};
-use super::hazards::{self, Hazard};
+use super::hazards;
 use super::interface::{Ending, Environment, Exit, Location, Meeting};
-use super::machine::{Machine, Notes, Outcome};
+use super::machine::{Hazard, Machine, Notes, Outcome};
 use super::row::Condition;
 use super::state::{Mode, State};
 use super::step::Next;

@@ -9,7 +9,6 @@ use negzero_isa::Target;
 use negzero_term::{Graph, Term};
 use rustc_hash::FxHashMap;
 
-use super::hazards::Hazard;
 use super::interface::{Environment, Executed, Written};
 use super::state::{Mode, State};
 use crate::Unsupported;
@@ -81,4 +80,11 @@ impl Machine<'_> {
 pub(super) struct Notes {
     pub caveats: RefCell<Vec<Caveat>>,
     pub assumptions: RefCell<Vec<&'static str>>,
+}
+
+/// Two instructions that are too close.
+pub(super) struct Hazard {
+    pub reason: String,
+    /// Whether only llc waits here, and not the manuals.
+    pub is_disputed: bool,
 }

@@ -4,22 +4,11 @@ use negzero_ir::{BufferAccess, Intrinsic, Operand, Type};
 use negzero_term::Term;
 
 use super::interpreter::Interpreter;
+use super::meaning::PendingCopy;
 use super::value::{Lane, Origin, Pointer, regroup};
 use crate::Unsupported;
 use crate::address::{Address, AddressSpace, Part};
 use crate::hardware::{copy, matrix};
-
-/// The store with which an asynchronous load ends.
-#[derive(Clone, Debug)]
-pub(super) struct PendingCopy {
-    pointer: Pointer,
-    bytes: Vec<Lane>,
-    /// Where it has started, and has not been waited for.
-    guard: Term,
-    /// How many marks, and how many such loads, have come after it.
-    marks: Term,
-    followers: Term,
-}
 
 /// The form of an intrinsic that loads into LDS.
 #[derive(Clone, Copy)]

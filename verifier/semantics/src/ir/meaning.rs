@@ -7,14 +7,13 @@ use std::collections::BTreeSet;
 
 use negzero_term::{Format, Graph, Term};
 
-use super::copy::PendingCopy;
-use super::strict::FloatMode;
 use super::undef::Undefs;
-use super::value::{Lane, Origin};
+use super::value::{Lane, Origin, Pointer};
 use crate::address::Address;
 use crate::caveat::Caveat;
 use crate::event::Event;
 use crate::freedom::{Bound, Freedoms};
+use crate::hardware::texel::ImageForm;
 use crate::memory::{Memory, STACK_POINTER};
 use crate::trace::TraceEntry;
 
@@ -29,7 +28,7 @@ pub(crate) struct Meaning {
     pub events: Vec<Event>,
     /// The buffer descriptors that its accesses go through.
     pub descriptors: Vec<[Term; 4]>,
-    pub image_forms: Vec<crate::hardware::texel::ImageForm>,
+    pub image_forms: Vec<ImageForm>,
     /// How many accesses to buffers have a format of their own.
     pub typed_accesses: u32,
     pub undefined: Term,
@@ -201,4 +200,37 @@ impl Effect {
             EffectKind::Load { volatile: true, .. } | EffectKind::Store { volatile: true, .. }
         )
     }
+}
+
+/// MODE, as far as the IR has a say in it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FloatMode {
+    pub entry: Term,
+    pub bits: Term,
+    /// The bits that have been written on some path, and the line of the last write.
+    pub written: u32,
+    pub line: u32,
+    /// Where a write has left a directed rounding, and whether an operation has relied on none.
+    pub was_directed: Term,
+    pub is_relied_on: bool,
+}
+
+impl FloatMode {
+    /// What the code's MODE must be now, if it was `entry`.
+    pub fn applied_to(&self, g: &Graph, entry: Term) -> Term {
+        let written = (0..32).filter(|at| self.written >> at & 1 == 1);
+        written.fold(entry, |mode, at| g.insert(mode, at, g.bit(self.bits, at)))
+    }
+}
+
+/// The store with which an asynchronous load ends.
+#[derive(Clone, Debug)]
+pub(super) struct PendingCopy {
+    pub pointer: Pointer,
+    pub bytes: Vec<Lane>,
+    /// Where it has started, and has not been waited for.
+    pub guard: Term,
+    /// How many marks, and how many such loads, have come after it.
+    pub marks: Term,
+    pub followers: Term,
 }

@@ -10,8 +10,8 @@ use negzero_term::{Graph, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interpreter::Interpreter;
+use super::meaning::FloatMode;
 use super::meaning::Meaning;
-use super::strict::FloatMode;
 use super::undef::Undefs;
 use super::value::{Lane, Origin};
 use super::{lanes, pointer};

@@ -4,9 +4,10 @@
 //! metadata only asserts what that is. Any other operation takes the default mode for granted.
 
 use negzero_ir::{Constrained, ConstrainedOp, Intrinsic, Type};
-use negzero_term::{FloatOp, Format, Graph, Rounding, Term, mask};
+use negzero_term::{FloatOp, Format, Rounding, Term, mask};
 
 use super::interpreter::Interpreter;
+use super::meaning::FloatMode;
 use super::value::{Lane, limited_power};
 use crate::caveat::Caveat;
 use crate::hardware::mode::{self, DENORMALS, DIRECTIONS, FP16_OVERFLOW, VGPR_BANKS};
@@ -18,29 +19,8 @@ const FLOAT_MODE: u64 = 0x87_f3ff;
 /// The denormal, DX10_CLAMP and IEEE bits, which attributes describe.
 const DESCRIBED_BITS: u32 = 6;
 
-/// MODE, as far as the IR has a say in it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct FloatMode {
-    pub entry: Term,
-    pub bits: Term,
-    /// The bits that have been written on some path, and the line of the last write.
-    pub written: u32,
-    pub line: u32,
-    /// Where a write has left a directed rounding, and whether an operation has relied on none.
-    pub was_directed: Term,
-    pub is_relied_on: bool,
-}
-
 const MOVED_PAST_CHANGE: &str =
     "where an operation that is not constrained may be moved past a change of the rounding mode";
-
-impl FloatMode {
-    /// What the code's MODE must be now, if it was `entry`.
-    pub fn applied_to(&self, g: &Graph, entry: Term) -> Term {
-        let written = (0..32).filter(|at| self.written >> at & 1 == 1);
-        written.fold(entry, |mode, at| g.insert(mode, at, g.bit(self.bits, at)))
-    }
-}
 
 /// Each number of `llvm.set.rounding`, with its four bits of MODE. From 8, the two fields differ.
 fn rounding_numbers() -> impl Iterator<Item = (u64, u64)> {

@@ -160,8 +160,7 @@ impl Graph {
         if node.op == Op::WithNan(format) {
             return self.with_nan(format, self.flushed(format, node[0], flush), node[1]);
         }
-        let sign = self.sign(self.number_in(format, float));
-        let zero = self.with_sign(self.constant(format.width(), 0), sign);
+        let zero = self.with_sign(self.constant(format.width(), 0), self.sign(float));
         self.ite(
             self.and(flush, self.is(Class::Denormal, format, float)),
             zero,
@@ -170,13 +169,13 @@ impl Graph {
     }
 
     /// Whether `float` has the form of one that is always flushed.
-    fn is_flushed(&self, format: Format, float: Term) -> bool {
+    pub(super) fn is_flushed(&self, format: Format, float: Term) -> bool {
         let node = self.node(float);
-        let is_zero = |it| self.value(self.magnitude(it)) == Some(0);
+        let zero = |like| self.with_sign(self.constant(format.width(), 0), self.sign(like));
         node.op == Op::Ite
             && self.node(node[0]).op == Op::Is(Class::Denormal, format)
-            && node[0] == self.is(Class::Denormal, format, node[2])
-            && is_zero(node[1])
+            && self.number_in(format, self.node(node[0])[0]) == self.number_in(format, node[2])
+            && node[1] == zero(node[2])
     }
 
     /// The sign and the top payload bits of the NaN `float`, moved to their places in `to`.

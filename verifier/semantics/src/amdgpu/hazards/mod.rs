@@ -11,18 +11,13 @@ use negzero_isa::{Generation, Program, Target};
 use rustc_hash::FxHashMap;
 
 use super::blocks;
+use super::machine::Hazard;
 use super::table::chips::Chips;
 use rules::{RULES, Rule};
 use step::Step;
 
 /// No rule needs more wait states than this, or more than the second without a matrix instruction.
 const MOST_STATES: [u32; 2] = [20, 5];
-
-pub(super) struct Hazard {
-    pub reason: String,
-    /// Whether only llc waits here, and not the manuals.
-    pub is_disputed: bool,
-}
 
 /// What a verdict says of the hazards that were not looked for.
 pub(super) fn unchecked(target: &Target) -> Option<&'static str> {
