@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("kernels", type=Path, help="a folder with NAME.CPU.ll, .s and .json for each build")
-    parser.add_argument("--skip", default="gfx1250|fp8|matmul", help="leave out the builds whose name matches")
+    parser.add_argument("--skip", default="^$", help="leave out the builds whose name matches")
     args = parser.parse_args()
     builds = [build for build in sorted(args.kernels.glob("*.gfx*.json")) if not re.search(args.skip, build.stem)]
     if not builds:

@@ -156,7 +156,7 @@ impl Assumed {
         let list = Vec::from_iter(others.chain([self]).map(|it| it.to_string()));
         function
             .attrs
-            .set(FunctionAttrs::ASSUMED_FACTS, &list.join(","));
+            .set(FunctionAttrs::ASSUMED_FACTS, list.join(","));
     }
 
     pub(crate) fn settle(self, g: &Graph) {

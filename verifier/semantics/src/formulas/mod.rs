@@ -13,6 +13,7 @@ mod division;
 mod elementary;
 mod expansion;
 mod power;
+mod sequences;
 
 pub(crate) use context::Formulas;
 pub use expansion::expansions;

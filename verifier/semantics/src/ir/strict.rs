@@ -125,7 +125,10 @@ impl Interpreter<'_> {
             (self.meaning.assumptions)
                 .insert("an operation that is not constrained runs while MODE rounds to nearest");
         }
-        let was_directed = self.meaning.mode.was_directed;
+        let was_directed = g.or(
+            self.meaning.mode.was_directed,
+            g.not(g.equals(g.zext(entry, 4), 0)),
+        );
         if !self.is_constrained
             && !std::mem::replace(&mut self.meaning.mode.is_relied_on, true)
             && g.value(was_directed) != Some(0)

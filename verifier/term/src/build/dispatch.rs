@@ -91,7 +91,9 @@ impl Graph {
         let node = self.node(float);
         let inner = |operand| self.number_in(format, operand);
         match node.op {
-            Op::Ite if self.is_flushed(format, float) => self.flushed(format, inner(node[2]), self.bool(true)),
+            Op::Ite if self.is_flushed(format, float) => {
+                self.flushed(format, inner(node[2]), self.bool(true))
+            }
             Op::Ite => self.ite(node[0], inner(node[1]), inner(node[2])),
             Op::Concat
                 if self.width(node[0]) == 1

@@ -21,7 +21,7 @@ const NO_EFFECT: &[(&str, Chips)] = &[
     ("s_waitcnt_depctr", since(GFX10)), ("s_wait_alu", GFX12),
     ("global_prefetch_b8", GFX1250), ("flat_prefetch_b8", GFX1250),
     // This keeps an address intact for the replay after a page fault, which is not checked.
-    ("s_wait_xcnt", GFX1250),
+    ("s_wait_xcnt", SINCE_1250),
     // These wait for refused instructions.
     ("s_waitcnt_expcnt", between(GFX10, GFX11)),
     ("s_wait_expcnt", WITH_GRAPHICS), ("s_wait_bvhcnt", WITH_GRAPHICS),
