@@ -1,12 +1,15 @@
-//! Compiles a generated function for each target, and emulates the code against the IR.
+//! Compiles a function with the built-in compiler, and emulates the code against the IR.
 #![no_main]
 
-use libfuzzer_sys::fuzz_target;
-use negzero_campaign::generate::Case;
-use negzero_campaign::harness;
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use negzero_campaign::harness::{self, Bytes};
 
-fuzz_target!(|case: Case| {
-    if let Err(failure) = harness::lower(&case, harness::fault_from_environment()) {
+fuzz_target!(|input: Bytes<'_>| {
+    if let Err(failure) = harness::lower_input(input, harness::fault_from_environment()) {
         panic!("\n{failure}");
     }
+});
+
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    harness::mutate(data, size, most, seed)
 });

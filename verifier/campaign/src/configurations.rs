@@ -181,6 +181,11 @@ impl Configuration {
         }
     }
 
+    /// Whether the two have one generator.
+    pub(crate) fn has_same_cases(&self, other: &Self, compiler: &Compiler) -> bool {
+        self.cpu == other.cpu && self.profile(compiler) == other.profile(compiler)
+    }
+
     /// The generator whose cases suit it.
     pub(crate) fn generator(&self, compiler: &Compiler, weights: &Weights) -> Generator {
         let profile = self.profile(compiler);

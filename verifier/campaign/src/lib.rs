@@ -1,6 +1,8 @@
 //! Fuzzing campaigns for negzero.
 
 mod configurations;
+pub mod corpus;
+mod feedback;
 pub mod generate;
 pub mod harness;
 mod pipelines;

@@ -26,10 +26,9 @@ impl Check {
         let mut pending = Vec::from_iter(fact.answers().map(|it| vec![it]));
         while !pending.is_empty() {
             let assumed: Vec<Assumed> = pending.remove(0);
-            let (mut check, mut settings) = (self.clone(), settings.clone());
+            let mut check = self.clone();
             assumed.iter().for_each(|&it| check.assume(it));
-            settings.timeout = left();
-            let own = check.decide_once(&settings);
+            let own = check.decide_once(&settings.within(left()));
             let is_new = |fact: &Fact| assumed.iter().all(|it| it.fact() != *fact);
             match open_fact(&own).filter(|it| assumed.len() < MOST_FACTS && is_new(it)) {
                 Some(next) => {

@@ -9,12 +9,13 @@ use negzero_ir::{CallingConv, Function, FunctionAttrs, Unsupported};
 use negzero_isa::target::DEFAULT_TRIPLE;
 use negzero_isa::{Abi, Layout, Program, Target};
 use negzero_prove::{Allowed, Lowered, Method, Settings, Subject, Witness};
+use negzero_term::work::Limit;
 use rustc_hash::FxBuildHasher;
 
 use crate::source::{Body, Definition};
 use crate::{
-    Assumed, Counterexample, Error, Fitted, Flags, Launch, LaunchFile, Origin, Record, Verdict,
-    kernel,
+    Assumed, Cache, Counterexample, Error, Fitted, Flags, Launch, LaunchFile, Origin, Record,
+    Verdict, kernel,
 };
 
 /// One question for the prover, or the reason why it cannot be asked.
@@ -26,6 +27,7 @@ pub struct Check {
     pub(crate) baseline: Option<Box<Check>>,
     pub(crate) launch: Option<Arc<Fitted>>,
     pub(crate) is_kernel: bool,
+    pub(crate) cache: Option<Arc<Cache>>,
 }
 
 /// The two sides of a check.
@@ -132,6 +134,7 @@ impl Check {
             sides: Ok(sides),
             baseline: None,
             launch: None,
+            cache: None,
         }
     }
 
@@ -213,6 +216,12 @@ impl Check {
             .for_each(|it| it.limit_nan_payloads());
     }
 
+    /// Takes its verdict from `cache` if that has it, and else leaves it there.
+    pub fn use_cache(&mut self, cache: &Arc<Cache>) {
+        self.cache = Some(Arc::clone(cache));
+        self.baseline.iter_mut().for_each(|it| it.use_cache(cache));
+    }
+
     /// Takes a disputed fact about the hardware as settled.
     pub fn assume(&mut self, assumed: Assumed) {
         if let Ok(sides) = &mut self.sides {
@@ -250,6 +259,14 @@ impl Check {
 
     /// Runs the prover, without regard to the baseline.
     pub(crate) fn decide_alone(&self, settings: &Settings) -> Record {
+        let _limit = Limit::time(settings.timeout);
+        let decide = || self.decide_afresh(settings);
+        self.cache
+            .as_ref()
+            .map_or_else(decide, |it| it.get_or(self, settings, decide))
+    }
+
+    fn decide_afresh(&self, settings: &Settings) -> Record {
         let mut record = self.decide_once(settings);
         self.add_candidates(&mut record, settings);
         record

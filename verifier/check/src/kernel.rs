@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use negzero_ir::{CallingConv, Intrinsic};
-use negzero_prove::{Prover, Settings, decide_launch};
+use negzero_prove::{Prover, SMALL_LAUNCHES_WORK, Settings, decide_launch};
 use negzero_semantics::Launch;
 
 use crate::launch::{is_intricate, launches_of, record_of};
@@ -34,12 +34,6 @@ fn is_launched(sides: &Sides, settings: &Settings) -> bool {
         && function.calls_intrinsic(|it| matches!(it, WorkitemIdX | WorkgroupIdX))
 }
 
-fn with_timeout(settings: &Settings, timeout: Duration) -> Settings {
-    let mut settings = settings.clone();
-    settings.timeout = timeout;
-    settings
-}
-
 /// The verdict for all inputs. Where there is no proof, a kernel is also run in some launches.
 pub(crate) fn decide(origin: &Origin, sides: &Sides, settings: &Settings) -> Record {
     let general =
@@ -49,21 +43,15 @@ pub(crate) fn decide(origin: &Origin, sides: &Sides, settings: &Settings) -> Rec
     }
     let start = Instant::now();
     let shares = if is_intricate(&sides.function) { 8 } else { 1 };
-    let mut record = general(&with_timeout(settings, settings.timeout / shares));
+    let mut record = general(&settings.within(settings.timeout / shares));
     if record.verdict.is_right() {
         return record;
     }
-    let time = settings
-        .timeout
-        .saturating_sub(start.elapsed())
-        .max(settings.timeout / 2);
-    let deadline = Instant::now() + time.min(Duration::from_secs(1 << 30));
+    let deadline = start + settings.timeout.min(Duration::from_secs(1 << 30));
+    let _limit = (shares == 1).then(|| settings.limit(SMALL_LAUNCHES_WORK));
     let (mut run, mut proved) = (0, 0);
     for launch in launches_of(sides.subject(), deadline) {
-        let settings = with_timeout(
-            settings,
-            deadline.saturating_duration_since(Instant::now()) / 2,
-        );
+        let settings = settings.within(deadline.saturating_duration_since(Instant::now()) / 2);
         let decided = record_of(
             origin,
             sides,

@@ -47,6 +47,7 @@
 #![warn(missing_docs)]
 
 mod baseline;
+mod cache;
 mod candidates;
 mod check;
 mod compiler;
@@ -66,6 +67,7 @@ mod schedule;
 mod source;
 mod triton;
 
+pub use cache::Cache;
 pub use check::{Check, Lowering, Sides};
 pub use compiler::Compiler;
 pub use input::{Error, Input};

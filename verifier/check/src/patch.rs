@@ -120,6 +120,7 @@ impl<'a> Patch<'a> {
                     sides: Err(Failure::unsupported(edit.line, reason)),
                     baseline: None,
                     launch: None,
+                    cache: None,
                     is_kernel: false,
                 };
                 bodies.push((check, edit));

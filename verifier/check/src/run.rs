@@ -79,6 +79,7 @@ impl Run<'_> {
             sides,
             baseline: None,
             launch: None,
+            cache: None,
             is_kernel: definition.is_kernel,
         }
     }

@@ -42,7 +42,7 @@ fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
 }
 
 /// Whether a record is as true of an equal check elsewhere: it must name no line.
-fn is_shareable(record: &Record) -> bool {
+pub(crate) fn is_shareable(record: &Record) -> bool {
     let mut sentences = record
         .reason
         .iter()

@@ -48,6 +48,9 @@ pub struct OutputOptions {
     /// Also write the records into this result folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Keep verdicts in this folder, and decide only the checks that it lacks
+    #[arg(long, value_name = "DIR")]
+    pub cache: Option<PathBuf>,
     /// Exit with status 3 unless every check is proved or bounded
     #[arg(long)]
     pub strict: bool,

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use negzero_campaign::store::{Entry, Evidence, Run, Writer};
-use negzero_check::{Change, Check, Patch, Record, Settings, Verdict, decide_all};
+use negzero_check::{Cache, Change, Check, Patch, Record, Settings, Verdict, decide_all};
 
 use crate::known::Known;
 use crate::options::{Format, OutputOptions};
@@ -26,6 +28,7 @@ pub struct Reporter<'a> {
     run: Run,
     folder: Option<Writer>,
     pub known: Option<Known>,
+    cache: Option<Arc<Cache>>,
     pending: Vec<Check>,
     functions_found: BTreeSet<String>,
     pub tally: Tally,
@@ -40,6 +43,10 @@ impl<'a> Reporter<'a> {
         options: &'a OutputOptions,
         settings: &'a Settings,
     ) -> Result<Self> {
+        let open = |path: &PathBuf| {
+            Cache::open(path).with_context(|| format!("--cache: cannot use {}", path.display()))
+        };
+        let cache = options.cache.as_ref().map(open).transpose()?.map(Arc::new);
         let run = Run::new(command);
         let folder = options
             .out
@@ -52,12 +59,20 @@ impl<'a> Reporter<'a> {
             run,
             folder: folder.transpose()?.map(|(writer, _)| writer),
             known: None,
+            cache,
             pending: Vec::new(),
             functions_found: BTreeSet::new(),
             tally: Tally::default(),
             unchecked_kernels: BTreeSet::new(),
             has_bad_input: false,
         })
+    }
+
+    fn prepare(&self, checks: &mut [Check]) {
+        self.options.apply(checks);
+        if let Some(cache) = &self.cache {
+            checks.iter_mut().for_each(|it| it.use_cache(cache));
+        }
     }
 
     /// The wanted checks of a file. If it could not be read, says so, and lets the run go on.
@@ -72,7 +87,7 @@ impl<'a> Reporter<'a> {
             self.functions_found
                 .extend(checks.iter().map(|check| check.origin.function.clone()));
         }
-        self.options.apply(&mut checks);
+        self.prepare(&mut checks);
         for message in BTreeSet::from_iter(checks.iter().filter_map(text::syntax_error)) {
             text::complain(&message);
             self.has_bad_input = true;
@@ -102,7 +117,7 @@ impl<'a> Reporter<'a> {
         let mut unread = (after.as_ref()).map_or(Vec::new(), |checks| patch.unread_bodies(checks));
         unread.retain(|(check, _)| self.options.wants(check));
         let after = self.wanted(after);
-        self.options.apply(&mut before);
+        self.prepare(&mut before);
         patch.review(&before, &after, &unread, self.settings, |check, record| {
             self.record(check, record)
         })

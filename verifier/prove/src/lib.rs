@@ -24,9 +24,9 @@ pub use choices::FIRST_ORDINARY_SAMPLE;
 #[doc(hidden)]
 pub use decide::properties;
 pub use decide::{
-    Decision, Diff, Divergence, LaunchDecision, LaunchRun, Method, Observations, Prover, Settings,
-    Verdict, WrongOutput, counterexample_beyond, decide, decide_launch, diff, diff_launch, lemmas,
-    replay, replay_beyond, run_launch, sat, solver,
+    Decision, Diff, Divergence, LaunchDecision, LaunchRun, Method, Observations, Prover,
+    SMALL_LAUNCHES_WORK, Settings, Verdict, WrongOutput, counterexample_beyond, decide,
+    decide_launch, diff, diff_launch, lemmas, replay, replay_beyond, run_launch, sat, solver,
 };
 pub use negzero_semantics::{Bound, Exemptions, Lowered, Rule, Subject};
 pub use witness::{

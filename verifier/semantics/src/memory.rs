@@ -202,6 +202,7 @@ impl Memory {
 
     /// Fails if reading has taken too much work. What was read since then means nothing.
     pub fn check_limit(&self, line: u32) -> Result<(), Unsupported> {
+        Unsupported::if_out_of_work(line)?;
         if self.comparisons.get() > MOST_COMPARISONS {
             let limit = format!("memory accesses that need over {MOST_COMPARISONS} comparisons");
             return Err(Unsupported::new(limit, line));
@@ -246,7 +247,7 @@ impl Memory {
         let happens = |other: Term| g.or(g.bool(other == guard), other);
         for entry in self.entries.iter().rev() {
             self.comparisons.update(|count| count + 1);
-            if self.comparisons.get() > MOST_COMPARISONS {
+            if self.comparisons.get() > MOST_COMPARISONS || negzero_term::work::is_over() {
                 break;
             }
             let (hit, byte) = match (entry, &self.log) {

@@ -158,6 +158,7 @@ impl Refinement {
                 }
             }
         }
+        Unsupported::if_out_of_work(function.line)?;
         if wave.is_exhausted() || expansion.is_exhausted() {
             return Err(Unsupported::new(TOO_MANY_LANES, function.line));
         }

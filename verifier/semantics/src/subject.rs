@@ -69,6 +69,7 @@ impl Subject<'_> {
         let surroundings = &self.surroundings(g, lanes, &arguments)?;
         let (mut refinement, source) = self.unsettled((g, wave), surroundings, arguments, lanes)?;
         refinement.settle(g, wave, surroundings.company, (self.function, &source))?;
+        Unsupported::if_out_of_work(self.function.line)?;
         Ok(Refinement {
             graph,
             ..refinement

@@ -12,6 +12,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::apply::apply;
 use crate::{Node, Op, Term, UnknownId, mask};
 
+/// The work of making or finding a term, with the constructor around it, and of visiting one.
+const TERM_WORK: u64 = 50;
+const VISIT_WORK: u64 = 30;
+
 /// Who decides an unknown's value, and so how a proof and a counterexample quantify over it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -221,6 +225,7 @@ impl Graph {
                 mark(&mut pending, store.nodes[term.index()].operands());
             }
         }
+        crate::work::spend(cone.len() as u64 * VISIT_WORK + words as u64);
         cone.reverse();
         cone
     }
@@ -277,6 +282,7 @@ impl Graph {
 
     pub(crate) fn intern(&self, op: Op, width: u32, operands: &[Term]) -> Term {
         assert!((1..=64).contains(&width), "a term of {width} bits");
+        crate::work::spend(TERM_WORK);
         let padded = padded(operands);
         let Store { nodes, terms, .. } = &mut *self.store.borrow_mut();
         let key = hash(op, width, padded);

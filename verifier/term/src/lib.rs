@@ -21,6 +21,7 @@ pub mod smt;
 mod softfloat;
 pub mod sweep;
 mod word;
+pub mod work;
 
 pub use dot::{Dot, Factor, Step};
 pub use format::{Format, Rounding};

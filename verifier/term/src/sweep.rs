@@ -9,13 +9,14 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use crate::batch::{Evaluator, Program};
-use crate::{Graph, Node, Op, Term, mask};
+use crate::{Graph, Node, Op, Term, mask, work};
 
 /// A sweep of more bits than this is never run.
 pub const MOST_BITS: u32 = 32;
 
-/// A batch has at most 2 to this power of lanes, which keeps a small program in the first cache.
-const LANE_BITS: u32 = 10;
+/// A batch has between 2 to these powers of lanes: the most that keep it in the first cache.
+const LANE_BITS: [u32; 2] = [8, 12];
+const CACHE_BYTES: usize = 28 << 10;
 /// The [`Sweep::cost`] of the work between two reads of the clock: a fraction of a millisecond.
 const SHARE_COST: u64 = 1 << 22;
 /// The shares that the calling thread does before it asks for others.
@@ -122,6 +123,11 @@ impl Sweep {
         self.program.cost().max(1).saturating_mul(assignments)
     }
 
+    /// The [`work`] of trying every assignment.
+    pub fn whole_work(&self) -> u64 {
+        self.program.work(mask(self.bits).saturating_add(1))
+    }
+
     /// Looks for an assignment on which the root is not zero.
     pub fn find(&self, deadline: Option<Instant>) -> Outcome {
         match self.search(1, deadline) {
@@ -141,7 +147,13 @@ impl Sweep {
         if self.bits > MOST_BITS {
             return None;
         }
-        let lanes = 1 << self.bits.clamp(6, LANE_BITS);
+        let fitting = (CACHE_BYTES / self.program.lane_bytes().max(1))
+            .max(1)
+            .ilog2();
+        let lanes = 1
+            << self
+                .bits
+                .clamp(6, fitting.clamp(LANE_BITS[0], LANE_BITS[1]));
         let progress = Progress {
             deadline,
             enough,
@@ -150,10 +162,14 @@ impl Sweep {
             next: AtomicU64::new(0),
             end: AtomicU64::new(1 << self.bits),
         };
+        // Which thread does which share is chance, so the work is counted afterwards.
+        let apart = work::Limit::apart();
         let mut best = self.work(&progress, SHARES_ALONE)?;
         if progress.next.load(Relaxed) < progress.end.load(Relaxed) {
             best = best.max(self.work_together(&progress, rayon::current_num_threads())?);
         }
+        drop(apart);
+        work::spend(self.program.work(progress.end.load(Relaxed)));
         let value = |input: &Input| (input.term, input.value(best.number.0));
         Some((best.value, self.inputs.iter().map(value).collect()))
     }

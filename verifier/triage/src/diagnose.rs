@@ -1,5 +1,9 @@
 //! Finds the pass and the cause of a failure.
 
+use std::time::Duration;
+
+use negzero_term::work::Limit;
+
 use crate::blame::{self, Blame};
 use crate::cause::Cause;
 use crate::classify;
@@ -41,6 +45,15 @@ pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
 /// A failure reduced for a person to read, with its diagnosis. Unlike [`reduce`](crate::reduce()), it keeps the
 /// function's names and lines, and gives up a simplification that moves the blame to another pass.
 pub fn investigate(setup: &Setup, failure: &Failure) -> (Failure, Diagnosis) {
+    investigate_within(setup, failure, Duration::MAX)
+}
+
+/// The same, where each half of the reduction stops after `timeout`, with what it has by then.
+pub(crate) fn investigate_within(
+    setup: &Setup,
+    failure: &Failure,
+    timeout: Duration,
+) -> (Failure, Diagnosis) {
     let diagnosed = |failure: Failure| {
         let diagnosis = diagnose(setup, &failure);
         (failure, diagnosis)
@@ -48,9 +61,13 @@ pub fn investigate(setup: &Setup, failure: &Failure) -> (Failure, Diagnosis) {
     let Some(mut reducer) = Reducer::new(setup, failure) else {
         return diagnosed(failure.clone());
     };
+    let limit = Limit::time(timeout);
     reducer.isolate();
+    drop(limit);
     let isolated = diagnosed(reducer.failure());
+    let limit = Limit::time(timeout);
     reducer.normalise();
+    drop(limit);
     let normal = reducer.failure();
     if normal.function == isolated.0.function {
         return isolated;

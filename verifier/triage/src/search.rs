@@ -1,13 +1,14 @@
 //! Collects the distinct bugs of a file. A function that is not decided is searched in slices.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use negzero_check::{
     Check, Compiler, Error, Input, Origin, Prover, Record, Settings, Verdict, decide_all,
 };
 use negzero_ir::{Function, Module, salvage_module};
 
-use crate::diagnose::{Diagnosis, investigate};
+use crate::diagnose::{Diagnosis, investigate_within};
 use crate::failure::Failure;
 use crate::lead::Lead;
 use crate::reduce::size;
@@ -109,10 +110,22 @@ impl<'a> Search<'a> {
         let mut settings = self.settings.clone();
         settings.prover = Prover::Quick;
         let mut records = Vec::new();
-        decide_all(&checks, &settings, |_, record| -> Result<(), Error> {
-            records.push(record);
-            Ok(())
-        })?;
+        // The slices share one timeout, and so do the reductions of those that fail.
+        let start = Instant::now();
+        for some in checks.chunks(4 * rayon::current_num_threads()) {
+            let Some(left) = settings.timeout.checked_sub(start.elapsed()) else {
+                break;
+            };
+            decide_all(
+                some,
+                &settings.within(left / 4),
+                |_, record| -> Result<(), Error> {
+                    records.push(record);
+                    Ok(())
+                },
+            )?;
+        }
+        let start = Instant::now();
         let failures = slices
             .iter()
             .zip(&records)
@@ -121,6 +134,9 @@ impl<'a> Search<'a> {
 
         let mut explained: Vec<BTreeSet<u32>> = Vec::new();
         for failure in &failures {
+            if !explained.is_empty() && start.elapsed() > settings.timeout {
+                break;
+            }
             // Slices overlap. Skip one that contains all the lines of a bug that is already found.
             let own = source_lines(&failure.function);
             if explained.len() < MOST_SLICES && !explained.iter().any(|found| found.is_subset(&own))
@@ -159,7 +175,7 @@ impl<'a> Search<'a> {
         } else {
             format!("f{plain}")
         };
-        let (reduced, diagnosis) = investigate(setup, &renamed);
+        let (reduced, diagnosis) = investigate_within(setup, &renamed, self.settings.timeout);
         let lines = source_lines(&reduced.function);
         if self
             .bugs

@@ -116,9 +116,10 @@ impl Setup {
         words
     }
 
-    /// Whether the compiler's time limit has passed by so much that work on a failure has to stop.
+    /// Whether work on a failure has to stop: its own time is up, or the compiler's is long past.
     pub(crate) fn is_late(&self) -> bool {
-        matches!(&self.compiler, Compiler::Llc(it) | Compiler::Opt(it) if it.is_half_overdue())
+        negzero_term::work::is_late()
+            || matches!(&self.compiler, Compiler::Llc(it) | Compiler::Opt(it) if it.is_half_overdue())
     }
 
     /// Whether the compiler is `opt`, whose output is IR.

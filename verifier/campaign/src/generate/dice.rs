@@ -11,6 +11,10 @@ pub(super) struct Dice<'d, 'bytes> {
     generator: &'d Generator,
     pub family: Family,
     pub profile: Profile,
+    /// If there are any, no other operations are drawn.
+    pub only: &'static [&'static str],
+    /// Whether only the rows that raw bytes know are drawn.
+    pub is_frozen: bool,
     /// The rows drawn so far.
     pub rows: Vec<&'static str>,
 }
@@ -26,6 +30,8 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
             generator,
             family,
             profile: generator.profile,
+            only: &[],
+            is_frozen: false,
             rows: Vec::new(),
         }
     }
@@ -33,6 +39,10 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
     /// Whether the rows for `opt` can be drawn.
     pub fn is_for_opt(&self) -> bool {
         self.family == Family::Opt
+    }
+
+    pub fn generator(&self) -> &'d Generator {
+        self.generator
     }
 
     pub fn chip_calls(&self) -> &'d [&'static Call] {
@@ -63,10 +73,15 @@ impl<'d, 'bytes> Dice<'d, 'bytes> {
 
     /// Draws by weight among the rows that `wanted` takes; `None` if they all weigh nothing.
     pub fn row<T>(&mut self, wanted: impl Fn(&'static What) -> Option<T>) -> Option<T> {
-        let family = self.family;
-        // Ordinary float operations have no place in a `strictfp` function.
-        let is_barred = |at, row: &Row| {
-            family == Family::Strict && at < ROWS.len() && matches!(row.what, What::Operation(..))
+        let (family, only, is_frozen) = (self.family, self.only, self.is_frozen);
+        let is_barred = |at: usize, row: &Row| {
+            // Ordinary float operations have no place in a `strictfp` function.
+            let is_unwanted = || {
+                family == Family::Strict && at < ROWS.len()
+                    || !only.is_empty() && !only.contains(&row.name)
+            };
+            is_frozen && !family.is_known_to_bytes(at)
+                || matches!(row.what, What::Operation(..)) && is_unwanted()
         };
         let rows = (ROWS.iter().chain(self.family.rows()))
             .zip(&self.generator.weights[self.family as usize])

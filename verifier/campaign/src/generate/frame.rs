@@ -227,7 +227,7 @@ fn draw_promises(dice: &mut Dice, function: &mut Function) {
     }
 }
 
-fn draw_flags(dice: &mut Dice, function: &mut Function) {
+pub(super) fn draw_flags(dice: &mut Dice, function: &mut Function) {
     let style = dice.row(|what| {
         if let What::Flags(style) = what {
             Some(*style)

@@ -17,6 +17,7 @@ mod flow;
 mod frame;
 mod idioms;
 mod mutate;
+mod offspring;
 mod opt;
 mod profile;
 mod steps;
@@ -57,6 +58,22 @@ pub struct Case {
     pub function: Function,
     /// The rows of the table that were drawn for it, by their names in [`Weights`].
     pub rows: Vec<&'static str>,
+}
+
+impl Case {
+    pub(crate) fn new(mut function: Function, rows: Vec<&'static str>) -> Case {
+        function.name = "case".to_owned();
+        // A counterexample refers to the parameters by name.
+        for position in 0..function.params.len() {
+            let id = function.params[position].value.index();
+            if function.values[id].name.is_empty() {
+                let mut names = (position..).map(|number| format!("a{number}"));
+                let free = names.find(|name| function.values.iter().all(|it| it.name != *name));
+                function.values[id].name = free.unwrap_or_default();
+            }
+        }
+        Case { function, rows }
+    }
 }
 
 /// The function as a `.ll` file, which is what `cargo fuzz fmt` then prints.
@@ -163,7 +180,7 @@ impl Generator {
                 };
             }
         }
-        let mut case = self.complete(&[], seed, family);
+        let mut case = self.complete(None, seed, family);
         case.rows.extend(dice.rows);
         case.function.name = format!("case_{number}");
         case
@@ -185,16 +202,22 @@ impl Generator {
             .into_iter()
             .find(is_marked)
             .unwrap_or((&[], self.granted(Family::Plain)));
-        self.complete(&given[mark.len()..], given.iter().fold(1, mix), family)
+        self.complete(
+            Some(&given[mark.len()..]),
+            given.iter().fold(1, mix),
+            family,
+        )
     }
 
-    /// The case whose first choices are given, and whose others are random.
-    fn complete(&self, given: &[u8], seed: u64, family: Family) -> Case {
+    /// The case whose first choices are a fuzzer's bytes, if there are any, and whose others are random.
+    fn complete(&self, raw: Option<&[u8]>, seed: u64, family: Family) -> Case {
+        let given = raw.unwrap_or_default();
         let mut bytes = [0; CASE_BYTES];
         SmallRng::seed_from_u64(seed).fill_bytes(&mut bytes);
         bytes[..given.len()].copy_from_slice(given);
         let mut bytes = Unstructured::new(&bytes);
         let mut dice = Dice::new(&mut bytes, self, family);
+        dice.is_frozen = raw.is_some();
         let from_original = !self.originals.is_empty()
             && matches!(family, Family::Plain | Family::Opt)
             && dice.row(|what| {
@@ -204,7 +227,7 @@ impl Generator {
                     None
                 }
             }) == Some(true);
-        let mut function = if from_original {
+        let function = if from_original {
             let original = &self.originals[dice.below(self.originals.len())];
             // The rows for `opt` add blocks and allocas, which needs a function that is still growing.
             dice.family = Family::Plain;
@@ -215,17 +238,6 @@ impl Generator {
         } else {
             frame::function(&mut dice)
         };
-        function.name = "case".to_owned();
-        // A counterexample refers to the parameters by name.
-        for (position, param) in function.params.iter().enumerate() {
-            let name = &mut function.values[param.value.index()].name;
-            if name.is_empty() {
-                *name = format!("a{position}");
-            }
-        }
-        Case {
-            function,
-            rows: dice.rows,
-        }
+        Case::new(function, dice.rows)
     }
 }

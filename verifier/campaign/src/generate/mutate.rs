@@ -58,26 +58,47 @@ pub(super) fn mutant(dice: &mut Dice, original: &Function) -> Function {
 /// The function with a row of the table between a float and its users, if the row gives a float of
 /// the same type and does not branch.
 fn grafted(dice: &mut Dice, function: &Function) -> Option<Function> {
-    let places = (0..).zip(&function.blocks).flat_map(|(block, contents)| {
-        let results = contents.instructions.iter().enumerate();
-        results.filter_map(move |(position, it)| Some((BlockId(block), position, it.result?)))
-    });
-    let is_phi = |id| {
-        function
-            .definition(id)
-            .is_some_and(|it| matches!(it.kind, InstructionKind::Phi(_)))
-    };
-    let floats = places.filter(|&(.., id)| function.value_type(id).is_float() && !is_phi(id));
-    let (block, position, old) = dice.pick_any(floats)?;
+    let floats = results(function).filter(|&id| function.value_type(id).is_float());
+    let old = dice.pick_any(floats)?;
+    grafted_on(dice, function, old)
+}
 
-    // The instruction gets a new name, and its users get the row's result in the end.
+/// What the instructions but the phis give.
+pub(super) fn results(function: &Function) -> impl Iterator<Item = ValueId> {
+    let instructions = function
+        .instructions()
+        .filter(|it| !matches!(it.kind, InstructionKind::Phi(_)));
+    instructions.filter_map(|it| it.result)
+}
+
+/// The same for one value, which may be a parameter.
+pub(super) fn grafted_on(dice: &mut Dice, function: &Function, old: ValueId) -> Option<Function> {
+    let place = (0..).zip(&function.blocks).find_map(|(block, contents)| {
+        let position = contents
+            .instructions
+            .iter()
+            .position(|it| it.result == Some(old))?;
+        Some((BlockId(block), position + 1))
+    });
+    let (block, next) = place.unwrap_or((BlockId(0), 0));
+
+    // The value gets a new name, and its users get the row's result in the end.
     let mut code = FunctionBuilder::new("");
     (code.function, code.block) = (function.clone(), block);
     let ty = function.value_type(old);
     let renamed = code.function.add_value(ty.clone(), "");
     let instructions = &mut code.function.blocks[block.index()].instructions;
-    instructions[position].result = Some(renamed);
-    let rest = instructions.split_off(position + 1);
+    match place {
+        Some(_) => instructions[next - 1].result = Some(renamed),
+        None => {
+            code.function
+                .params
+                .iter_mut()
+                .find(|it| it.value == old)?
+                .value = renamed
+        }
+    }
+    let rest = instructions.split_off(next);
     let mut draft = Draft {
         dice,
         code,

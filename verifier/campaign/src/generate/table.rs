@@ -91,6 +91,21 @@ impl Family {
         Family::Chip,
     ];
 
+    /// Whether a fuzzer's raw bytes can draw the row at this position, among the plain rows and then
+    /// the family's. Stored bytes would mean other functions if they saw new rows, so those go at
+    /// the end of their table, and these counts never change.
+    pub fn is_known_to_bytes(self, position: usize) -> bool {
+        const PLAIN: usize = 204;
+        let own = match self {
+            Family::Plain => 0,
+            Family::Opt => 14,
+            Family::Wave => 17,
+            Family::Strict => 11,
+            Family::Chip => 10,
+        };
+        position < PLAIN || (ROWS.len()..ROWS.len() + own).contains(&position)
+    }
+
     /// The rows that are drawn from besides those for any compiler.
     pub fn rows(self) -> &'static [Row] {
         match self {

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
-use negzero_check::{Compiler, Error, Flags, Prover, Settings, Toolchain};
+use negzero_check::{Compiler, Error, Prover, Settings, Toolchain};
+use negzero_ir::Function;
 use negzero_triage::known::{List, Matcher};
 use negzero_triage::{Lead, unravel};
 
+use super::inputs::{Bytes, Targets, pass_over};
 use super::{Failure, refuse, settings};
-use crate::configurations::configurations;
-use crate::generate::{Generator, Weights};
+use crate::corpus::NotACase;
+use crate::feedback::Features;
 use crate::store::Configuration;
 
 /// An `llc`, and the bugs of it that do not count as failures.
@@ -29,10 +31,24 @@ impl Llc {
         &LLC
     }
 
-    /// Validates the case that the bytes stand for. The first of them picks the processor, the
-    /// selector and the level. A failure comes reduced.
+    /// Validates the case that the bytes stand for. Unless they are a stored case, the first
+    /// of them picks the processor, the selector and the level. A failure comes reduced.
     pub fn check(&self, bytes: &[u8]) -> Result<(), Failure> {
-        self.0.check(bytes)
+        self.0.check(bytes, &mut |_| ())
+    }
+
+    /// The same, and it hands `reached` a hash of each thing that the tool did.
+    pub fn check_with_feedback(
+        &self,
+        bytes: &[u8],
+        reached: &mut dyn FnMut(u64),
+    ) -> Result<(), Failure> {
+        self.0.check(bytes, reached)
+    }
+
+    /// libFuzzer's mutator, like [`mutate`](super::mutate).
+    pub fn mutate(&self, data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+        self.0.targets.mutate(data, size, most, seed)
     }
 }
 
@@ -52,10 +68,24 @@ impl Opt {
         &OPT
     }
 
-    /// Checks that the output refines the case that the bytes stand for. The first of them picks
-    /// the processor and the pipeline. A failure comes reduced.
+    /// Checks that the output refines the case that the bytes stand for. Unless they are a stored
+    /// case, the first of them picks the processor and the pipeline. A failure comes reduced.
     pub fn check(&self, bytes: &[u8]) -> Result<(), Failure> {
-        self.0.check(bytes)
+        self.0.check(bytes, &mut |_| ())
+    }
+
+    /// The same, and it hands `reached` a hash of each thing that the tool did.
+    pub fn check_with_feedback(
+        &self,
+        bytes: &[u8],
+        reached: &mut dyn FnMut(u64),
+    ) -> Result<(), Failure> {
+        self.0.check(bytes, reached)
+    }
+
+    /// libFuzzer's mutator, like [`mutate`](super::mutate).
+    pub fn mutate(&self, data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+        self.0.targets.mutate(data, size, most, seed)
     }
 }
 
@@ -75,42 +105,59 @@ fn from_environment<T>(tool: &str, open: fn(&Path, &List) -> Result<T, Error>) -
 #[derive(Debug)]
 struct Driver {
     compiler: Compiler,
-    configurations: Vec<(Configuration, Generator)>,
+    targets: Targets,
     known: Matcher,
     settings: Settings,
 }
 
 impl Driver {
     fn new(compiler: Compiler, known: &List) -> Result<Self, Error> {
-        let settings = settings(Prover::Quick);
-        let with_generator = |configuration: Configuration| {
-            let generator = configuration.generator(&compiler, &Weights::default());
-            (configuration, generator)
-        };
+        // A proof of right code finds nothing, and would take longer than the tool does.
+        let settings = settings(Prover::Screen);
         Ok(Driver {
-            configurations: configurations(&compiler, &[], &[], &Flags::default())?
-                .into_iter()
-                .map(with_generator)
-                .collect(),
+            targets: Targets::new(&compiler)?,
             known: Matcher::new(known.clone(), false, Some(&compiler), &settings),
             compiler,
             settings,
         })
     }
 
-    fn check(&self, bytes: &[u8]) -> Result<(), Failure> {
-        let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
-        let (configuration, generator) =
-            &self.configurations[usize::from(choice) % self.configurations.len()];
-        let decide = |function: &negzero_ir::Function| {
+    fn case(&self, bytes: &[u8]) -> Result<(&Configuration, Function), String> {
+        match Bytes(bytes).stored() {
+            Ok(case) => match self.targets.place_of(&case) {
+                Some((configuration, _)) => Ok((configuration, case.function)),
+                None => Err(format!(
+                    "no configuration takes this case for {}",
+                    case.configuration
+                )),
+            },
+            Err(NotACase::NoHeading) => {
+                let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
+                let (configuration, generator) =
+                    &self.targets.0[usize::from(choice) % self.targets.0.len()];
+                Ok((
+                    configuration,
+                    generator.draw(&mut Unstructured::new(bytes)).function,
+                ))
+            }
+            Err(damaged) => Err(damaged.to_string()),
+        }
+    }
+
+    fn check(&self, bytes: &[u8], reached: &mut dyn FnMut(u64)) -> Result<(), Failure> {
+        let Ok((configuration, function)) = self.case(bytes).inspect_err(|it| pass_over(it)) else {
+            return Ok(());
+        };
+        let decide = |function: &Function| {
             let checks = configuration.compile(&self.compiler, std::slice::from_ref(function));
             let check = checks.unwrap_or_else(|error| refuse(&error)).swap_remove(0);
             let record = check.decide(&self.settings);
             (check, record)
         };
-        let function = generator.draw(&mut Unstructured::new(bytes)).function;
         let (check, record) = decide(&function);
         let Some(failure) = negzero_triage::Failure::of(&function, &record) else {
+            let Features { coarse, fine } = Features::of(&check);
+            coarse.into_iter().chain(fine).for_each(reached);
             return Ok(());
         };
         let whole = Lead::whole(&configuration.setup(&self.compiler), &check, failure);

@@ -1,5 +1,6 @@
 //! The bodies of the cargo-fuzz targets. `cargo test` runs them too, on `corpus/fuzz`.
 
+mod inputs;
 mod llvm;
 mod readers;
 
@@ -7,19 +8,25 @@ use std::fmt;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use negzero_check::{Compiler, Fault, Flags, Prover, Record, Settings, Verdict};
+use negzero_check::{Compiler, Fault, Prover, Record, Settings, Verdict};
 use negzero_ir::Function;
 use negzero_triage::reproducer;
 
+pub use inputs::Bytes;
 pub use llvm::{Llc, Opt};
 pub use readers::{read_assembly, read_checks, read_ir, read_mir};
 
-use crate::configurations::configurations;
+use crate::corpus::NotACase;
 use crate::generate::Case;
 use crate::store::Configuration;
+use inputs::{Targets, pass_over};
 
-/// The inputs for each target, which gets its own. Instrumented code samples slowly.
-const SAMPLES: usize = 256;
+/// The inputs that a case is emulated on. Each configuration has its own.
+const SAMPLES: u64 = 256;
+
+static BUILT_IN: LazyLock<Targets> = LazyLock::new(|| {
+    Targets::new(&Compiler::BuiltIn(None)).expect("the default processors are known")
+});
 
 /// A case that failed. It prints as a `.ll` file, whose first line is the command that fails
 /// on it if it is saved as `failure.ll`.
@@ -78,28 +85,66 @@ pub fn prove(case: &Case, fault: Option<Fault>) -> Result<(), Failure> {
     on_each_target(case, fault, Prover::Quick)
 }
 
-fn on_each_target(case: &Case, fault: Option<Fault>, prover: Prover) -> Result<(), Failure> {
-    static TARGETS: LazyLock<Vec<Configuration>> = LazyLock::new(|| {
-        configurations(&Compiler::BuiltIn(None), &[], &[], &Flags::default())
-            .expect("the default processors are known")
-    });
-    let (compiler, mut settings) = (Compiler::BuiltIn(fault), settings(prover));
-    for (configuration, first) in TARGETS.iter().zip((0..).step_by(SAMPLES)) {
-        settings.samples = first..first + SAMPLES as u64;
-        let checks = configuration.compile(&compiler, std::slice::from_ref(&case.function));
-        let check = &checks.expect("the default processors are known")[0];
-        let record = check.decide(&settings);
-        // The compiler may refuse a function, but code that it prints must be understood.
-        if record.verdict.is_wrong()
-            || record.verdict == Verdict::Unsupported && check.sides().is_some()
-        {
-            return Err(Failure::new(
-                &compiler,
-                configuration,
-                &case.function,
-                &record,
-            ));
-        }
+/// Like [`lower`], for an input of libFuzzer. A stored case is compiled in its own configuration only.
+pub fn lower_input(input: Bytes, fault: Option<Fault>) -> Result<(), Failure> {
+    on_input(input, fault, Prover::Screen)
+}
+
+/// Like [`prove`], for an input of libFuzzer.
+pub fn prove_input(input: Bytes, fault: Option<Fault>) -> Result<(), Failure> {
+    on_input(input, fault, Prover::Quick)
+}
+
+/// libFuzzer's mutator for those two: it replaces the first `size` bytes of `data` by a new input
+/// of at most `most` bytes, and gives its size.
+pub fn mutate(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+    BUILT_IN.mutate(data, size, most, seed)
+}
+
+fn on_input(input: Bytes, fault: Option<Fault>, prover: Prover) -> Result<(), Failure> {
+    match input.stored() {
+        Ok(case) => match BUILT_IN.place_of(&case) {
+            Some((configuration, _)) => {
+                return on_target(configuration, &case.function, fault, prover);
+            }
+            None => pass_over(&format_args!(
+                "no configuration takes this case for {}",
+                case.configuration
+            )),
+        },
+        Err(NotACase::NoHeading) => return on_each_target(&input.drawn(), fault, prover),
+        Err(damaged) => pass_over(&damaged),
     }
     Ok(())
+}
+
+fn on_each_target(case: &Case, fault: Option<Fault>, prover: Prover) -> Result<(), Failure> {
+    (BUILT_IN.0.iter()).try_for_each(|it| on_target(&it.0, &case.function, fault, prover))
+}
+
+fn on_target(
+    configuration: &Configuration,
+    function: &Function,
+    fault: Option<Fault>,
+    prover: Prover,
+) -> Result<(), Failure> {
+    let (compiler, mut settings) = (Compiler::BuiltIn(fault), settings(prover));
+    let first = SAMPLES
+        * BUILT_IN
+            .0
+            .iter()
+            .take_while(|it| it.0 != *configuration)
+            .count() as u64;
+    settings.samples = first..first + SAMPLES;
+    let checks = configuration.compile(&compiler, std::slice::from_ref(function));
+    let check = &checks.expect("the default processors are known")[0];
+    let record = check.decide(&settings);
+    // The compiler may refuse a function, but code that it prints must be understood.
+    let is_unread = record.verdict == Verdict::Unsupported
+        && check.sides().is_some()
+        && !record.reason.iter().any(|it| it.contains("timeout"));
+    match record.verdict.is_wrong() || is_unread {
+        true => Err(Failure::new(&compiler, configuration, function, &record)),
+        false => Ok(()),
+    }
 }

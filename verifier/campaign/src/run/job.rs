@@ -2,14 +2,17 @@
 
 use std::time::Instant;
 
-use negzero_check::{Change, Compiler, Error};
+use negzero_check::{Change, Compiler, Error, Verdict};
 use negzero_ir::{Function, FunctionAttrs};
 use negzero_triage::known::Matcher;
 
 use super::Options;
+use super::evolution::{Candidate, Evolution, Lineage};
 use super::schedule::Batch;
 use super::tally::Summary;
 use super::trace::{Failed, Traced, Tracer};
+use crate::corpus::StoredCase;
+use crate::feedback::Features;
 use crate::generate::Generator;
 use crate::store::{Configuration, Plan};
 
@@ -26,6 +29,7 @@ const CHEAP_CASE_SHARE: u64 = 4;
 pub(super) struct Outcome {
     pub summaries: Vec<Summary>,
     pub traced: Traced,
+    pub candidates: Vec<Candidate>,
 }
 
 /// What all jobs share.
@@ -35,6 +39,7 @@ pub(super) struct Jobs<'a> {
     /// For each of the plan's configurations, its position in `generators`.
     generator_of: Vec<usize>,
     generators: Vec<Generator>,
+    evolution: Option<&'a Evolution<'a>>,
     pub tracer: Tracer<'a>,
 }
 
@@ -43,6 +48,7 @@ impl<'a> Jobs<'a> {
         options: &'a Options,
         plan: &'a Plan,
         originals: &[Function],
+        evolution: Option<&'a Evolution<'a>>,
         known: Option<&'a Matcher>,
         is_late: &'a (dyn Fn() -> bool + Sync),
     ) -> Self {
@@ -63,6 +69,7 @@ impl<'a> Jobs<'a> {
             plan,
             generator_of,
             generators,
+            evolution,
             tracer: Tracer::new(options, known, is_late),
         }
     }
@@ -72,9 +79,11 @@ impl<'a> Jobs<'a> {
         let configuration = &self.plan.configurations[batch.configuration];
         let generator = &self.generators[self.generator_of[batch.configuration]];
         let numbers = batch.cases.iter();
-        let cases: Vec<_> = numbers
-            .map(|&number| generator.case(self.plan.seed, number))
-            .collect();
+        let case = |&number: &u64| match self.evolution {
+            Some(evolution) => evolution.case(generator, number),
+            None => (generator.case(self.plan.seed, number), Lineage::Fresh),
+        };
+        let (cases, lineages): (Vec<_>, Vec<_>) = numbers.map(case).unzip();
         let mut functions: Vec<_> = cases.iter().map(|case| case.function.clone()).collect();
         for function in &mut functions {
             if self.options.limits_nan_payloads {
@@ -96,6 +105,16 @@ impl<'a> Jobs<'a> {
             let start = number % SAMPLE_RUNS * length;
             settings.samples = start..start + length;
             let record = check.decide(&settings);
+            if self.evolution.is_some() {
+                let is_sound = !record.verdict.is_wrong()
+                    && record.verdict != Verdict::Unsupported
+                    && record.unjudged.is_none();
+                outcome.candidates.push(Candidate {
+                    case: StoredCase::new(configuration.clone(), case.function.clone()),
+                    lineage: lineages[position].clone(),
+                    features: is_sound.then(|| Features::of(&check)),
+                });
+            }
             outcome.summaries.push(Summary::new(case, &check, &record));
             if record.is_new_failure() || record.change == Some(Change::Fixed) {
                 let (module, function) = (&functions[..], &functions[position]);

@@ -79,7 +79,9 @@ impl Ledger {
     /// Stores and reports a batch's new findings, and counts its cases.
     pub fn enter(
         &mut self,
-        Outcome { summaries, traced }: Outcome,
+        Outcome {
+            summaries, traced, ..
+        }: Outcome,
         mut report: impl FnMut(&Entry) -> io::Result<()>,
     ) -> Result<(), Error> {
         for (lead, note) in traced.leads {

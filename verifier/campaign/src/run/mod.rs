@@ -5,6 +5,7 @@
 //! says where to resume.
 
 mod backoff;
+mod evolution;
 mod job;
 mod ledger;
 mod originals;
@@ -25,8 +26,10 @@ use negzero_llvm::Tool;
 use negzero_triage::known::{List, Matcher};
 
 use crate::configurations::configurations;
+use crate::corpus::StoredCase;
 use crate::generate::Weights;
 use crate::store::{Campaign, Entry, KnownBug, Limit, Plan, Results, Run, Shard, StoreError};
+use evolution::Evolution;
 use job::{Jobs, Outcome};
 use ledger::Ledger;
 
@@ -56,6 +59,10 @@ pub struct Options {
     pub weights: Weights,
     /// Functions of which some cases are mutants.
     pub originals: Vec<Function>,
+    /// Whether cases on which the compiler did something new are kept, and others made from them.
+    pub has_feedback: bool,
+    /// With feedback, the cases that earlier runs kept.
+    pub corpus: Vec<StoredCase>,
     /// Bugs to be stored with the results. Any finding with the cause of one counts as known, so
     /// prefer `list`.
     pub known: Vec<KnownBug>,
@@ -89,6 +96,8 @@ impl Options {
             shard: Shard::WHOLE,
             weights: Weights::default(),
             originals: Vec::new(),
+            has_feedback: false,
+            corpus: Vec::new(),
             known: Vec::new(),
             list: None,
             rechecks: false,
@@ -230,6 +239,7 @@ pub fn run(
     }
     let (mut run, mut campaign) = (Run::new("fuzz"), Campaign::new(plan.clone(), options.shard));
     campaign.build = options.build();
+    campaign.corpus = evolution::digest(&options.corpus).filter(|_| options.has_feedback);
     (run.known, run.campaign) = (options.known.clone(), Some(campaign));
     let mut ledger = Ledger::open(options, run)?;
     let (start, before) = (Instant::now(), ledger.campaign().clone());
@@ -246,7 +256,18 @@ pub fn run(
         ]
         .concat()
     };
-    let jobs = Jobs::new(options, &plan, &originals, known.as_ref(), &is_late);
+    let evolution = options.has_feedback.then(|| Evolution::new(options, &plan));
+    if let Some(evolution) = &evolution {
+        evolution.begin(&ledger.writer, before.batches > 0)?;
+    }
+    let jobs = Jobs::new(
+        options,
+        &plan,
+        &originals,
+        evolution.as_ref(),
+        known.as_ref(),
+        &is_late,
+    );
     if before.batches > 0 {
         observe(Event::Resuming(&before))?;
     }
@@ -259,7 +280,13 @@ pub fn run(
         .take_while(|_| !is_late());
     let take = |outcome: Option<Result<Outcome, negzero_check::Error>>| {
         if let Some(outcome) = outcome {
-            ledger.enter(outcome?, |entry| {
+            let mut outcome = outcome?;
+            if let Some(evolution) = &evolution {
+                for candidate in outcome.candidates.drain(..) {
+                    evolution.select(candidate, &ledger.writer, &mut outcome.traced.statistics)?;
+                }
+            }
+            ledger.enter(outcome, |entry| {
                 jobs.tracer.hold(entry);
                 observe(Event::Found(entry))
             })?;

@@ -33,9 +33,7 @@ pub(super) fn batches(plan: &Plan, shard: Shard) -> impl Iterator<Item = Batch> 
     (0..)
         .map(move |number| (number / columns, number % columns))
         .take_while(move |&(round, column)| case(round * BATCH_CASES, column) < end)
-        .filter(move |(round, column)| {
-            (round + column) % u64::from(shard.count()) == u64::from(shard.index())
-        })
+        .filter(move |&(round, column)| owns(shard, round * BATCH_CASES, column))
         .map(move |(round, column)| Batch {
             configuration: column as usize,
             cases: (round * BATCH_CASES..(round + 1) * BATCH_CASES)
@@ -43,6 +41,11 @@ pub(super) fn batches(plan: &Plan, shard: Shard) -> impl Iterator<Item = Batch> 
                 .filter(|&case| case < end)
                 .collect(),
         })
+}
+
+/// Whether the case in this row and column of the table is the shard's.
+pub(super) fn owns(shard: Shard, row: u64, column: u64) -> bool {
+    (row / BATCH_CASES + column) % u64::from(shard.count()) == u64::from(shard.index())
 }
 
 /// Orders cases as an unsharded run meets them.

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use negzero_check::{Change, Check, Lowering, Record, Verdict};
-use negzero_isa::{Encoding, ItemKind};
+use negzero_check::{Change, Check, Record, Verdict};
 
+use crate::feedback::Reach;
 use crate::generate::Case;
 use crate::store::Statistics;
 
@@ -27,50 +27,7 @@ pub(super) struct Summary {
 
 impl Summary {
     pub fn new(case: Case, check: &Check, record: &Record) -> Self {
-        let (mut opcodes, mut modifiers) = (BTreeSet::new(), BTreeSet::new());
-        let items = match check.sides().map(|sides| &sides.lowering) {
-            Some(Lowering::Code { program, .. }) => &program.items[..],
-            _ => &[],
-        };
-        for instruction in items
-            .iter()
-            .flat_map(|item| ItemKind::instructions(&item.kind))
-        {
-            let opcode = &instruction.mnemonic;
-            opcodes.insert(opcode.clone());
-            // The modifiers of other instructions are offsets and counters.
-            if opcode.starts_with("v_") {
-                let flags = instruction.operands.iter().flat_map(|operand| {
-                    let is_high = operand
-                        .register()
-                        .is_some_and(|register| register.half == Some(negzero_isa::Half::High));
-                    [
-                        (operand.neg, "neg"),
-                        (operand.abs, "abs"),
-                        (operand.sext, "sext"),
-                        (is_high, ".h"),
-                    ]
-                });
-                let flags = flags.chain([(instruction.encoding == Encoding::Sdwa, "sdwa")]);
-                let named = instruction
-                    .modifiers
-                    .iter()
-                    .filter(|_| instruction.encoding != Encoding::Sdwa);
-                let names = flags.filter_map(|(is_set, name)| is_set.then_some(name));
-                let names = names.chain(named.map(|modifier| modifier.name.as_str()));
-                modifiers.extend(names.map(|name| format!("{opcode} {name}")));
-            }
-        }
-        // What `opt` reaches is the operations of its output, and their flags are the modifiers.
-        if let Some(Lowering::Ir { function, .. }) = check.sides().map(|sides| &sides.lowering) {
-            for instruction in function.instructions() {
-                let opcode = instruction.kind.opcode();
-                opcodes.insert(opcode.to_owned());
-                let fast_math = instruction.fast_math.iter_names().map(|flag| flag.0);
-                let flags = fast_math.chain(instruction.int_flags.iter_names().map(|flag| flag.0));
-                modifiers.extend(flags.map(|flag| format!("{opcode} {}", flag.to_lowercase())));
-            }
-        }
+        let Reach { opcodes, modifiers } = Reach::of(check);
         Summary {
             case,
             verdict: record.verdict,

@@ -19,6 +19,9 @@ pub struct Campaign {
     /// What tells its `llc` from another build of the same version. Other shards may run elsewhere.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<String>,
+    /// A digest of the corpus that it started from, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corpus: Option<String>,
     /// How many of its batches are done and counted. It resumes with the next.
     pub batches: u64,
     /// For how long it has run, over all its starts.
@@ -34,6 +37,7 @@ impl Campaign {
             plan,
             shard,
             build: None,
+            corpus: None,
             batches: 0,
             seconds: 0.0,
             statistics: Statistics::default(),
@@ -55,6 +59,7 @@ impl Campaign {
             ),
             (own.weights != their.weights, "other weights"),
             (own != their, "other files to mutate"),
+            (self.corpus != other.corpus, "another --corpus"),
             (self.shard != other.shard, "another --shard"),
         ];
         parts

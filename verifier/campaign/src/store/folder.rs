@@ -237,6 +237,24 @@ impl Writer {
         self.put(name, &(json.map_err(at(&self.folder.join(name)))? + "\n"))
     }
 
+    /// Writes a file that a crash of the machine may cost. There are too many to wait for the disk.
+    pub(crate) fn put_lightly(&self, name: &str, text: &str) -> Result<(), StoreError> {
+        let path = self.folder.join(name);
+        let folder = fs::create_dir_all(path.parent().unwrap_or(&self.folder));
+        folder
+            .and_then(|()| fs::write(&path, text))
+            .map_err(at(&path))
+    }
+
+    /// Removes a file, if it is there.
+    pub(crate) fn remove(&self, name: &str) -> Result<(), StoreError> {
+        let path = self.folder.join(name);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(at(&path)),
+        }
+    }
+
     /// Writes a file at a path within the folder: all of it, or nothing.
     pub fn put(&self, name: &str, text: &str) -> Result<(), StoreError> {
         let path = self.folder.join(name);

@@ -27,6 +27,12 @@ pub struct Statistics {
     pub old: u64,
     /// How many cases only the baseline fails on.
     pub fixed: u64,
+    /// How many cases came from a stored corpus.
+    pub replayed: u64,
+    /// How many were made by changing a case of the corpus.
+    pub offspring: u64,
+    /// How many reached something new, and so are in the corpus.
+    pub kept: u64,
     /// How many cases were unsupported for each reason.
     pub unsupported: BTreeMap<String, u64>,
     /// How many cases reached each opcode, such as `v_fma_f32`.
@@ -64,6 +70,9 @@ impl Statistics {
         self.unjudged += other.unjudged;
         self.unconfirmed += other.unconfirmed;
         self.old += other.old;
+        self.replayed += other.replayed;
+        self.offspring += other.offspring;
+        self.kept += other.kept;
         self.fixed += other.fixed;
         self.not_reduced += other.not_reduced;
         self.checking_seconds += other.checking_seconds;

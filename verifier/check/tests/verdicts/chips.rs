@@ -351,3 +351,27 @@ fn a_texel_gets_the_operands_of_its_intrinsic() {
         code.edited(" offen", " offen offset:4", Miscompile);
     }
 }
+
+#[test]
+fn long_shifts_are_proved_for_each_amount() {
+    let funnel = compiled(
+        "gfx900",
+        "i128 @f(i128 %a, i128 %b, i128 %n)",
+        "%r = call i128 @llvm.fshr.i128(i128 %a, i128 %b, i128 %n);; ret i128 %r",
+    );
+    funnel
+        .is(Proved)
+        .edited("v_lshrrev_b64", "v_ashrrev_i64", Miscompile);
+}
+
+#[test]
+fn a_negation_moves_past_a_reciprocal_only_where_a_zero_has_no_sign() {
+    let code = "v_fma_f32 v0, v0, v1, 2.0;; v_rcp_f32 v0, v0;; v_add_f32 v0, v1, v0";
+    for (flag, verdict) in [("nsz", Bounded), ("", Miscompile)] {
+        let ir = format!(
+            "%n = fneg float %a;; %s = call {flag} float @llvm.fma.f32(float %n, float %b, float -2.0);; \
+             %i = call float @llvm.amdgcn.rcp.f32(float %s);; %r = fsub float %b, %i;; ret float %r"
+        );
+        expect_on("gfx900", verdict, "float @f(float %a, float %b)", &ir, code);
+    }
+}

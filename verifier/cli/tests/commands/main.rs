@@ -2,7 +2,9 @@
 
 mod accuracy;
 mod baseline;
+mod cache;
 mod check;
+mod corpus;
 mod dialect;
 mod diff;
 mod facts;
@@ -15,6 +17,7 @@ mod limits;
 mod nan_payloads;
 mod report;
 mod review;
+mod timeouts;
 mod triage;
 mod unfinished;
 mod workers;

@@ -5,7 +5,7 @@
 
 use negzero_semantics::{Refinement, Rule};
 use negzero_term::batch::{Evaluator, Program};
-use negzero_term::{Format, Kind, Op, Term, UnknownId, scalar};
+use negzero_term::{FloatOp, Format, Kind, Op, Term, UnknownId, scalar};
 use rustc_hash::FxHashMap;
 
 use super::sample::Sampler;
@@ -15,14 +15,14 @@ const LANES: usize = 64;
 /// How many units in the last place an approximation may be from the plain result, in most lanes.
 const NEAR: u64 = 4;
 
-/// A choice that is a whole float, and the number that it belongs to.
+/// A choice that is a whole float or the sign of a zero, and the number that it belongs to.
 struct FloatChoice {
     choice: Term,
     number: Term,
-    approximate: bool,
+    rule: Rule,
 }
 
-/// A guess for each NaN's payload and each approximation within `expected` that is `wanted`.
+/// A guess for each NaN's payload, zero's sign and approximation within `expected` that is `wanted`.
 pub(crate) fn counterparts(
     problem: &Refinement,
     expected: &[Term],
@@ -30,36 +30,37 @@ pub(crate) fn counterparts(
     wanted: impl Fn(Term) -> bool,
 ) -> FxHashMap<Term, Term> {
     let g = &problem.graph;
-    let tolerant = problem
-        .choices
-        .iter()
-        .filter(|choice| choice.rule == Rule::Tolerance);
-    let tolerant: FxHashMap<Term, Term> = tolerant
-        .filter_map(|choice| choice.gate.zip(choice.value))
+    // Only a division makes more of a zero's sign than that of another zero, which a result shows.
+    let cone = g.cone(expected);
+    let divides = (cone.iter()).any(|&it| matches!(g.node(it).op, Op::Float(FloatOp::Div, ..)));
+    let gated = problem.choices.iter().filter(|choice| {
+        choice.rule == Rule::Tolerance || divides && choice.rule == Rule::SignedZero
+    });
+    let gated: FxHashMap<Term, (Term, Rule)> = gated
+        .filter_map(|choice| Some((choice.gate?, (choice.value?, choice.rule))))
         .collect();
     let float_choice = |term: Term| {
         let node = g.node(term);
-        let (choice, number, approximate) = match node.op {
+        let (choice, number, rule) = match node.op {
             Op::WithNan(_) => (
                 *g.node(g.bit(node[1], 0)).operands().first()?,
                 node[0],
-                false,
+                Rule::NanBits,
             ),
-            Op::Ite => (*tolerant.get(&node[0])?, node[2], true),
+            Op::Ite => gated
+                .get(&node[0])
+                .map(|&(value, rule)| (value, node[2], rule))?,
             _ => return None,
         };
         let is_choice = unknown_of(g, choice).is_some_and(|id| g.kind(id) == Kind::Choice);
-        (is_choice && g.width(choice) == node.width && wanted(choice)).then_some(FloatChoice {
-            choice,
-            number,
-            approximate,
-        })
+        (is_choice && (g.width(choice) == node.width || rule == Rule::SignedZero) && wanted(choice))
+            .then_some(FloatChoice {
+                choice,
+                number,
+                rule,
+            })
     };
-    let ours: Vec<FloatChoice> = g
-        .cone(expected)
-        .into_iter()
-        .filter_map(float_choice)
-        .collect();
+    let ours: Vec<FloatChoice> = cone.into_iter().filter_map(float_choice).collect();
     if ours.is_empty() {
         return FxHashMap::default();
     }
@@ -113,7 +114,7 @@ pub(crate) fn counterparts(
         let nearness = |(own, ranks): &(Format, Vec<Option<i64>>)| {
             ranks.iter().zip(&key.1).filter(is_near).count() * usize::from(*own == format)
         };
-        let float = match our.approximate {
+        let float = match our.rule == Rule::Tolerance {
             true => {
                 known
                     .iter()
@@ -123,14 +124,21 @@ pub(crate) fn counterparts(
             }
             false => *exact.get(&key)?,
         };
-        Some((our.choice, if sign < 0 { g.fneg(float) } else { float }))
+        let float = if sign < 0 { g.fneg(float) } else { float };
+        let width = g.width(our.choice);
+        Some((our.choice, g.extract(float, format.width() - width, width)))
     };
     let guesses = ours.iter().enumerate().filter_map(|(at, our)| {
         let mut formats = Format::ALL
             .into_iter()
-            .filter(|format| format.width() == g.width(our.choice));
+            .filter(|format| format.width() == g.width(our.number));
         formats.find_map(|format| {
-            counterpart(at, our, format, 1).or_else(|| counterpart(at, our, format, -1))
+            let [same, negated] = [1, -1].map(|sign| move || counterpart(at, our, format, sign));
+            match our.rule {
+                // A zero's sign moves only where the other side has moved a negation past it.
+                Rule::SignedZero => same().is_none().then(negated)?,
+                _ => same().or_else(negated),
+            }
         })
     });
     guesses.collect()

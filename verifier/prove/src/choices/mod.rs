@@ -17,7 +17,7 @@ mod small;
 
 pub(crate) use contents::{FILLS, Integers, contents};
 pub(crate) use ordinary::suspects;
-pub(crate) use partners::{Partners, results};
+pub(crate) use partners::{Partners, Refined, refined, results};
 pub(crate) use propagate::{guess, guessing_off};
 pub(crate) use random::SplitMix;
 pub(crate) use readings::Readings;

@@ -90,6 +90,38 @@ pub(crate) fn results(g: &Graph, excerpts: &Excerpts, expected: &[Term]) -> Vec<
     found
 }
 
+/// Whether the other side's approximate instructions seem to be refined in several steps, as by the
+/// standard sequences for a division or a logarithm.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Refined {
+    None,
+    Some,
+    All,
+}
+
+pub(crate) fn refined(problem: &Refinement) -> Refined {
+    use negzero_term::FloatOp::{Add, Fma, Mul, ScaledFma};
+    const FEWEST_STEPS: usize = 5;
+    let g = &problem.graph;
+    let (mut approximations, mut steps) = (0, 0);
+    for term in g.cone(&Vec::from_iter(
+        problem.observations.iter().map(|it| it.actual),
+    )) {
+        match g.node(term).op {
+            Op::Unknown(id) if g.kind(id) == Kind::Approximation => approximations += 1,
+            Op::Float(Fma | ScaledFma, ..) => steps += 2,
+            // Those in f64 say what an approximate instruction gives.
+            Op::Float(Add | Mul, Format::F32, _) => steps += 1,
+            _ => {}
+        }
+    }
+    match steps / FEWEST_STEPS {
+        sequences if sequences == 0 || approximations == 0 => Refined::None,
+        sequences if sequences < approximations => Refined::Some,
+        _ => Refined::All,
+    }
+}
+
 impl<'p> Partners<'p> {
     /// `theirs` are the terms of the other side, operands first.
     pub fn new(problem: &'p Refinement, theirs: &[Term]) -> Self {

@@ -125,6 +125,11 @@ pub(crate) fn guess(problem: &Refinement, sampler: &Sampler) -> FxHashMap<Term, 
                 .iter()
                 .filter(|_| choice.rule == Rule::SignedZero)
                 .map(|demand| demand.when);
+            let is_negated = choice.rule == Rule::SignedZero
+                && choice
+                    .value
+                    .is_some_and(|it| counterparts.contains_key(&it));
+            let free = free.chain([g.bool(is_negated)]);
             guesses.insert(gate, g.or(g.any(free), mirrored(gate, twin_gate)));
         }
     }

@@ -86,7 +86,8 @@ impl<'p> Readings<'p> {
         failed
     }
 
-    /// The next sampled lane, below `limit`, that no reading allows.
+    /// The next sampled lane, below `limit`, that no reading allows. It stops early if the work
+    /// runs out.
     pub fn next_failure(&mut self, sampler: &Sampler, limit: u64) -> Option<u64> {
         let mut evaluator = Evaluator::new(&self.program);
         while self.sampled < limit {
@@ -101,6 +102,9 @@ impl<'p> Readings<'p> {
             self.sampled = lanes.first().map_or(first + LANES as u64, |lane| lane + 1);
             if let Some(&lane) = lanes.first() {
                 return Some(lane);
+            }
+            if negzero_term::work::is_over() {
+                break;
             }
         }
         None

@@ -172,6 +172,7 @@ impl<'g> Sampler<'g> {
 
     /// The values of an unknown that is not a choice, in the lanes from `first` on.
     pub fn fill(&self, id: UnknownId, arguments: &[&[u64]], first: u64, out: &mut [u64]) {
+        negzero_term::work::spend(100 + 15 * out.len() as u64);
         let unknown = self.g.unknown(id);
         let distribution =
             self.distributions

@@ -7,7 +7,7 @@
 
 use std::time::Instant;
 
-use negzero_term::{Graph, Op, Term};
+use negzero_term::{Graph, Op, Term, work};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{axioms, circuits};
@@ -81,7 +81,7 @@ impl<'g> Abstraction<'g> {
             let left = limits
                 .conflicts
                 .checked_sub(self.sat.conflicts())
-                .filter(|_| Instant::now() < limits.deadline)?;
+                .filter(|_| Instant::now() < limits.deadline && !work::is_over())?;
             match self.sat.solve(g.bool(true), left, Some(limits.deadline)) {
                 Outcome::Unsat => return Some(None),
                 Outcome::Unknown => return None,

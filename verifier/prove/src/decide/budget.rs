@@ -1,30 +1,74 @@
 //! How much work each step of the ladder may do, and which steps each [`Prover`] takes.
 //!
-//! Budgets count work and not time, so a verdict does not depend on the machine. No number here
-//! bears on soundness: a step that runs out answers "unknown".
+//! Budgets count work and not time, so a verdict does not depend on the machine. Those in
+//! milliseconds are for the default timeout, and grow with a longer one. No number here bears on
+//! soundness: a step that runs out answers "unknown".
 
 use negzero_term::batch::LANES;
+use negzero_term::work::MILLISECOND;
 
 use super::settings::{Prover, Settings};
 
+/// Following both sides: for any function, and more for each instruction.
+pub(super) const LIFT_WORK: u64 = 150 * MILLISECOND;
+pub(super) const LIFT_WORK_OF_AN_INSTRUCTION: u64 = MILLISECOND / 5;
+/// One goal with the quick steps, and with all of them.
+pub(super) const QUICK_WORK: u64 = 30 * MILLISECOND;
+pub(super) const FULL_WORK: u64 = 300 * MILLISECOND;
+/// The same for a goal like a division of integers: it multiplies those and floats, or many.
+pub(super) const MIXED_GOAL_WORK: u64 = 50 * MILLISECOND;
+pub(super) const MANY_MULTIPLIERS: usize = 6;
+/// The same for a goal of at most [`FEW_TERMS`] and no multiplier, which often yields in the end.
+pub(super) const SMALL_GOAL_WORK: u64 = 900 * MILLISECOND;
+pub(super) const FEW_TERMS: usize = 500;
+/// The most input bits that a goal is split on.
+pub(super) const MOST_SPLIT_BITS: u32 = 8;
+/// Circuits for arithmetic where the goal has a sum of doubles, which seldom yields.
+pub(super) const DOUBLE_SUM_WORK: u64 = 60 * MILLISECOND;
+/// A sweep is sure to end with an answer, so it may take longer than any search.
+pub(super) const LONG_SWEEP_WORK: u64 = 4_000 * MILLISECOND;
+/// A goal is not started unless its budget has this much for each term.
+pub(super) const LEAST_WORK_OF_A_TERM: u64 = 2_000;
+/// The rounds of one obligation that end in a new reading, and not in a proof.
+pub(super) const ROUNDS_WORK: u64 = 150 * MILLISECOND;
+/// The judging of one input begins no further goal after so much.
+pub(super) const JUDGING_WORK: u64 = 100 * MILLISECOND;
+/// The first sampling of an obligation, and each later stage of sampling for all of them.
+const FIRST_SAMPLING_WORK: u64 = 60 * MILLISECOND;
+const LATER_SAMPLING_WORK: u64 = 10 * MILLISECOND;
+pub(super) const LEAST_SAMPLING_WORK: u64 = MILLISECOND;
+/// The parts of a function that are not proved, since the last sequence was matched.
+pub(super) const FAILED_PARTS_WORK: u64 = 450 * MILLISECOND;
+/// Runs of a loop to its end: one, and all.
+pub(super) const CONCRETE_RUN_WORK: u64 = 20 * MILLISECOND;
+pub(super) const CONCRETE_RUNS_WORK: u64 = 80 * MILLISECOND;
+/// The search of one further wave. No more are begun after so much in all, with a hint of a
+/// difference and without one.
+pub(super) const WAVE_WORK: u64 = 30 * MILLISECOND;
+pub(super) const HINTED_WAVES_WORK: u64 = 250 * MILLISECOND;
+pub(super) const WAVES_WORK: u64 = 60 * MILLISECOND;
+/// The launches that are worked out for a kernel which a proof for all launches should suit.
+pub const SMALL_LAUNCHES_WORK: u64 = 150 * MILLISECOND;
+/// A stage of proving, once it can only find a counterexample.
+pub(super) const HUNTING_WORK: u64 = 30 * MILLISECOND;
+/// After so many obligations that the quick steps leave open, the others wait for the costly ones.
+pub(super) const MOST_QUICK_FAILURES: usize = 2;
 /// Lanes sampled before any proof is tried, when the quick steps fail, and before the costly steps.
 const FIRST_SAMPLES: u64 = LANES as u64;
 pub(super) const MORE_SAMPLES: u64 = 4 * LANES as u64;
 const DEEP_SAMPLES: u64 = 128 * LANES as u64;
-/// Lanes times terms, for the sampling that follows a failed proof. It gives a few operations the
-/// hundreds of thousands of inputs that a double rounding may take to show.
-const LAST_SAMPLING_WORK: u64 = 1 << 26;
+/// After a failed proof, a few operations get the hundreds of thousands of inputs that a double
+/// rounding may take to show.
+const LAST_SAMPLES: u64 = 1 << 19;
 /// How many inputs of one obligation may call for a new reading, or be left open.
 pub(super) const MOST_ROUNDS: u32 = 40;
 /// A sweep of so few bits comes before any circuit, whatever one lane costs.
 pub(super) const FEW_BITS: u32 = 20;
-/// Sweeps, in vectorised operations: one that is cheaper than a circuit, and the longest.
+/// The most vectorised operations of a sweep that is cheaper than a circuit.
 pub(super) const SHORT_SWEEP: u64 = 1 << 27;
-pub(super) const LONG_SWEEP: u64 = 1 << 38;
-/// SAT conflicts without circuits, with them at first, and with them in the end.
+/// SAT conflicts without circuits, and with those of conversions.
 pub(super) const ABSTRACT_CONFLICTS: u64 = 1_500;
 pub(super) const QUICK_CONFLICTS: u64 = 8_000;
-pub(super) const FULL_CONFLICTS: u64 = 40_000;
 /// All that [`Effort::Minimal`] spends on one goal, and the most float operations that it takes.
 pub(super) const MINIMAL_SWEEP: u64 = 1 << 17;
 pub(super) const MINIMAL_CONFLICTS: u64 = 100;
@@ -53,8 +97,9 @@ pub(super) const MOST_JUDGED_RUNS: usize = 12;
 /// For an enclosure by cases: the most values of one float, and how many terms are enclosed in all.
 pub(super) const MOST_CASES_OF_A_FLOAT: usize = 64;
 pub(super) const MOST_STEPS_BY_CASES: usize = 400_000;
-/// Z3's work for one query.
-pub(super) const SOLVER_WORK: u32 = 2_000_000;
+/// What one step of Z3's own count is worth, and the fewest that it is started for.
+pub(super) const SOLVER_STEP_WORK: u64 = 1_000;
+pub(super) const FEWEST_SOLVER_STEPS: u64 = 100_000;
 /// The partial products above which bit-blasting is not worth starting: two f32 multipliers.
 pub(super) const MOST_PARTIAL_PRODUCTS: u32 = 1_200;
 
@@ -68,13 +113,25 @@ pub(super) enum Effort {
     Full,
 }
 
+/// When a proof by parts is tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Turn {
+    /// For a long sequence around an approximate instruction, which nothing else proves.
+    First,
+    BeforeSolvers,
+    /// For 16-bit floats, where a sweep may prove what parts would only bound.
+    Last,
+}
+
 /// One pass over the obligations that are still open.
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
-    /// Samples until so many lanes have been tried.
-    Sample(u64),
-    /// Samples until the lanes that were tried, times the terms of the check, come to so much.
-    SampleWithin(u64),
+    /// Samples until so many lanes have been tried, with so much work for each obligation.
+    Sample(u64, u64),
+    /// The same, where the obligations share the work.
+    SampleMore(u64, u64),
+    /// Tries a proof by parts, if this is the turn that suits the check.
+    Parts(Turn),
     /// Tries ordinary inputs, unless a difference has called for that already.
     Ordinary,
     Prove(Effort),
@@ -101,6 +158,8 @@ pub(super) struct Budget {
     pub concrete_runs: u64,
     /// How many terms the waves of several lanes that are searched may have in all.
     pub wave_terms: usize,
+    /// Whether it goes on looking for a counterexample once there can be no proof.
+    pub hunts: bool,
     /// Whether a proof by parts is tried where the ladder finds none.
     pub matches_parts: bool,
 }
@@ -114,26 +173,38 @@ impl Budget {
             Prover::Auto if plainest => (Prover::Quick, MORE_SAMPLES),
             _ => (Prover::Sample, MORE_SAMPLES),
         };
-        Settings {
-            prover,
-            samples: settings.samples.start..settings.samples.start + samples,
-            ..settings.clone()
+        let mut further = settings.clone().with_prover(prover);
+        further.samples.end = further.samples.start + samples;
+        further
+    }
+
+    /// The same, for a claim that is of use only if it is proved.
+    pub fn for_proof_alone(mut self) -> Budget {
+        let is_hunt = |it: &Stage| !matches!(it, Stage::Prove(_) | Stage::Sample(FIRST_SAMPLES, _));
+        self.stages.retain(|it| !is_hunt(it));
+        Budget {
+            hunts: false,
+            enclosures: 0,
+            ..self
         }
     }
 
     /// The table of budgets. No other code asks which prover was chosen.
     pub fn of(settings: &Settings) -> Budget {
         use Effort::{Full, Minimal, Quick};
-        use Stage::{Ordinary, Prove, Sample, SampleWithin};
+        use Stage::{Ordinary, Parts, Prove, Sample, SampleMore};
 
         let auto = Budget {
             stages: vec![
-                Sample(FIRST_SAMPLES),
+                Parts(Turn::First),
+                Sample(FIRST_SAMPLES, FIRST_SAMPLING_WORK),
                 Prove(Quick),
                 Ordinary,
-                Sample(DEEP_SAMPLES),
+                SampleMore(DEEP_SAMPLES, LATER_SAMPLING_WORK),
+                Parts(Turn::BeforeSolvers),
                 Prove(Full),
-                SampleWithin(LAST_SAMPLING_WORK),
+                Parts(Turn::Last),
+                SampleMore(LAST_SAMPLES, LATER_SAMPLING_WORK),
             ],
             first_sample: 0,
             most_effort: Full,
@@ -144,11 +215,12 @@ impl Budget {
             judging_rounds: 2,
             concrete_runs: 12,
             wave_terms: 4_000_000,
+            hunts: true,
             matches_parts: settings.prover == Prover::Auto,
         };
         let samples = &settings.samples;
         let sample = Budget {
-            stages: vec![Sample(samples.end.saturating_sub(samples.start))],
+            stages: vec![Sample(samples.end.saturating_sub(samples.start), u64::MAX)],
             first_sample: samples.start,
             most_effort: Quick,
             ..auto
@@ -163,10 +235,10 @@ impl Budget {
             },
             Prover::Quick => Budget {
                 stages: vec![
-                    Sample(FIRST_SAMPLES),
+                    Sample(FIRST_SAMPLES, FIRST_SAMPLING_WORK),
                     Prove(Quick),
                     Ordinary,
-                    Sample(MORE_SAMPLES),
+                    Sample(MORE_SAMPLES, FIRST_SAMPLING_WORK),
                 ],
                 most_effort: Quick,
                 ..auto

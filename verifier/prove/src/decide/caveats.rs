@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use negzero_semantics::{Bound, CaveatKind, Place, Refinement};
+use negzero_semantics::{Bound, Caveat, CaveatKind, Place, Refinement};
 use negzero_term::batch::{Evaluator, Program};
 use negzero_term::{Kind, Term, UnknownId};
 
@@ -20,8 +20,8 @@ const VACUOUS: &str = "the function is poison or undefined on every input";
 pub(super) const SEEMS_VACUOUS: &str =
     "the function is poison or undefined on every input that was tried";
 
-/// Why matching results are not a proof, if they are not.
-pub(super) fn open_caveat(problem: &Refinement, search: &Search) -> Option<String> {
+/// Each fault that a proof must rule out, with where it counts; those that explain most first.
+fn faults(problem: &Refinement) -> Vec<(&Caveat, Term)> {
     let g = &problem.graph;
     let has_choice = |term| {
         g.cone(&[term])
@@ -42,11 +42,34 @@ pub(super) fn open_caveat(problem: &Refinement, search: &Search) -> Option<Strin
             (!is_certain, it.kind != CaveatKind::UnrollLimit)
         });
     }
-    let open = caveats.into_iter().find(|caveat| {
-        let found = search.satisfy(g.and(defined, caveat.condition), Effort::Quick);
-        !matches!(found, Found::Unsat(_))
-    });
-    open.map(|caveat| caveat.reason.clone())
+    let counted = caveats
+        .into_iter()
+        .map(|it| (it, g.and(defined, it.condition)));
+    counted.filter(|it| g.value(it.1) != Some(0)).collect()
+}
+
+/// A fault that the first batch of inputs shows. No work can then give a proof.
+pub(super) fn sampled_caveat(problem: &Refinement, sampler: &Sampler) -> Option<String> {
+    let (caveats, conditions): (Vec<_>, Vec<_>) = faults(problem).into_iter().unzip();
+    caveats.first()?;
+    let program = Program::compile(&problem.graph, &conditions);
+    let mut evaluator = Evaluator::new(&program);
+    evaluator.run(
+        &mut |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
+            sampler.fill(id, arguments, 0, out)
+        },
+    );
+    let shown = (0..caveats.len()).find(|&at| evaluator.maximum(at) != 0)?;
+    Some(caveats[shown].reason.clone())
+}
+
+/// Why matching results are not a proof, if they are not.
+pub(super) fn open_caveat(problem: &Refinement, search: &Search) -> Option<String> {
+    let is_open = |&(_, condition): &(&Caveat, Term)| {
+        !matches!(search.satisfy(condition, Effort::Full), Found::Unsat(_))
+    };
+    sampled_caveat(problem, &search.sampler)
+        .or_else(|| Some(faults(problem).into_iter().find(is_open)?.0.reason.clone()))
         .or_else(|| vacuity(problem, search).map(str::to_owned))
 }
 

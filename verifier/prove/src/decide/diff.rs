@@ -6,7 +6,7 @@
 use negzero_semantics::{Exemptions, Launch, Launched, Lowered, Output, Side, Stop, Subject};
 
 use super::decision::Verdict;
-use super::launch::{Run, deadline, describe, further_runs, prove};
+use super::launch::{Run, describe, further_runs, prove};
 use super::settings::Settings;
 use super::waves::decide_beyond;
 use crate::witness::{Replay, Scalar};
@@ -50,10 +50,7 @@ fn numbers_first(ask: impl Fn(bool) -> Result<(), Result<Divergence, String>>) -
 
 /// Compares the code of `first` with `second`, on all inputs.
 pub fn diff(first: &Subject, second: Lowered, settings: &Settings) -> Diff {
-    let settings = &Settings {
-        timeout: settings.timeout / 2,
-        ..settings.clone()
-    };
+    let settings = &settings.within(settings.timeout / 2);
     numbers_first(|ignores_nan_bits| {
         let mut exemptions = Exemptions::default();
         exemptions.rival = Some((first.lowered, ignores_nan_bits));
@@ -120,12 +117,9 @@ fn divergence(
 /// The same for a launch, on any contents of the buffers that have none. A difference is shown with
 /// approximate instructions rounded correctly.
 pub fn diff_launch(first: &Subject, second: Lowered, launch: &Launch, settings: &Settings) -> Diff {
-    let settings = &Settings {
-        timeout: settings.timeout / 2,
-        ..settings.clone()
-    };
+    let settings = &settings.within(settings.timeout / 2);
     numbers_first(|ignores_nan_bits| {
-        let deadline = deadline(settings);
+        let deadline = settings.deadline();
         let stopped = |stop: Stop| Err(describe(&stop, settings));
         let launched = |lowered| {
             Launched::new(Subject { lowered, ..*first }, launch, Some(deadline))

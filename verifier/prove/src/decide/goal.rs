@@ -1,10 +1,8 @@
-//! Makes goals smaller, so that they can be swept, and alike, so that they can share one proof.
+//! Makes goals smaller, so that they can be swept, and so that more of them have one shape.
 //!
 //! Each function that returns a goal *over-approximates*: if the old goal is satisfiable, so is the
 //! new one. Showing the new one unsatisfiable therefore settles the old one, while a model of the new
 //! one shows nothing.
-
-use std::collections::hash_map::Entry;
 
 use negzero_semantics::Role;
 use negzero_term::{Graph, Kind, Op, Term};
@@ -12,9 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::partition::connected;
 use crate::assignment::unknown_of;
-
-/// A goal up to the names of its variables. Goals of one shape are satisfiable together.
-pub(super) type Shape = Vec<(Op, Option<Kind>, u32, Vec<u32>)>;
 
 /// `goal` without its address arithmetic. Each byte that is read from memory becomes a variable of
 /// its own, which forgets that equal addresses hold equal bytes. Then `a ∧ b` becomes `a` if `b`
@@ -55,40 +50,6 @@ pub(super) fn over_approximation(g: &Graph, goal: Term) -> Term {
         (_, true) => free,
         _ => g.all(kept),
     }
-}
-
-pub(super) fn shape(g: &Graph, goal: Term) -> Shape {
-    let mut order: FxHashMap<Term, u32> = FxHashMap::default();
-    let mut entered = FxHashSet::default();
-    let mut pending = vec![goal];
-    let mut shape = Shape::new();
-    while let Some(term) = pending.pop() {
-        let node = g.node(term);
-        if entered.insert(term) {
-            pending.push(term);
-            pending.extend(
-                node.operands()
-                    .iter()
-                    .filter(|operand| !order.contains_key(operand)),
-            );
-        } else if let Entry::Vacant(place) = order.entry(term) {
-            place.insert(shape.len() as u32);
-            let (op, kind) = match node.op {
-                Op::Unknown(id) if node.operands().is_empty() => (Op::Const(0), Some(g.kind(id))),
-                op => (op, None),
-            };
-            shape.push((
-                op,
-                kind,
-                node.width,
-                node.operands()
-                    .iter()
-                    .map(|operand| order[operand])
-                    .collect(),
-            ));
-        }
-    }
-    shape
 }
 
 /// The `kept` terms nearest to the root of a large goal, with fresh variables for all below them.

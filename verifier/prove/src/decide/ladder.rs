@@ -5,31 +5,52 @@
 //! is found for it, or all readings are ruled out there and it is a counterexample. The stages
 //! form a ladder: every obligation gets the cheap ones before any gets a costly one.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, LazyCell, OnceCell};
 use std::collections::BTreeSet;
 
-use negzero_semantics::{CaveatKind, Refinement, Rule};
-use negzero_term::{Kind, Term, UnknownId};
+use negzero_semantics::{CaveatKind, Fact, Refinement, Rule, format_of};
+use negzero_term::{Kind, Term, UnknownId, work};
 
-use super::budget::{Effort, MORE_SAMPLES, MOST_ROUNDS, Stage};
-use super::caveats::{SEEMS_VACUOUS, bound, open_caveat, seems_vacuous};
+use super::budget::{
+    Effort, HUNTING_WORK, JUDGING_WORK, LEAST_SAMPLING_WORK, MORE_SAMPLES, MOST_QUICK_FAILURES,
+    MOST_ROUNDS, ROUNDS_WORK, Stage, Turn,
+};
+use super::caveats::{SEEMS_VACUOUS, bound, open_caveat, sampled_caveat, seems_vacuous};
 use super::decision::{Decision, Method, Verdict};
 use super::enclosure::{ASSUMED_BOUND, enclose};
 use super::judge::{judge, unless_caveat};
 use super::obligation::{NO_PROOF, Obligation, obligations};
 use super::search::{Found, Search};
 use super::settings::Settings;
+use super::steps::TOO_MUCH_WORK;
 use crate::assignment::{Assignment, decisive_terms, minimised, unknown_of};
-use crate::choices::{guessing_off, suspects};
+use crate::choices::{Refined, guessing_off, refined, suspects};
 use crate::witness::{Judgement, Replay};
 
 const UNBOUNDED: &str = "the results differ where the IR's flags leave them without a bound";
 
 /// Decides one refinement, for the waves that it is about.
 pub(super) fn climb(problem: &Refinement, settings: &Settings) -> Decision {
+    climb_with(problem, Search::new(problem, settings), &|_| None)
+}
+
+/// The same, but it stops as soon as there can be no proof.
+pub(super) fn climb_for_proof(problem: &Refinement, settings: &Settings) -> Decision {
+    let mut search = Search::new(problem, settings);
+    search.budget = search.budget.for_proof_alone();
+    climb_with(problem, search, &|_| None)
+}
+
+/// The same as [`climb`], with a proof `by_parts` as one of the stages.
+pub(super) fn climb_with<'p>(
+    problem: &'p Refinement,
+    search: Search<'p>,
+    by_parts: &'p dyn Fn(Turn) -> Option<Decision>,
+) -> Decision {
     let ladder = Ladder {
         problem,
-        search: Search::new(problem, settings),
+        search,
+        by_parts,
         has_tried_ordinary: Cell::new(false),
         unjudged: OnceCell::new(),
     };
@@ -63,6 +84,25 @@ pub(super) fn decision(verdict: Verdict, method: Method) -> Decision {
     }
 }
 
+fn turn_of_parts(problem: &Refinement) -> Turn {
+    let results = problem.observations.iter().filter_map(|it| it.format);
+    let arguments = problem
+        .arguments
+        .iter()
+        .filter_map(|it| format_of(it.ty.scalar()));
+    if results
+        .chain(problem.formats.iter().copied())
+        .chain(arguments)
+        .any(|it| it.width() == 16)
+    {
+        Turn::Last
+    } else if refined(problem) == Refined::All {
+        Turn::First
+    } else {
+        Turn::BeforeSolvers
+    }
+}
+
 struct Refuted {
     inputs: Assignment,
     culprit: usize,
@@ -73,6 +113,7 @@ struct Refuted {
 struct Ladder<'p> {
     problem: &'p Refinement,
     search: Search<'p>,
+    by_parts: &'p dyn Fn(Turn) -> Option<Decision>,
     has_tried_ordinary: Cell<bool>,
     /// The first input on which the results differed and could not be judged, and why not.
     unjudged: OnceCell<(Assignment, String)>,
@@ -81,30 +122,63 @@ struct Ladder<'p> {
 impl Ladder<'_> {
     fn climb(&self) -> Result<Decision, Refuted> {
         let (problem, g, budget) = (self.problem, &self.problem.graph, &self.search.budget);
+        let has_parts = budget.stages.iter().any(|it| matches!(it, Stage::Parts(_)));
+        let turn = has_parts.then(|| turn_of_parts(problem));
+        if turn == Some(Turn::First)
+            && let Some(proved) = (self.by_parts)(Turn::First)
+        {
+            return Ok(proved);
+        }
         let counts = g.not(g.or(problem.undefined, problem.unroll_limit()));
         let wrong: Vec<Term> = (problem.observations.iter())
             .map(|seen| g.and(counts, g.not(seen.allowed(g))))
             .collect();
         let mut all = obligations(problem, &wrong, &self.search.sampler, budget.is_thorough);
+        let caveat = LazyCell::new(|| sampled_caveat(problem, &self.search.sampler));
+        let mut is_sampled_out = false;
         for &stage in &budget.stages {
-            let is_costly = matches!(stage, Stage::Prove(Effort::Full));
-            if is_costly && all.iter().any(|each| each.obstacle().is_some()) {
-                break;
-            }
-            for obligation in all.iter_mut().filter(|each| each.discharged.is_err()) {
-                match stage {
-                    Stage::Sample(lanes) => self.sample(obligation, lanes)?,
-                    Stage::SampleWithin(work) => {
-                        let terms = g.cone(&wrong).len().next_power_of_two() as u64;
-                        self.sample(obligation, work / terms)?;
+            let obstacle = all.iter().find_map(Obligation::obstacle).cloned();
+            let mut open = Vec::from_iter(all.iter_mut().filter(|each| each.discharged.is_err()));
+            let is_hopeless = || obstacle.is_some() || !budget.solver_only && caveat.is_some();
+            match stage {
+                Stage::Parts(now) if now == Turn::First || Some(now) != turn => {}
+                Stage::Parts(now) => {
+                    let is_disputed = obstacle
+                        .iter()
+                        .any(|it| Fact::named_in(it).next().is_some());
+                    let is_needed = !open.is_empty() || obstacle.is_some();
+                    if is_needed
+                        && !is_disputed
+                        && caveat.is_none()
+                        && let Some(proved) = (self.by_parts)(now)
+                    {
+                        return Ok(proved);
                     }
-                    Stage::Ordinary => self.try_ordinary_inputs()?,
-                    Stage::Prove(effort) => self.prove(obligation, effort)?,
                 }
-                if is_costly && obligation.discharged.is_err() {
-                    break;
+                _ if open.is_empty() || !budget.hunts && obstacle.is_some() => {}
+                Stage::Ordinary => self.try_ordinary_inputs()?,
+                Stage::Sample(lanes, work) => self.sample_each(&mut open, lanes, work)?,
+                // Where the last sampling ran out of work, as much again would add little.
+                Stage::SampleMore(..) if is_sampled_out => {}
+                Stage::SampleMore(lanes, work) => {
+                    let share = work / open.len() as u64;
+                    self.sample_each(&mut open, lanes, share)?;
+                    is_sampled_out = open.iter().all(|it| it.readings.sampled < lanes);
                 }
+                Stage::Prove(Effort::Full) if turn == Some(Turn::First) || is_hopeless() => {}
+                Stage::Prove(effort) if obstacle.is_some() => {
+                    let _limit = self.search.limit(HUNTING_WORK);
+                    self.prove_each(&mut open, effort)?;
+                }
+                Stage::Prove(effort) => self.prove_each(&mut open, effort)?,
             }
+        }
+        if all.iter().all(|each| each.obstacle().is_none())
+            && all.iter().any(|each| each.discharged.is_err())
+            && has_parts
+            && let Some(reason) = &*caveat
+        {
+            return Ok(self.tested(&all, reason));
         }
         Ok(match self.proof(&all) {
             Ok(method) => {
@@ -120,6 +194,39 @@ impl Ladder<'_> {
             }
             Err(reason) => self.tested(&all, &reason),
         })
+    }
+
+    fn sample_each(
+        &self,
+        open: &mut [&mut Obligation],
+        lanes: u64,
+        mut work: u64,
+    ) -> Result<(), Refuted> {
+        let least = work.min((work / open.len() as u64).max(LEAST_SAMPLING_WORK));
+        for obligation in open {
+            let _limit = self.search.limit(work);
+            self.sample(obligation, lanes)?;
+            // The others are then sampled only for a counterexample, and are most likely alike.
+            if obligation.obstacle().is_some() {
+                work = least;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops once so many have failed that the others cannot matter.
+    fn prove_each(&self, open: &mut [&mut Obligation], effort: Effort) -> Result<(), Refuted> {
+        let is_last = effort == Effort::Full || !self.search.budget.hunts;
+        let mut failures_left = if is_last { 1 } else { MOST_QUICK_FAILURES };
+        for obligation in open {
+            self.prove(obligation, effort)?;
+            failures_left -=
+                usize::from(obligation.discharged.is_err() || obligation.obstacle().is_some());
+            if failures_left == 0 {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The costliest step of the proof, or why there is none.
@@ -163,7 +270,7 @@ impl Ladder<'_> {
                 let judgement = unless_caveat(problem, &inputs, culprit, enclosed.assumes_bound);
                 self.heed(&judgement, &inputs, Method::Sample)?;
             }
-            if search.is_late() {
+            if search.ending().is_some() {
                 break;
             }
         }
@@ -204,9 +311,14 @@ impl Ladder<'_> {
     /// Whether the obligation may go on, noting why not if it may not.
     fn goes_on(&self, obligation: &mut Obligation) -> bool {
         let reason = match obligation.rounds {
+            _ if !self.search.budget.hunts && obligation.obstacle().is_some() => {
+                NO_PROOF.to_owned()
+            }
             MOST_ROUNDS.. => "no short list of the IR's choices covers every input".to_owned(),
-            _ if self.search.is_late() => self.search.timeout(),
-            _ => return true,
+            _ => match self.search.ending() {
+                Some(reason) => reason,
+                None => return true,
+            },
         };
         obligation.discharged = Err(reason);
         false
@@ -285,6 +397,12 @@ impl Ladder<'_> {
     }
 
     fn prove(&self, obligation: &mut Obligation, effort: Effort) -> Result<(), Refuted> {
+        let most = self.search.scaled(match effort {
+            _ if self.search.budget.solver_only => u64::MAX,
+            Effort::Full => 4 * ROUNDS_WORK,
+            _ => ROUNDS_WORK,
+        });
+        let start = work::done();
         'round: while self.goes_on(obligation) {
             let mut costliest = Method::Lift;
             for goal in obligation.goals() {
@@ -296,6 +414,10 @@ impl Ladder<'_> {
                     }
                     Found::Model(model, method) => {
                         self.resolve(obligation, &self.completed(model, |_, _| 0), method)?;
+                        if work::done() - start > most {
+                            obligation.discharged = Err(TOO_MUCH_WORK.to_owned());
+                            return Ok(());
+                        }
                         continue 'round;
                     }
                 }
@@ -323,10 +445,20 @@ impl Ladder<'_> {
             obligation.readings.adopt(sampler, reading, input);
             return Ok(());
         }
+        if !budget.hunts {
+            obligation.rounds += budget.judging_rounds;
+            if !self.solve_for_reading(obligation, input) {
+                obligation.give_up_proof(NO_PROOF.to_owned());
+            }
+            return Ok(());
+        }
         self.try_ordinary_inputs()?;
         obligation.rounds += budget.judging_rounds;
         let inputs = input.of_kinds(g, |kind| kind == Kind::Input);
-        let judgement = judge(self.problem, &obligation.members, &inputs, &self.search);
+        // A difference that was found at the end of a stage deserves its verdict too.
+        let judged = || judge(self.problem, &obligation.members, &inputs, &self.search);
+        let (judgement, spent) = self.search.apart(JUDGING_WORK, judged);
+        work::spend(spent);
         self.heed(&judgement, &inputs, method)?;
         let (reading, rules) = match judgement {
             Judgement::Forbidden { .. } => unreachable!("a counterexample has ended the check"),
@@ -354,13 +486,7 @@ impl Ladder<'_> {
             obligation.give_up_proof(NO_PROOF.to_owned());
         }
         if obligation.obstacle().is_none() {
-            let right = g.not(obligation.wrong_at(input));
-            if let Found::Model(model, _) = self.search.satisfy(right, Effort::Full) {
-                obligation.readings.adopt(
-                    sampler,
-                    minimised(g, right, model.of_kinds(g, |kind| kind == Kind::Choice)),
-                    input,
-                );
+            if self.solve_for_reading(obligation, input) {
                 return Ok(());
             }
             obligation.give_up_proof(self.obstacle(obligation, input, &reading, &rules));
@@ -377,6 +503,23 @@ impl Ladder<'_> {
             .unwrap_or_else(|| Assignment(flat.chain(unguessed).collect()));
         obligation.readings.adopt(sampler, reading, input);
         Ok(())
+    }
+
+    /// Adopts a reading that allows `input` with its approximations and facts, if one is found.
+    fn solve_for_reading(&self, obligation: &mut Obligation, input: &Assignment) -> bool {
+        let g = &self.problem.graph;
+        let right = g.not(obligation.wrong_at(input));
+        let solve = || self.search.satisfy(right, Effort::Full);
+        let (found, spent) = self.search.apart(JUDGING_WORK, solve);
+        work::spend(spent);
+        let Found::Model(model, _) = found else {
+            return false;
+        };
+        let reading = minimised(g, right, model.of_kinds(g, |kind| kind == Kind::Choice));
+        obligation
+            .readings
+            .adopt(&self.search.sampler, reading, input);
+        true
     }
 
     /// Why an input is right under `reading`, but not for the approximations and facts in `input`.

@@ -25,9 +25,13 @@ mod rewrite;
 pub mod sat;
 mod search;
 mod settings;
+mod shape;
 pub mod solver;
+mod split;
+mod steps;
 mod waves;
 
+pub use budget::SMALL_LAUNCHES_WORK;
 pub use decision::{Decision, Method, Verdict};
 pub use diff::{Diff, Divergence, diff, diff_launch};
 pub use launch::{LaunchDecision, LaunchRun, Observations, WrongOutput, decide_launch, run_launch};

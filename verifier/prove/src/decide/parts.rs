@@ -15,13 +15,13 @@ use std::time::Instant;
 use negzero_semantics::{
     Bound, Cut, Excerpts, Names, Observation, Place, Refinement, Rule, Shape, expansions,
 };
-use negzero_term::{FloatOp, Format, Graph, Kind, Op, Term};
+use negzero_term::{FloatOp, Format, Graph, Kind, Op, Term, work};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{MOST_PART_TERMS, MOST_PARTNERS, MOST_READINGS_OF_A_PART};
 use super::caveats::joined;
 use super::decision::{Decision, Method, Verdict};
-use super::ladder::{climb, decision};
+use super::ladder::{climb_for_proof, decision};
 use super::partition::independent;
 use super::settings::{Prover, Settings};
 use crate::choices::{Partners, results};
@@ -73,10 +73,15 @@ impl Proof {
 pub(super) struct Parts<'s> {
     settings: &'s Settings,
     pub deadline: Instant,
+    /// The hardest that a part is tried.
+    prover: Prover,
+    /// How much work may go to parts that are not proved, and how much has.
+    patience: u64,
+    wasted: u64,
     pub names: Names,
     /// Whether the expected side is IR, for whose operations a standard sequence is accepted.
     is_of_ir: bool,
-    decided: FxHashMap<Shape, Option<Proof>>,
+    decided: FxHashMap<(Shape, Prover), Option<Proof>>,
 }
 
 impl<'s> Parts<'s> {
@@ -84,6 +89,9 @@ impl<'s> Parts<'s> {
         Parts {
             settings,
             deadline,
+            prover: Prover::Quick,
+            patience: u64::MAX,
+            wasted: 0,
             names: Names::default(),
             is_of_ir,
             decided: FxHashMap::default(),
@@ -92,11 +100,18 @@ impl<'s> Parts<'s> {
 
     /// The settings for one climb of the ladder, which gets so many `shares` of the time that is left.
     pub fn settings(&self, prover: Prover, shares: u32) -> Settings {
-        Settings {
-            prover,
-            timeout: self.deadline.saturating_duration_since(Instant::now()) / shares,
-            ..self.settings.clone()
-        }
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        self.settings.within(left / shares).with_prover(prover)
+    }
+
+    /// Tries parts with `prover`, and gives up once so much work has gone to those that fail.
+    pub fn limit(&mut self, prover: Prover, work: u64) {
+        (self.prover, self.patience) = (prover, self.settings.scaled(work));
+    }
+
+    fn goes_on(&self) -> Option<()> {
+        (self.wasted < self.patience && work::left() > 0 && Instant::now() < self.deadline)
+            .then_some(())
     }
 
     fn prove(
@@ -104,13 +119,29 @@ impl<'s> Parts<'s> {
         excerpts: &Excerpts,
         observations: &[Observation],
         cut: Cut,
+        mut prover: Prover,
     ) -> Option<Proof> {
+        self.goes_on()?;
         let shape = excerpts.shape(observations, cut, &mut self.names, MOST_PART_TERMS)?;
+        let shape = (shape, prover);
         if let Some(known) = self.decided.get(&shape) {
             return known.clone();
         }
         let part = excerpts.copy(observations, cut).problem;
-        let proof = Proof::of(&climb(&part, &self.settings(Prover::Quick, 2)));
+        let start = work::done();
+        // No budget lets a solver bound the error of a transcendental function.
+        let own = &part.graph;
+        if own
+            .terms_from(0)
+            .any(|it| matches!(own.node(it).op, Op::Elementary(_)))
+        {
+            prover = Prover::Quick;
+        }
+        let decided = climb_for_proof(&part, &self.settings(prover, 2));
+        let proof = Proof::of(&decided);
+        if proof.is_none() {
+            self.wasted += work::done() - start;
+        }
         self.decided.insert(shape, proof.clone());
         proof
     }
@@ -133,6 +164,10 @@ impl<'s> Parts<'s> {
             problem,
             excerpts,
             results: results.iter().copied().collect(),
+            flushed: results
+                .iter()
+                .filter_map(|it| before_flush(g, it.0))
+                .collect(),
             is_theirs: theirs.iter().copied().collect(),
             payloads: FxHashMap::default(),
             theirs,
@@ -147,11 +182,18 @@ impl<'s> Parts<'s> {
         };
         matcher.prepare(&ours);
         for (term, _) in results {
-            (Instant::now() < matcher.parts.deadline).then_some(())?;
+            matcher.parts.goes_on()?;
             matcher.rebuilt(term);
         }
         matcher.finish()
     }
+}
+
+/// The float that `term` is, unless that becomes a zero of its own sign.
+fn before_flush(g: &Graph, term: Term) -> Option<Term> {
+    let node = g.node(term);
+    (node.op == Op::Ite && node[1] == g.with_sign(g.constant(node.width, 0), g.sign(node[2])))
+        .then(|| node[2])
 }
 
 struct Matcher<'p, 's> {
@@ -161,6 +203,8 @@ struct Matcher<'p, 's> {
     parts: &'p mut Parts<'s>,
     /// The numbers that the IR's operations give.
     results: FxHashMap<Term, Format>,
+    /// Those of them that are flushed next.
+    flushed: FxHashSet<Term>,
     theirs: Vec<Term>,
     is_theirs: FxHashSet<Term>,
     /// The payloads that the other side gives each of its numbers.
@@ -236,7 +280,9 @@ impl Matcher<'_, '_> {
         let mut new = stacker::maybe_grow(256 << 10, 4 << 20, || self.with_new_operands(term));
         if let Some(&format) = self.results.get(&term) {
             let number = self.g.number_in(format, new);
-            let equal = self.partner(format, number).unwrap_or(number);
+            let waits = self.flushed.contains(&term) && self.is_division_or_root(number);
+            let equal = (!waits).then(|| self.partner(format, number)).flatten();
+            let equal = equal.unwrap_or(number);
             new = if number == new {
                 equal
             } else {
@@ -343,6 +389,16 @@ impl Matcher<'_, '_> {
         found
     }
 
+    /// The sequence for such an operation flushes as it goes, so no float of it is the unflushed result.
+    fn is_division_or_root(&mut self, number: Term) -> bool {
+        let plain = self.read(number, &[], &mut FxHashMap::default());
+        let is_one = matches!(
+            self.g.node(plain).op,
+            Op::Float(FloatOp::Div | FloatOp::Sqrt, Format::F32 | Format::F64, _)
+        );
+        is_one && self.parts.is_of_ir && !self.is_theirs.contains(&number)
+    }
+
     /// A float of the other side that is an accepted sequence for the plain reading of `number`.
     fn expanded(&mut self, format: Format, number: Term) -> Option<Term> {
         self.parts.is_of_ir.then_some(())?;
@@ -358,13 +414,25 @@ impl Matcher<'_, '_> {
                 self.proof.bounds.insert(bound);
                 return Some(sequence);
             }
-            // The last of several that agree has passed the tests for special operands.
             let mut partners = match self.is_theirs.contains(&sequence) {
                 true => vec![sequence],
                 false => self.partners_of(format, sequence),
             };
+            // Code without a fused step is some other sequence.
+            let has = |term: Term, wanted: FloatOp| {
+                let mut cone = self.g.cone(&[term]).into_iter();
+                cone.any(|it| matches!(self.g.node(it).op, Op::Float(op, ..) if op == wanted))
+            };
+            partners.retain(|&it| has(it, FloatOp::Fma) || !has(sequence, FloatOp::Fma));
             partners.sort_unstable();
-            for partner in partners.into_iter().rev().take(2 * MOST_PARTNERS) {
+            partners.drain(..partners.len().saturating_sub(2 * MOST_PARTNERS));
+            // A quotient is quickly matched with the last of several that agree, which has passed
+            // the tests for special operands. For a root that takes a solver, so it gets the first
+            // that samples do not refute, which has least after the sequence to see through.
+            if has(sequence, FloatOp::ScaledFma) {
+                partners.reverse();
+            }
+            for partner in partners {
                 if let Some(equal) = self.shown_equal(format, sequence, partner, false) {
                     self.proof.bounds.insert(bound);
                     return Some(equal);
@@ -383,6 +451,7 @@ impl Matcher<'_, '_> {
         let mut gates = self.gates_under(number)?;
         gates.retain(|&it| self.is_open_gate(it));
         if let Some(equal) = self.expanded(format, number) {
+            self.parts.wasted = 0;
             gates.iter().for_each(|&it| self.give(it, false));
             return Some(equal);
         }
@@ -425,18 +494,24 @@ impl Matcher<'_, '_> {
     ) -> Option<Term> {
         let g = self.g;
         let plain = |float| g.with_nan(format, float, g.constant(format.width(), format.nan()));
-        let claims = [[number, partner], [number, partner].map(plain)];
-        let claim = claims.into_iter().position(|[expected, actual]| {
-            let seen = Observation {
-                place: Place::Result(0),
-                format: Some(format),
-                expected,
-                poison: g.bool(false),
-                actual,
-                invalid: g.bool(false),
-            };
-            self.proves(&[seen], may_choose)
-        })?;
+        // The first claim is often false only on a NaN that is hard to find, and the second will do.
+        let claims = [
+            ([number, partner], Prover::Quick),
+            ([number, partner].map(plain), self.parts.prover),
+        ];
+        let claim = claims
+            .into_iter()
+            .position(|([expected, actual], prover)| {
+                let seen = Observation {
+                    place: Place::Result(0),
+                    format: Some(format),
+                    expected,
+                    poison: g.bool(false),
+                    actual,
+                    invalid: g.bool(false),
+                };
+                self.proves(&[seen], may_choose, prover)
+            })?;
         self.note_match(format, partner);
         if claim == 0 {
             return Some(partner);
@@ -461,7 +536,7 @@ impl Matcher<'_, '_> {
 
     /// Proves some observations, first from the nearest floats that were matched, and then from
     /// those behind them. With `may_choose`, that uses up every choice that they depend on.
-    fn proves(&mut self, observations: &[Observation], may_choose: bool) -> bool {
+    fn proves(&mut self, observations: &[Observation], may_choose: bool, prover: Prover) -> bool {
         let g = self.g;
         if observations
             .iter()
@@ -484,7 +559,7 @@ impl Matcher<'_, '_> {
                 met.borrow_mut().1.extend(format.map(|_| term));
                 (format.is_some() || self.payload_pieces.contains(&term)).then_some(format.copied())
             };
-            let proof = self.parts.prove(&self.excerpts, observations, &cut);
+            let proof = self.parts.prove(&self.excerpts, observations, &cut, prover);
             let (choices, floats) = met.into_inner();
             if let Some(proof) = proof {
                 self.proof.add(&proof);
@@ -509,14 +584,15 @@ impl Matcher<'_, '_> {
         }));
         let expected = Vec::from_iter(without_poison.iter().map(|it| it.expected));
         for members in independent(g, &expected) {
-            (Instant::now() < self.parts.deadline).then_some(())?;
+            self.parts.goes_on()?;
             let mut observations =
                 Vec::from_iter(members.iter().map(|&at| without_poison[at].clone()));
-            if !self.proves(&observations, true) {
+            if !self.proves(&observations, true, self.parts.prover) {
                 for (seen, &at) in observations.iter_mut().zip(&members) {
                     seen.poison = self.rebuilt(problem.observations[at].poison);
                 }
-                self.proves(&observations, true).then_some(())?;
+                self.proves(&observations, true, self.parts.prover)
+                    .then_some(())?;
             }
         }
         Some(self.proof)

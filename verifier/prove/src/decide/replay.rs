@@ -2,6 +2,7 @@
 
 use negzero_semantics::{Exemptions, Refinement, Subject};
 use negzero_term::Kind;
+use negzero_term::work::Limit;
 
 use super::budget::Effort;
 use super::judge::judge;
@@ -26,22 +27,37 @@ pub fn replay_beyond(
     witness: &Witness,
     settings: &Settings,
 ) -> Result<Replay, ReplayError> {
+    let _limit = Limit::time(settings.timeout);
     let arguments = witness.arguments(subject.function)?;
-    let on = |problem: &Refinement| legal_inputs(problem, witness, &arguments, settings);
-    let mut problem = subject.refinement_beyond(exemptions, witness.lanes(), None)?;
-    let mut inputs = on(&problem)?;
-    if inputs.satisfies(&problem.graph, problem.unroll_limit()) {
-        problem = subject.refinement_beyond(exemptions, witness.lanes(), Some(&arguments))?;
-        inputs = on(&problem)?;
+    let problem = subject.refinement_beyond(exemptions, witness.lanes(), None)?;
+    let inputs = legal_inputs(&problem, witness, &arguments, settings)?;
+    match inputs.satisfies(&problem.graph, problem.unroll_limit()) {
+        true => replay_pinned(subject, exemptions, witness, settings),
+        false => Ok(judged(&problem, &inputs, settings)),
     }
+}
+
+/// The same with the arguments as constants, so that loops run to their ends.
+pub(super) fn replay_pinned(
+    subject: &Subject,
+    exemptions: &Exemptions,
+    witness: &Witness,
+    settings: &Settings,
+) -> Result<Replay, ReplayError> {
+    let arguments = witness.arguments(subject.function)?;
+    let problem = subject.refinement_beyond(exemptions, witness.lanes(), Some(&arguments))?;
+    let inputs = legal_inputs(&problem, witness, &arguments, settings)?;
+    Ok(judged(&problem, &inputs, settings))
+}
+
+fn judged(problem: &Refinement, inputs: &Assignment, settings: &Settings) -> Replay {
     let everything: Vec<usize> = (0..problem.observations.len()).collect();
-    let judgement = judge(
-        &problem,
-        &everything,
-        &inputs,
-        &Search::new(&problem, settings),
-    );
-    Ok(Replay::new(&problem, &inputs, judgement))
+    let search = Search::new(problem, settings);
+    Replay::new(
+        problem,
+        inputs,
+        judge(problem, &everything, inputs, &search),
+    )
 }
 
 /// The inputs of `witness`. What it leaves out, such as a kernel's work-group size, is filled in

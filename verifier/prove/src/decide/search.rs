@@ -1,51 +1,32 @@
 //! Decides whether a *goal* is satisfiable: a one-bit term, such as "the two sides differ".
 //!
-//! The goal is brought into normal form, and then given to ever costlier steps until one answers:
-//! SAT with float operations as uninterpreted functions, a sweep of every input, SAT with exact
-//! circuits, and Z3. A step may replace the goal by one that it implies, since if that is
-//! unsatisfiable then so is the goal. A model counts only once it satisfies the original goal on the
-//! scalar evaluator. Running out of budget or time is always [`Found::Unknown`].
+//! The goal is brought into normal form, and then given to ever costlier `steps`, and last to Z3.
+//! It may be replaced by one that it implies, since if that is unsatisfiable then so is the goal. A
+//! model counts only once it satisfies the original goal on the scalar evaluator. Running out of
+//! budget or time is always [`Found::Unknown`].
 
 use std::cell::RefCell;
 use std::time::Instant;
 
 use negzero_semantics::Refinement;
-use negzero_term::sweep::{self, Sweep};
-use negzero_term::{FloatOp, Graph, Kind, Op, Term, UnknownId};
-use rustc_hash::FxHashMap;
+use negzero_term::work::{self, Limit};
+use negzero_term::{Graph, Term};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::abstraction::{Abstraction, Circuits, Limits};
 use super::budget::{
-    ABSTRACT_CONFLICTS, Budget, Effort, FEW_BITS, FULL_CONFLICTS, LONG_SWEEP, MINIMAL_CONFLICTS,
-    MINIMAL_OPERATIONS, MINIMAL_SWEEP, MOST_PARTIAL_PRODUCTS, QUICK_CONFLICTS, SHORT_SWEEP,
-    SOLVER_WORK,
+    Budget, Effort, FEWEST_SOLVER_STEPS, FULL_WORK, LEAST_WORK_OF_A_TERM, QUICK_WORK,
+    SOLVER_STEP_WORK,
 };
 use super::decision::Method;
-use super::goal::{Shape, over_approximation, shape, top_of};
-use super::merge::merge;
+use super::goal::over_approximation;
 use super::rewrite::Normaliser;
-use super::sat::{Outcome, Sat};
 use super::settings::Settings;
-use super::solver::{self, Answer, Dump, Reason};
-use crate::assignment::{Assignment, unknown_of};
+use super::shape::{Question, Shape, recall, remember, renamed};
+use super::solver::{self, Answer};
+pub(super) use super::steps::Found;
+use super::steps::{self, Solved, TOO_MUCH_WORK, recorded};
+use crate::assignment::Assignment;
 use crate::choices::Sampler;
-
-/// How many of the terms nearest to a large goal are tried alone first.
-const NEAR_TERMS: [usize; 2] = [80, 320];
-/// With more costly operations than this, equal inner nodes are merged before anything else.
-const MERGE_FIRST_ABOVE: usize = 12;
-
-const TOO_MUCH_ARITHMETIC: &str =
-    "the proof needs the exact bits of more arithmetic than a solver can take";
-
-#[derive(Clone)]
-pub(super) enum Found {
-    /// No input sets the goal.
-    Unsat(Method),
-    /// It has been replayed on the goal.
-    Model(Assignment, Method),
-    Unknown(String),
-}
 
 pub(super) struct Search<'p> {
     g: &'p Graph,
@@ -54,8 +35,8 @@ pub(super) struct Search<'p> {
     pub sampler: Sampler<'p>,
     pub deadline: Instant,
     normaliser: RefCell<Normaliser<'p>>,
-    /// The unsatisfiable goals, so that the lanes of a vector share one proof.
-    refuted: RefCell<FxHashMap<Shape, Method>>,
+    /// The questions whose work has been counted.
+    paid: RefCell<FxHashSet<Question>>,
     /// What came of each search so far. Judging an input often asks one question in several ways.
     answered: RefCell<FxHashMap<(Term, Effort), Found>>,
 }
@@ -68,25 +49,38 @@ impl<'p> Search<'p> {
             settings,
             sampler: Sampler::new(problem, budget.first_sample),
             budget,
-            deadline: Instant::now()
-                + settings
-                    .timeout
-                    .min(std::time::Duration::from_secs(1 << 30)),
+            deadline: settings.deadline(),
             normaliser: RefCell::new(Normaliser::new(&problem.graph, settings.solver.dump())),
-            refuted: RefCell::default(),
+            paid: RefCell::default(),
             answered: RefCell::default(),
         }
     }
 
-    pub fn is_late(&self) -> bool {
-        Instant::now() >= self.deadline
+    /// Why the search cannot go on, if its time or the work of its stage has run out.
+    pub fn ending(&self) -> Option<String> {
+        if Instant::now() >= self.deadline {
+            return Some(self.settings.lateness());
+        }
+        (work::left() == 0).then(|| TOO_MUCH_WORK.to_owned())
     }
 
-    pub fn timeout(&self) -> String {
-        format!(
-            "the timeout of {} s fired",
-            self.settings.timeout.as_secs_f64()
-        )
+    /// Runs `task` on a budget of its own, whatever is left of the stage's. Gives the work that it
+    /// took, which is not counted.
+    pub fn apart<T>(&self, budget: u64, task: impl FnOnce() -> T) -> (T, u64) {
+        let _apart = Limit::apart();
+        let _time = Limit::time(self.deadline.saturating_duration_since(Instant::now()));
+        let (_work, start) = (self.limit(budget), work::done());
+        (task(), work::done() - start)
+    }
+
+    /// A budget of work, under this timeout.
+    pub fn scaled(&self, work: u64) -> u64 {
+        self.settings.scaled(work)
+    }
+
+    /// Holds this thread to a budget of work.
+    pub fn limit(&self, work: u64) -> Limit {
+        self.settings.limit(work)
     }
 
     pub fn satisfy(&self, goal: Term, effort: Effort) -> Found {
@@ -94,9 +88,9 @@ impl<'p> Search<'p> {
         let known = self.answered.borrow().get(&(goal, effort)).cloned();
         known.unwrap_or_else(|| {
             let found = self.answer(goal, effort);
-            self.answered
-                .borrow_mut()
-                .insert((goal, effort), found.clone());
+            if work::left() > 0 {
+                (self.answered.borrow_mut()).insert((goal, effort), found.clone());
+            }
             found
         })
     }
@@ -106,12 +100,15 @@ impl<'p> Search<'p> {
         let found = match g.value(goal) {
             Some(0) => Found::Unsat(Method::Lift),
             Some(_) => Found::Model(Assignment::default(), Method::Lift),
+            None if work::left() == 0 => Found::Unknown(TOO_MUCH_WORK.to_owned()),
             None if self.budget.solver_only => self.bit_blast(goal, 0),
+            None if !self.is_affordable(goal, effort) => Found::Unknown(TOO_MUCH_WORK.to_owned()),
             None => {
                 let normal = self.normaliser.borrow_mut().whole(goal);
+
                 let loose = over_approximation(g, normal);
-                match self.cached_by_shape(loose, effort) {
-                    Found::Model(..) if loose != normal => self.cached_by_shape(normal, effort),
+                match self.by_shape(loose, effort) {
+                    Found::Model(..) if loose != normal => self.by_shape(normal, effort),
                     found => found,
                 }
             }
@@ -120,208 +117,62 @@ impl<'p> Search<'p> {
             Found::Model(model, _) if !model.satisfies(g, goal) => Found::Unknown(
                 "the solver's model depends on a function that it does not know".to_owned(),
             ),
-            Found::Unknown(_) if self.is_late() => Found::Unknown(self.timeout()),
+            Found::Unknown(_) if Instant::now() >= self.deadline => {
+                Found::Unknown(self.settings.lateness())
+            }
             found => self.recorded(goal, found, "a goal, before any rewriting"),
         }
     }
 
-    fn dump(&self) -> Option<&'p Dump> {
-        self.settings.solver.dump()
-    }
-
-    /// `found`, with an unsatisfiable goal written out if that was asked for. A proof that cannot
-    /// be written does not count, or the folder would seem complete when it is not.
     fn recorded(&self, goal: Term, found: Found, what: &str) -> Found {
-        let (Found::Unsat(_), Some(dump)) = (&found, self.dump()) else {
-            return found;
+        recorded((self.g, self.settings.solver.dump()), goal, found, what)
+    }
+
+    /// Whether a goal is small enough to be started with this effort.
+    fn is_affordable(&self, goal: Term, effort: Effort) -> bool {
+        let budget = if effort == Effort::Full {
+            FULL_WORK
+        } else {
+            QUICK_WORK
         };
-        let unwritten = |reason: Reason| Found::Unknown(reason.to_string());
-        (dump.unsatisfiable(self.g, goal, what)).map_or_else(unwritten, |()| found)
+        self.g.cone(&[goal]).len() as u64 * LEAST_WORK_OF_A_TERM <= self.settings.scaled(budget)
     }
 
-    fn abstraction(&self, goal: Term) -> Abstraction<'p> {
-        Abstraction::new(self.g, goal, self.dump())
-    }
-
-    fn cached_by_shape(&self, goal: Term, effort: Effort) -> Found {
-        let shape = shape(self.g, goal);
-        let known = self.refuted.borrow().get(&shape).copied();
-        let found = known.map_or_else(|| self.cheapest_first(goal, effort), Found::Unsat);
-        if let Found::Unsat(method) = found {
-            self.refuted.borrow_mut().insert(shape, method);
+    fn by_shape(&self, goal: Term, effort: Effort) -> Found {
+        let (shape, unknowns) = Shape::of(self.g, goal);
+        let question = (shape, effort, self.settings.scaled(FULL_WORK));
+        // A folder of queries must hold those of each proof.
+        let is_shared = self.settings.solver.dump().is_none() && effort != Effort::Minimal;
+        let known = is_shared.then(|| recall(&question)).flatten();
+        let (solved, spent) = known.unwrap_or_else(|| {
+            let answer = self.apart(u64::MAX, || {
+                let (g, goal) = question.0.goal();
+                steps::solve(&g, goal, effort, self.settings, self.deadline)
+            });
+            if is_shared && Instant::now() < self.deadline {
+                remember(question.clone(), answer.clone());
+            }
+            answer
+        });
+        // The lanes of a vector cost one proof.
+        if self.paid.borrow_mut().insert(question) {
+            work::spend(spent);
         }
+        let found = match solved {
+            Solved::Found(Found::Model(model, method)) => {
+                Found::Model(renamed(model, &unknowns), method)
+            }
+            Solved::Found(found) => found,
+            Solved::ForSolver(left) => match left / SOLVER_STEP_WORK {
+                ..FEWEST_SOLVER_STEPS => Found::Unknown(TOO_MUCH_WORK.to_owned()),
+                count => {
+                    let found = self.bit_blast(goal, u32::try_from(count).unwrap_or(u32::MAX));
+                    work::spend(left);
+                    found
+                }
+            },
+        };
         self.recorded(goal, found, "a goal in normal form")
-    }
-
-    fn cheapest_first(&self, mut goal: Term, effort: Effort) -> Found {
-        let g = self.g;
-        if effort == Effort::Minimal {
-            return self.minimal(goal);
-        }
-        let cone = g.cone(&[goal]);
-        let costly = float_operations(g, &cone);
-        // A division sequence or a remainder matches as a whole, or on every input, or not at all.
-        if cone.iter().any(|&term| {
-            matches!(
-                g.node(term).op,
-                Op::Float(FloatOp::ScaledFma | FloatOp::Rem, ..)
-            )
-        }) && !self.is_small(goal)
-        {
-            let found = self.refine(
-                &mut self.abstraction(goal),
-                ABSTRACT_CONFLICTS / 8,
-                Circuits::None,
-            );
-            return found.unwrap_or(Found::Unknown(TOO_MUCH_ARITHMETIC.to_owned()));
-        }
-        let fill = |id: UnknownId, arguments: &[&[u64]], out: &mut [u64]| {
-            self.sampler.fill(id, arguments, 0, out)
-        };
-        let merged = |goal| merge(g, goal, &fill, &|differ| self.never_differ(differ));
-        if costly > MERGE_FIRST_ABOVE {
-            let settled = self.top_is_unsat(goal) || {
-                goal = merged(goal);
-                self.top_is_unsat(goal)
-            };
-            if settled {
-                return Found::Unsat(Method::Abstract);
-            }
-        }
-        let mut abstraction = self.abstraction(goal);
-        if let Some(found) = self.without_circuits(goal, &mut abstraction) {
-            return found;
-        }
-        if costly <= MERGE_FIRST_ABOVE
-            && let simpler = merged(goal)
-            && simpler != goal
-        {
-            (goal, abstraction) = (simpler, self.abstraction(simpler));
-        }
-        let size = partial_products(g, goal);
-        let conflicts = if size <= MOST_PARTIAL_PRODUCTS {
-            QUICK_CONFLICTS
-        } else {
-            QUICK_CONFLICTS / 8
-        };
-        if let Some(found) = self.refine(&mut abstraction, conflicts, Circuits::Unary) {
-            return found;
-        }
-        if effort == Effort::Quick {
-            return Found::Unknown("the quick steps found no proof".to_owned());
-        }
-        if size > MOST_PARTIAL_PRODUCTS {
-            return self
-                .sweep(goal, LONG_SWEEP)
-                .unwrap_or(Found::Unknown(TOO_MUCH_ARITHMETIC.to_owned()));
-        }
-        // A multiplier makes each conflict dear, and seldom yields to more of them.
-        let conflicts = if size == 0 {
-            FULL_CONFLICTS
-        } else {
-            FULL_CONFLICTS / 4
-        };
-        (self.refine(&mut abstraction, conflicts, Circuits::All))
-            .or_else(|| self.sweep(goal, LONG_SWEEP))
-            .unwrap_or_else(|| self.bit_blast(goal, SOLVER_WORK))
-    }
-
-    /// Only what takes a fraction of a millisecond.
-    fn minimal(&self, goal: Term) -> Found {
-        let refine = || {
-            self.refine(
-                &mut self.abstraction(goal),
-                MINIMAL_CONFLICTS,
-                Circuits::None,
-            )
-        };
-        (self.sweep_if(goal, |sweep| sweep.cost() <= MINIMAL_SWEEP))
-            .or_else(|| {
-                (float_operations(self.g, &self.g.cone(&[goal])) <= MINIMAL_OPERATIONS)
-                    .then(refine)?
-            })
-            .unwrap_or(Found::Unknown(
-                "that takes too long for a fuzzer".to_owned(),
-            ))
-    }
-
-    /// Whether `goal` has few unknown bits, or asks about one input only.
-    fn is_small(&self, goal: Term) -> bool {
-        let g = self.g;
-        let is_input = |term| unknown_of(g, term).is_some_and(|id| g.kind(id) == Kind::Input);
-        !g.cone(&[goal]).into_iter().any(is_input) || Sweep::new(g, goal).bits() <= sweep::MOST_BITS
-    }
-
-    fn without_circuits(&self, goal: Term, abstraction: &mut Abstraction) -> Option<Found> {
-        if self.g.value(goal) == Some(0) {
-            return Some(Found::Unsat(Method::Rewrite));
-        }
-        self.refine(abstraction, ABSTRACT_CONFLICTS, Circuits::None)
-            .or_else(|| self.sweep(goal, SHORT_SWEEP))
-    }
-
-    /// Whether the terms nearest to a large goal are enough to show that it is unsatisfiable.
-    fn top_is_unsat(&self, goal: Term) -> bool {
-        NEAR_TERMS
-            .into_iter()
-            .map_while(|kept| top_of(self.g, goal, kept))
-            .any(|near| {
-                let mut sat =
-                    Sat::dumping(self.g, self.dump(), "the terms nearest to a large goal");
-                sat.solve(near, ABSTRACT_CONFLICTS, Some(self.deadline)) == Outcome::Unsat
-            })
-    }
-
-    /// Whether `differ`, which says that two inner nodes do, is quickly shown to be unsatisfiable.
-    fn never_differ(&self, differ: Term) -> bool {
-        let found = if self.top_is_unsat(differ) {
-            Some(Found::Unsat(Method::Abstract))
-        } else {
-            let mut abstraction = self.abstraction(differ);
-            (self.without_circuits(differ, &mut abstraction))
-                .or_else(|| self.refine(&mut abstraction, QUICK_CONFLICTS / 4, Circuits::Unary))
-        };
-        let found = found.map(|found| self.recorded(differ, found, "two merged nodes differ"));
-        matches!(found, Some(Found::Unsat(_)))
-    }
-
-    fn refine(
-        &self,
-        abstraction: &mut Abstraction,
-        conflicts: u64,
-        circuits: Circuits,
-    ) -> Option<Found> {
-        let model = abstraction.solve(Limits {
-            conflicts,
-            circuits,
-            deadline: self.deadline,
-        })?;
-        Some(model.map_or(Found::Unsat(Method::Abstract), |model| {
-            Found::Model(model, Method::Abstract)
-        }))
-    }
-
-    fn sweep(&self, goal: Term, most: u64) -> Option<Found> {
-        self.sweep_if(goal, |sweep| {
-            sweep.bits() <= FEW_BITS || sweep.cost() <= most
-        })
-    }
-
-    fn sweep_if(&self, goal: Term, is_affordable: impl Fn(&Sweep) -> bool) -> Option<Found> {
-        let sweep = Sweep::new(self.g, goal);
-        if sweep.bits() > sweep::MOST_BITS || !is_affordable(&sweep) {
-            return None;
-        }
-        match sweep.find(Some(self.deadline)) {
-            sweep::Outcome::Never => Some(Found::Unsat(Method::Sweep)),
-            sweep::Outcome::At(values) => {
-                let model = Assignment::from_nodes(self.g, goal, |term| values.get(&term).copied());
-                model
-                    .satisfies(self.g, goal)
-                    .then_some(Found::Model(model, Method::Sweep))
-            }
-            sweep::Outcome::Stopped => None,
-        }
     }
 
     fn bit_blast(&self, goal: Term, rlimit: u32) -> Found {
@@ -347,38 +198,4 @@ impl<'p> Search<'p> {
             Answer::Unknown(reason) => Found::Unknown(reason.to_string()),
         }
     }
-}
-
-fn float_operations(g: &Graph, cone: &[Term]) -> usize {
-    let is_one = |term: &&Term| matches!(g.node(**term).op, Op::Float(..));
-    cone.iter().filter(is_one).count()
-}
-
-/// The size of the multipliers and dividers that bit-blasting `goal` would build.
-fn partial_products(g: &Graph, goal: Term) -> u32 {
-    let size = |term| {
-        let node = g.node(term);
-        match node.op {
-            Op::Elementary(_) | Op::Dot(_) | Op::Float(FloatOp::Rem | FloatOp::ScaledFma, ..) => {
-                MOST_PARTIAL_PRODUCTS + 1
-            }
-            Op::Float(FloatOp::Mul | FloatOp::Fma | FloatOp::Div | FloatOp::Sqrt, format, _) => {
-                let factor = node
-                    .operands()
-                    .iter()
-                    .take(2)
-                    .find_map(|&operand| g.value(operand))
-                    .filter(|_| node.op.commutes());
-                let rows = factor.map_or(format.fraction_bits(), |bits| {
-                    (bits & negzero_term::mask(format.fraction_bits())).count_ones()
-                });
-                (rows + 1) * (format.fraction_bits() + 1)
-            }
-            _ => 0,
-        }
-    };
-    g.cone(&[goal])
-        .into_iter()
-        .map(size)
-        .fold(0, u32::saturating_add)
 }

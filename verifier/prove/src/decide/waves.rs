@@ -4,22 +4,26 @@
 //! most code no other lane is left in the terms, and a counterexample is then real too. Otherwise it
 //! is only a hint, and a few given waves are searched, the plainest first.
 
-use std::time::{Duration, Instant};
-
 use negzero_ir::{CallingConv, Intrinsic};
 use negzero_semantics::{
-    Exemptions, LANE, Lanes, Refinement, Subject, largest_group, needs_whole_wave,
+    Exemptions, LANE, Lanes, Lowered, Refinement, Subject, Unsupported, largest_group,
+    needs_whole_wave,
 };
 
-use super::budget::{Budget, MOST_TERMS_OF_A_WAVE};
+use negzero_term::work::{self, Limit};
+
+use super::budget::{
+    Budget, CONCRETE_RUN_WORK, CONCRETE_RUNS_WORK, FAILED_PARTS_WORK, HINTED_WAVES_WORK, LIFT_WORK,
+    LIFT_WORK_OF_AN_INSTRUCTION, MOST_TERMS_OF_A_WAVE, Turn, WAVE_WORK, WAVES_WORK,
+};
 use super::caveats::{bound, open_caveat};
 use super::decision::{Decision, Method, Verdict};
-use super::ladder::{climb, decision};
+use super::ladder::{climb, climb_with, decision};
 use super::parts::Parts;
-use super::replay::replay_beyond;
+use super::replay::{replay_beyond, replay_pinned};
 use super::search::Search;
 use super::settings::{Prover, Settings};
-use crate::choices::small_inputs;
+use crate::choices::{Refined, refined, small_inputs};
 use crate::witness::{Allowed, Replay, Witness};
 
 const UNSETTLED: &str = "the result depends on other lanes, or on LDS that nothing wrote, in a way \
@@ -35,11 +39,11 @@ pub(super) fn decide_beyond(
     exemptions: &Exemptions,
     settings: &Settings,
 ) -> Decision {
+    let _limit = Limit::time(settings.timeout);
     Question {
         subject,
         exemptions,
         settings,
-        start: Instant::now(),
     }
     .decide()
 }
@@ -58,18 +62,46 @@ struct Question<'a> {
     subject: &'a Subject<'a>,
     exemptions: &'a Exemptions<'a>,
     settings: &'a Settings,
-    start: Instant,
 }
 
 impl Question<'_> {
-    fn time_left(&self) -> Duration {
-        self.settings.timeout.saturating_sub(self.start.elapsed())
+    /// How many times the work of one compilation a lift gets. A second one may be longer.
+    fn sides(&self) -> u64 {
+        match self.exemptions.rival.is_some() || self.exemptions.baseline.is_some() {
+            true => 4,
+            false => 1,
+        }
+    }
+
+    /// The work that following the function gets for its length.
+    fn allowance(&self) -> u64 {
+        let code = match self.subject.lowered {
+            Lowered::Code { program, .. } => program.items.len(),
+            Lowered::Ir { function, .. } => function.instructions().count(),
+        };
+        let functions = self.subject.function.with_callees();
+        let source: usize = functions.iter().map(|it| it.instructions().count()).sum();
+        (source + code) as u64 * LIFT_WORK_OF_AN_INSTRUCTION
+    }
+
+    fn lift(&self, lanes: Lanes) -> Result<Refinement, Unsupported> {
+        let _limit = self
+            .settings
+            .limit(self.sides() * (LIFT_WORK + self.allowance()));
+        (self.subject).refinement_beyond(self.exemptions, lanes, None)
     }
 
     fn decide(&self) -> Decision {
-        let lift = |lanes| self.subject.refinement_beyond(self.exemptions, lanes, None);
+        let lift = |lanes| self.lift(lanes);
         let problem = match lift(Lanes::Any) {
             Ok(problem) => problem,
+            Err(unsupported) if unsupported.is_too_much_work() && work::is_late() => {
+                return Decision {
+                    reason: Some(format!("{}; no input was tried", self.settings.lateness())),
+                    method: None,
+                    ..decision(Verdict::Unsupported, Method::Lift)
+                };
+            }
             Err(unsupported) => {
                 let refused = Decision {
                     reason: Some(unsupported.to_string()),
@@ -77,7 +109,8 @@ impl Question<'_> {
                     ..decision(Verdict::Unsupported, Method::Lift)
                 };
                 // What is too much work for all waves at once can still be tested on a few.
-                let lone = unsupported.is_too_many_lanes().then(|| lift(Lanes::Lone));
+                let is_too_much = unsupported.is_too_many_lanes() || unsupported.is_too_much_work();
+                let lone = is_too_much.then(|| lift(Lanes::Lone));
                 let Some(Ok(lone)) = lone else {
                     return refused;
                 };
@@ -101,16 +134,11 @@ impl Question<'_> {
         }
         // Two compilations differ in few places, so matching their parts comes first.
         let is_of_ir = self.exemptions.rival.is_none();
-        if !is_of_ir && let Some(proved) = self.by_parts(&problem) {
+        if !is_of_ir && let Some(proved) = self.by_parts(&problem, Turn::First) {
             return proved;
         }
-        let mut decided = climb(&problem, self.settings);
-        if is_of_ir
-            && decided.verdict == Verdict::Tested
-            && let Some(proved) = self.by_parts(&problem)
-        {
-            return proved;
-        }
+        let by_parts = |turn| is_of_ir.then(|| self.by_parts(&problem, turn))?;
+        let mut decided = climb_with(&problem, Search::new(&problem, self.settings), &by_parts);
         let hint = decided
             .counterexample
             .as_ref()
@@ -133,11 +161,15 @@ impl Question<'_> {
     }
 
     /// A proof that matches the two sides' floats one by one.
-    fn by_parts(&self, problem: &Refinement) -> Option<Decision> {
+    fn by_parts(&self, problem: &Refinement, turn: Turn) -> Option<Decision> {
         Budget::of(self.settings).matches_parts.then_some(())?;
-        let deadline =
-            Instant::now() + (self.settings.timeout / 4).min(Duration::from_secs(1 << 30));
+        let deadline = self.settings.within(self.settings.timeout / 4).deadline();
         let mut parts = Parts::new(self.settings, deadline, self.exemptions.rival.is_none());
+        // Only a sequence has parts that are worth the costly steps.
+        match turn == Turn::First || refined(problem) != Refined::None {
+            true => parts.limit(Prover::Auto, FAILED_PARTS_WORK),
+            false => parts.limit(Prover::Quick, FAILED_PARTS_WORK / 4),
+        }
         let settings = parts.settings(Prover::Auto, 1);
         let mut proof = parts.prove_all(problem)?;
         if open_caveat(problem, &Search::new(problem, &settings)).is_some() {
@@ -154,8 +186,17 @@ impl Question<'_> {
     fn beyond_unrolling(&self) -> Option<Replay> {
         let runs = Budget::of(self.settings).concrete_runs;
         let inputs = small_inputs(self.subject.function, runs);
-        let mut inputs = inputs.iter().take_while(|_| !self.time_left().is_zero());
-        inputs.find_map(|witness| self.wrong_at(witness))
+        let _limit = self
+            .settings
+            .limit(self.sides() * (CONCRETE_RUNS_WORK + self.allowance()));
+        let mut inputs = inputs.iter().take_while(|_| !work::is_over());
+        inputs.find_map(|witness| {
+            let _limit = self
+                .settings
+                .limit(self.sides() * (CONCRETE_RUN_WORK + self.allowance() / 4));
+            let replay = replay_pinned(self.subject, self.exemptions, witness, self.settings);
+            replay.ok().filter(|it| it.allowed == Allowed::No)
+        })
     }
 
     fn wrong_at(&self, witness: &Witness) -> Option<Replay> {
@@ -169,33 +210,47 @@ impl Question<'_> {
         let mut unjudged = None;
         let first_pair = waves.iter().position(|it| it.count() == 2);
         let (mut terms_left, mut lone_terms) = (Budget::of(self.settings).wave_terms, 0);
-        for (at, &lanes) in waves
-            .iter()
-            .enumerate()
-            .take_while(|(at, _)| *at == 0 || !self.time_left().is_zero())
-        {
+        let budget = if has_hint {
+            HINTED_WAVES_WORK
+        } else {
+            WAVES_WORK
+        };
+        let mut end = u64::MAX;
+        for (at, &lanes) in waves.iter().enumerate() {
+            if at == 1 {
+                end = work::done().saturating_add(self.settings.scaled(budget));
+            }
+            if work::done() >= end || work::is_over() {
+                break;
+            }
             // At worst, each lane has a copy of every term.
             let most_terms = (lone_terms * lanes.count() as usize).min(MOST_TERMS_OF_A_WAVE);
             if most_terms > terms_left {
                 continue;
             }
-            let problem = self.subject.refinement_beyond(self.exemptions, lanes, None);
+            let problem = self.lift(lanes);
             let terms = (problem.as_ref()).map_or(most_terms, |it| it.graph.size());
             match at {
                 0 => lone_terms = terms,
                 _ => terms_left = terms_left.saturating_sub(terms),
             }
-            let Ok(problem) = problem else {
-                continue;
+            let problem = match problem {
+                Ok(problem) => problem,
+                // The waves after it have no fewer lanes.
+                Err(it) if it.is_too_much_work() => break,
+                Err(_) => continue,
             };
             // Most bugs need no second lane, so after a hint the lone one gets every step.
-            let mut settings = match at {
+            let settings = match at {
                 0 if has_hint => self.settings.clone(),
-                _ => Budget::for_further_waves(self.settings, at == 0 || Some(at) == first_pair),
+                _ => Budget::for_further_waves(
+                    self.settings,
+                    at == 0 || has_hint && Some(at) == first_pair,
+                ),
             };
-            // The lone lane gets some time even if the attempt at a proof took it all.
-            settings.timeout = self.time_left().max(self.settings.timeout / 4);
+            let limit = (at > 0).then(|| self.settings.limit(WAVE_WORK));
             let mut decided = climb(&problem, &settings);
+            drop(limit);
             if let Some(wrong) = decided.counterexample.take() {
                 return Decision {
                     counterexample: Some(self.with_fewest_lanes(wrong)),

@@ -3,6 +3,7 @@
 mod bits;
 mod input;
 mod replay;
+mod stored;
 
 pub use bits::{Bits, NotBits};
 pub use input::{ReplayError, Witness};

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bits::Bits;
 use super::input::{ReplayError, Witness};
+use super::stored;
 use crate::assignment::{Assignment, Values, decisive_terms};
 
 /// Whether the IR allows what the other side computes on one input, as the prover finds it.
@@ -30,22 +31,24 @@ pub(crate) enum Judgement {
 }
 
 /// One scalar's bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scalar {
     pub bits: u64,
     pub width: u32,
+    #[serde(with = "stored::format")]
     pub format: Option<Format>,
     pub poison: bool,
 }
 
 /// A value with a name: an argument, or what an instruction produced.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Named {
     /// `%x` or `v0`.
     pub name: String,
     /// The instruction's line; 0 for an argument.
     pub line: u32,
     /// The IR value that an instruction defines.
+    #[serde(with = "stored::value")]
     pub value: Option<ValueId>,
     pub scalars: Vec<Scalar>,
 }
@@ -63,7 +66,7 @@ pub enum Mismatch {
 }
 
 /// A scalar that the two sides do not agree on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Difference {
     /// In words, such as `the result` or `memory at 0x1000`.
     pub place: String,
@@ -73,9 +76,10 @@ pub struct Difference {
 }
 
 /// Whether the IR allows what the other side computed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Allowed {
     /// By these freedoms; by none if the plain reading gives it, or the result is poison.
+    #[serde(skip)]
     Yes(Vec<Rule>),
     /// The IR has undefined behaviour on this input.
     Undefined,
@@ -85,7 +89,7 @@ pub enum Allowed {
 }
 
 /// What both sides do on one input.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Replay {
     pub witness: Witness,

@@ -183,6 +183,7 @@ impl Machine<'_> {
                 break Ending::FallThrough;
             };
             self.line = item.line;
+            Unsupported::if_out_of_work(self.line)?;
             if self.wave.is_exhausted() {
                 return self.refuse("this much work on lane masks");
             }

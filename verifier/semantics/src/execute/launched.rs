@@ -26,6 +26,7 @@ pub enum Stop {
 pub(super) fn check_time(deadline: Option<Instant>) -> Result<(), Stop> {
     match deadline {
         Some(deadline) if Instant::now() >= deadline => Err(Stop::Late),
+        _ if negzero_term::work::is_over() => Err(Stop::Late),
         _ => Ok(()),
     }
 }

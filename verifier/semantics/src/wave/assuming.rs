@@ -26,6 +26,7 @@ impl Wave<'_> {
         }
         if !self.is_mask_logic(term)
             && term != self.entered
+            && !self.is_exhausted()
             && let settled = self.settled(term)
             && settled != term
         {
@@ -96,7 +97,10 @@ impl Wave<'_> {
         if term == premise {
             return g.bool(true);
         }
-        if !self.traits(term).contains(Traits::MASKED) || g.value(premise).is_some() {
+        if !self.traits(term).contains(Traits::MASKED)
+            || g.value(premise).is_some()
+            || self.is_exhausted()
+        {
             return term;
         }
         let node = g.node(term);

@@ -4,11 +4,13 @@
 //! the mask after a branch is the one before it. The variables are terms, and the newest is on top,
 //! so that narrowing a mask adds one node.
 
-use negzero_term::Term;
+use negzero_term::{Term, work};
 use rustc_hash::FxHashMap;
 
 /// Past this many remembered results, the code is refused.
 const MOST_RESULTS: usize = 2_000_000;
+/// The work of one decision, with the search that leads to it.
+const DECISION_WORK: u64 = 250;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Diagram(u32);
@@ -33,7 +35,7 @@ pub(super) struct Diagrams {
 impl Diagrams {
     /// Whether work was cut short. What was computed since then means nothing.
     pub fn is_exhausted(&self) -> bool {
-        self.has_used(1)
+        self.has_used(1) || work::is_over()
     }
 
     /// Whether more than one in so many `parts` of the allowed work is done.
@@ -46,6 +48,7 @@ impl Diagrams {
     }
 
     pub fn decision(&mut self, variable: Term, clear: Diagram, set: Diagram) -> Diagram {
+        work::spend(DECISION_WORK);
         if clear == set {
             return clear;
         }

@@ -158,7 +158,8 @@ impl Wave<'_> {
     /// Whether `condition` holds in any lane. Some lane is active on entry.
     pub fn any(&self, condition: Term) -> Term {
         let (g, condition) = (self.g, self.canonical(condition));
-        if self.is_uniform(condition) {
+        // Exhausted diagrams no longer shrink, and the function is refused anyway.
+        if self.is_uniform(condition) || self.is_exhausted() {
             return condition;
         }
         if self.implies(self.entered, condition) {

@@ -32,6 +32,8 @@ pub struct Evaluator<'p> {
     arena: Arena,
     /// The operands and the result of a call that works on whole `u64`s.
     scratch: Vec<u64>,
+    /// What one run counts for.
+    work: u64,
 }
 
 impl<'p> Evaluator<'p> {
@@ -55,6 +57,7 @@ impl<'p> Evaluator<'p> {
         Evaluator {
             program,
             host: Host::detect(),
+            work: program.work(lanes as u64),
             arena,
             scratch: vec![0; (Node::MAX_OPERANDS + 1) * lanes],
         }
@@ -88,6 +91,7 @@ impl<'p> Evaluator<'p> {
 
     /// Computes every root in every lane.
     pub fn run(&mut self, oracle: &mut dyn Oracle) {
+        crate::work::spend(self.work);
         for call in &self.program.calls {
             let frame = self.arena.frame(self.host, call);
             match call.kernel {

@@ -16,6 +16,7 @@ impl FloatKernel {
         use FloatKernel::*;
         match self {
             Native(self::Native::Div | self::Native::Sqrt) | ToOddSingle | OddFma => 4,
+            HalfSum | HalfProduct => 4,
             FullScale | FromLongInt { .. } | ToInt { .. } => 6,
             _ => 1,
         }
@@ -74,6 +75,8 @@ pub(super) fn run(kernel: FloatKernel, frame: Frame) {
     match kernel {
         Native(operation) if frame.call.result.size == Size::U32 => in_single(operation, frame),
         Native(operation) => in_double(operation, frame),
+        HalfSum => half::combine(frame, |a, b| a + b),
+        HalfProduct => half::combine(frame, |a, b| a * b),
         FromHalf => half::widen(frame),
         ToHalf => half::narrow(frame),
         ToBrain => {

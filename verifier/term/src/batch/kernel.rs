@@ -67,6 +67,9 @@ pub(super) enum IntegerKernel {
 pub(super) enum FloatKernel {
     /// In f32 or in f64, by the size of the result.
     Native(Native),
+    /// In f16, by way of f32.
+    HalfSum,
+    HalfProduct,
     /// From f16 to f32. Alone among the kernels, it may give any NaN.
     FromHalf,
     /// From f32, whose NaN must be canonical.

@@ -45,6 +45,12 @@ impl Lowering<'_> {
         let first = operands[0];
         let is_double = format == Format::F64;
         let double = match op {
+            FloatOp::Add if format == Format::F16 => {
+                return Some(self.float(FloatKernel::HalfSum, Size::U16, operands));
+            }
+            FloatOp::Mul if format == Format::F16 => {
+                return Some(self.float(FloatKernel::HalfProduct, Size::U16, operands));
+            }
             FloatOp::Add => return Some(self.native(Native::Add, format, operands)),
             FloatOp::Mul => return Some(self.native(Native::Mul, format, operands)),
             FloatOp::Div => return Some(self.native(Native::Div, format, operands)),

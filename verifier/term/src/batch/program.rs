@@ -15,6 +15,18 @@ pub struct Program {
 }
 
 impl Program {
+    /// The [`crate::work`] of a run on so many lanes.
+    pub(crate) fn work(&self, lanes: u64) -> u64 {
+        const COST_IN_A_UNIT: u64 = 16;
+        const CALL_WORK: u64 = 15;
+        self.cost().saturating_mul(lanes) / COST_IN_A_UNIT + self.calls.len() as u64 * CALL_WORK
+    }
+
+    /// The bytes that one lane takes.
+    pub(crate) fn lane_bytes(&self) -> usize {
+        2 * self.units
+    }
+
     /// The work in one lane, counted in vectorised 16-bit operations.
     pub fn cost(&self) -> u64 {
         self.calls.iter().map(KernelCall::cost).sum()

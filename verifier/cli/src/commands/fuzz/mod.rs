@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
+use negzero_campaign::corpus::{self, StoredCase};
 use negzero_campaign::generate::Weights;
 use negzero_campaign::run::{self, Event, Options};
 use negzero_campaign::store::{Entry, Limit, Shard};
@@ -24,6 +25,7 @@ use summary::summary;
 const EXAMPLES: &str = "\
 Examples:
   negzero fuzz --out run --llc build/bin/llc --baseline llc-22 --time 600
+  negzero fuzz --out tuesday --llc llc-22 --time 600 --corpus monday
   negzero fuzz --out run --opt opt-22 --passes instcombine --passes sroa,gvn
   negzero fuzz --out run --inject drop-neg --mcpu gfx900 --cases 500
   negzero fuzz --out shard-0 --llc llc-22 --cases 1000000 --shard 0/4 --known known.json
@@ -39,7 +41,7 @@ const DEFAULT_TIME: u64 = 60;
 #[command(mut_arg("out", |arg| arg.required(true).help("The result folder")))]
 #[command(mut_arg("functions", |arg| arg.requires("mutate").help("Mutate only this function; may be repeated")))]
 #[command(mut_arg("asm", |arg| arg.hide(true)), mut_arg("llvm", |arg| arg.hide(true)))]
-#[command(mut_arg("github", |arg| arg.hide(true)))]
+#[command(mut_arg("github", |arg| arg.hide(true)), mut_arg("cache", |arg| arg.hide(true)))]
 pub struct Fuzz {
     /// Stop after this many cases, in all shards together
     #[arg(long, value_name = "N", conflicts_with = "time")]
@@ -59,6 +61,12 @@ pub struct Fuzz {
     /// Make half of the cases by mutating the functions in these files
     #[arg(long, value_name = "FILE.ll", num_args = 1..)]
     mutate: Vec<PathBuf>,
+    /// Start from the cases that earlier runs kept: their result folders, or any corpus
+    #[arg(long, value_name = "DIR", num_args = 1.., requires = "llc", conflicts_with = "no_feedback")]
+    corpus: Vec<PathBuf>,
+    /// Make every case afresh, and keep no corpus
+    #[arg(long)]
+    no_feedback: bool,
     /// Bugs that do not fail the run, such as the known.json of an earlier run
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
@@ -162,6 +170,10 @@ impl Fuzz {
         };
         let compiler = self.baseline.of(compiler, &self.prover)?;
         ensure!(!self.output.github, "--github is for check, lit and refine");
+        ensure!(
+            self.output.cache.is_none(),
+            "--cache is for check, lit and refine"
+        );
         if matches!(compiler, Compiler::Assembly { .. }) {
             bail!("fuzz needs a compiler, and cannot take --asm");
         }
@@ -188,6 +200,8 @@ impl Fuzz {
         options.pipelines.clone_from(&self.passes);
         options.jobs = NonZeroUsize::new(rayon::current_num_threads()).unwrap_or(NonZeroUsize::MIN);
         options.originals = self.originals()?;
+        options.has_feedback = matches!(options.compiler, Compiler::Llc(_)) && !self.no_feedback;
+        options.corpus = self.corpus(&options.out)?;
         if let Some(path) = &self.weights {
             options.weights = weights(path).with_context(|| path.display().to_string())?;
         }
@@ -204,6 +218,30 @@ impl Fuzz {
             options.settings.prover = Prover::Screen;
         }
         Ok(options)
+    }
+
+    fn corpus(&self, out: &Path) -> Result<Vec<StoredCase>> {
+        let (mut cases, out) = (Vec::new(), out.canonicalize().ok());
+        for folder in &self.corpus {
+            let named = || format!("--corpus: {}", folder.display());
+            let own = folder.canonicalize().with_context(named)?;
+            ensure!(
+                out.iter()
+                    .all(|out| own != *out && own != out.join(corpus::FOLDER)),
+                "{} is an input, and this run would change it; give another --out",
+                folder.display()
+            );
+            let contents = corpus::read(folder).with_context(named)?;
+            if let [(first, cause), ..] = &contents.others[..] {
+                let count = text::count(contents.others.len(), "file");
+                text::warn(&format_args!(
+                    "--corpus: passing over {count}, such as {}: {cause}",
+                    first.display()
+                ));
+            }
+            cases.extend(contents.cases);
+        }
+        Ok(cases)
     }
 
     /// The functions to mutate.

@@ -32,6 +32,12 @@ pub fn summary(
         statistics.modifiers.len(),
         statistics.all_poison,
     ));
+    if statistics.kept > 0 {
+        lines.push(format!(
+            "{} of the cases were stored ones and {} were offspring; {} reached something new",
+            statistics.replayed, statistics.offspring, statistics.kept
+        ));
+    }
     lines.extend(gaps(campaign));
     if statistics.old + statistics.fixed > 0 {
         let (old, fixed) = (statistics.old as usize, statistics.fixed);

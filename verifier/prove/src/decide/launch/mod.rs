@@ -8,7 +8,7 @@ mod verdict;
 mod wrong;
 
 pub(super) use proof::prove;
-pub(super) use question::{Run, deadline, describe};
+pub(super) use question::{Run, describe};
 pub use run::{LaunchRun, Observations, run_launch};
 pub(super) use verdict::further_runs;
 pub use verdict::{LaunchDecision, decide_launch};

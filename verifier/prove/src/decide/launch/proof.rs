@@ -67,8 +67,10 @@ pub(in crate::decide) fn prove(
     // The search for a counterexample keeps a share of the time.
     let deadline = deadline - deadline.saturating_duration_since(Instant::now()) / 3;
     let attempt = |contents: &[Option<&[u8]>]| {
+        let mut parts = Parts::new(settings, deadline, compilations.len() == 1);
+        parts.limit(Prover::Auto, u64::MAX);
         let attempt = Attempt {
-            parts: Parts::new(settings, deadline, compilations.len() == 1),
+            parts,
             ignores_nan_bits,
             proof: Proof::default(),
             seen: FxHashSet::default(),

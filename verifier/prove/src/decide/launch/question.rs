@@ -3,9 +3,11 @@
 use std::time::Instant;
 
 use negzero_semantics::{Emulation, Launched, Side, Stop};
+use negzero_term::work;
 
 use crate::choices::{Integers, contents};
 use crate::decide::settings::Settings;
+use crate::decide::steps::TOO_MUCH_WORK;
 
 #[derive(Clone, Copy)]
 pub(super) struct Question<'a> {
@@ -50,16 +52,10 @@ impl Run {
     }
 }
 
-pub(in crate::decide) fn deadline(settings: &Settings) -> Instant {
-    Instant::now()
-        + settings
-            .timeout
-            .min(std::time::Duration::from_secs(1 << 30))
-}
-
 pub(in crate::decide) fn describe(stop: &Stop, settings: &Settings) -> String {
     match stop {
-        Stop::Late => format!("the timeout of {} s fired", settings.timeout.as_secs_f64()),
+        Stop::Late if work::left() == 0 => TOO_MUCH_WORK.to_owned(),
+        Stop::Late => settings.lateness(),
         other => other.to_string(),
     }
 }

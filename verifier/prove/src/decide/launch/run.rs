@@ -2,7 +2,7 @@
 
 use negzero_semantics::{Launch, Launched, Output, Side, Stop, Subject};
 
-use super::question::{Question, Run, deadline};
+use super::question::{Question, Run};
 use super::verdict::LaunchDecision;
 use super::wrong::{Differences, WrongOutput, first_wrong};
 use crate::decide::decision::Verdict;
@@ -72,11 +72,11 @@ pub fn run_launch(
     settings: &Settings,
 ) -> Result<LaunchRun, Stop> {
     let run = Run::of_fill(
-        &Launched::new(*subject, launch, Some(deadline(settings)))?,
+        &Launched::new(*subject, launch, Some(settings.deadline()))?,
         0,
     )?;
     let fixed = launch.with_contents(run.contents.clone());
-    let deadline = deadline(settings);
+    let deadline = settings.deadline();
     let launched = &Launched::new(*subject, &fixed, Some(deadline))?;
     let question = Question {
         launched,

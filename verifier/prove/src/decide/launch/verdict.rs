@@ -6,7 +6,7 @@
 use negzero_semantics::{Fault, FaultKind, Launch, Launched, Side, Stop, Subject};
 
 use super::proof::{Unproved, prove};
-use super::question::{Question, Run, deadline, describe};
+use super::question::{Question, Run, describe};
 use super::wrong::{self, Differences, WrongOutput};
 use crate::choices::FILLS;
 use crate::decide::budget::{MORE_FILLS, MORE_ITEMS, MOST_JUDGED_RUNS};
@@ -68,7 +68,7 @@ impl LaunchDecision {
 /// Decides whether the IR allows all that the code stores in this launch, whatever the buffers
 /// without contents hold.
 pub fn decide_launch(subject: &Subject, launch: &Launch, settings: &Settings) -> LaunchDecision {
-    let deadline = deadline(settings);
+    let deadline = settings.deadline();
     let decide = || -> Result<LaunchDecision, Stop> {
         let launched = &Launched::new(*subject, launch, Some(deadline))?;
         let first = Run::of_fill(launched, 0)?;

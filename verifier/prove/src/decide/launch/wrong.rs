@@ -13,7 +13,7 @@ use crate::decide::budget::{MOST_ENCLOSED_OUTPUTS, MOST_JUDGED_OUTPUTS, MOST_TER
 use crate::decide::enclosure::{enclose, enclose_by_cases};
 use crate::decide::judge::{judge, unless_caveat};
 use crate::decide::search::Search;
-use crate::decide::settings::{Prover, Settings};
+use crate::decide::settings::Prover;
 use crate::witness::{Judgement, Mismatch, Replay, Scalar};
 
 /// An element that no reading of the IR allows.
@@ -154,14 +154,8 @@ fn culprit(
             enclosed.assumes_bound,
         ));
     }
-    let settings = Settings {
-        prover: Prover::Quick,
-        timeout: question
-            .deadline
-            .saturating_duration_since(std::time::Instant::now())
-            / 8,
-        ..question.settings.clone()
-    };
+    let left = (question.deadline).saturating_duration_since(std::time::Instant::now());
+    let settings = (question.settings.within(left / 8)).with_prover(Prover::Quick);
     let search = Search::new(problem, &settings);
     let is_small = |&at: &usize| {
         let seen = &problem.observations[at];

@@ -1,13 +1,13 @@
 //! A satisfiable goal must stay satisfiable when it is made smaller, merged or reduced to its shape.
 
-use negzero_term::{Graph, Op, Term, UnknownId, mask, scalar};
-use rustc_hash::FxHashMap;
+use negzero_term::{Graph, Term, UnknownId, mask, scalar};
 
 use super::failure::require;
 use crate::assignment::{Assignment, Values};
-use crate::decide::goal::{over_approximation, shape, top_of};
+use crate::decide::goal::{over_approximation, top_of};
 use crate::decide::merge::merge;
 use crate::decide::sat::{Outcome, Sat};
+use crate::decide::shape::Shape;
 
 const MOST_CONFLICTS: u64 = 20;
 
@@ -43,7 +43,7 @@ pub(super) fn check(g: &Graph, terms: &[Term], inputs: &[Assignment]) {
                 &values,
             );
         }
-        let copies = shape_is_a_copy(g, goal);
+        let copies = shape_is_a_copy(g, goal, inputs);
         require(g, copies, "a shape is not its goal's", &[goal], &values);
     }
     merging_keeps_the_value(g, goals[0], inputs);
@@ -62,28 +62,14 @@ fn extended(g: &Graph, loose: Term, model: &Assignment, old: &Values) -> Values 
     })
 }
 
-/// Whether the shape has all of `goal` but the names of its variables. Two goals of one shape are
-/// then one goal under two sets of names.
-fn shape_is_a_copy(g: &Graph, goal: Term) -> bool {
-    let shape = shape(g, goal);
-    let mut terms: FxHashMap<usize, Term> = FxHashMap::default();
-    let mut pending = vec![(shape.len() - 1, goal)];
-    while let Some((at, term)) = pending.pop() {
-        let (node, (op, kind, width, operands)) = (g.node(term), &shape[at]);
-        let is_variable = matches!(node.op, Op::Unknown(_)) && node.operands().is_empty();
-        let alike = kind.is_some() == is_variable
-            && (is_variable || *op == node.op)
-            && (*width, operands.len()) == (node.width, node.operands().len());
-        match terms.insert(at, term) {
-            Some(earlier) if earlier == term => {}
-            None if alike => {
-                let positions = operands.iter().map(|&operand| operand as usize);
-                pending.extend(positions.zip(node.operands().iter().copied()));
-            }
-            _ => return false,
-        }
-    }
-    terms.len() == g.cone(&[goal]).len()
+/// Whether the goal that is made from the shape has the value of `goal` on each input.
+fn shape_is_a_copy(g: &Graph, goal: Term, inputs: &[Assignment]) -> bool {
+    let (shape, unknowns) = Shape::of(g, goal);
+    let (own, copy) = shape.goal();
+    inputs.iter().all(|input| {
+        let values = scalar::evaluate(&own, &[copy], |id, at| input.get(unknowns[id.index()], at));
+        (values[&copy] == 1) == input.satisfies(g, goal)
+    })
 }
 
 fn merging_keeps_the_value(g: &Graph, goal: Term, inputs: &[Assignment]) {

@@ -1,11 +1,23 @@
 //! Hands gates to the SAT solver as clauses, each gate when it is first asked about.
 
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
+use negzero_term::work;
 
 use super::dimacs::Dimacs;
 use super::gates::{Bit, Gate, Gates};
+
+/// The conflicts before the work is first looked at.
+const FIRST_SLICE: u64 = 50;
+/// The work of the solver's steps, of handing it a gate, and of each variable in each call.
+const PROPAGATION_WORK: u64 = 50;
+const DECISION_WORK: u64 = 100;
+const CONFLICT_WORK: u64 = 2_000;
+const GATE_WORK: u64 = 500;
+const CALL_WORK: u64 = 20;
+const CACHED_VARIABLES: u64 = 10_000;
 
 /// The answer to [`Sat::solve`](super::Sat::solve).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +52,8 @@ pub struct Clauses {
     solver: batsat::Solver<Limits>,
     /// The literal of each gate whose clauses the solver has.
     literals: Vec<Option<Lit>>,
+    /// The clauses that the solver has yet to be given.
+    asserted: VecDeque<Vec<Bit>>,
     scratch: Vec<Lit>,
     /// The solver simplifies what it is given, so a copy has to be made on the way in.
     copy: Option<Dimacs>,
@@ -50,6 +64,7 @@ impl Clauses {
         Clauses {
             solver: batsat::Solver::new(SolverOpts::default(), Limits::default()),
             literals: Vec::new(),
+            asserted: VecDeque::new(),
             scratch: Vec::new(),
             copy: None,
         }
@@ -81,8 +96,18 @@ impl Clauses {
             Gate::And([a, b]) if bit.is_inverted() => vec![!a, !b],
             _ => vec![bit],
         };
-        let clause: Vec<Lit> = clause.iter().map(|&bit| self.emit(gates, bit)).collect();
-        self.add(&clause);
+        self.asserted.push_back(clause);
+    }
+
+    /// Hands over what has been asserted, unless the work runs out first.
+    fn flush(&mut self, gates: &Gates) -> Option<()> {
+        while let Some(clause) = self.asserted.front().cloned() {
+            let clause = clause.iter().map(|&bit| self.emit(gates, bit));
+            let clause: Vec<Lit> = clause.collect::<Option<_>>()?;
+            self.add(&clause);
+            self.asserted.pop_front();
+        }
+        Some(())
     }
 
     pub fn solve(
@@ -95,16 +120,48 @@ impl Clauses {
         if assumption == Bit::FALSE {
             return Outcome::Unsat;
         }
-        let assumption = self.emit(gates, assumption);
-        *self.solver.cb_mut() = Limits {
-            conflicts_left: conflicts.saturating_add(1),
-            deadline,
+        let Some(assumption) = self
+            .flush(gates)
+            .and_then(|()| self.emit(gates, assumption))
+        else {
+            return Outcome::Unknown;
         };
-        match self.solver.solve_limited(&[assumption]) {
-            answer if answer == lbool::TRUE => Outcome::Sat,
-            answer if answer == lbool::FALSE => Outcome::Unsat,
-            _ => Outcome::Unknown,
+        let (end, mut slice) = (self.conflicts().saturating_add(conflicts), FIRST_SLICE);
+        // The solver tells its work only when it returns, so it gets its conflicts in slices.
+        loop {
+            let conflicts = slice.min(end.saturating_sub(self.conflicts()));
+            *self.solver.cb_mut() = Limits {
+                conflicts_left: conflicts.saturating_add(1),
+                deadline,
+            };
+            let before = self.work();
+            let answer = self.solver.solve_limited(&[assumption]);
+            let variables = u64::from(self.solver.num_vars());
+            let steps = self.work() - before + variables * CALL_WORK;
+            // A large problem does not fit in the cache.
+            let spent =
+                steps + steps * variables.min(4 * CACHED_VARIABLES) / (2 * CACHED_VARIABLES);
+            work::spend(spent);
+            if answer != lbool::UNDEF {
+                return if answer == lbool::TRUE {
+                    Outcome::Sat
+                } else {
+                    Outcome::Unsat
+                };
+            }
+            let is_late = deadline.is_some_and(|end| Instant::now() >= end);
+            if self.conflicts() >= end || is_late || work::is_over() {
+                return Outcome::Unknown;
+            }
+            // Later conflicts are dearer, so a slice aims at half of what is left.
+            slice = (work::left() / 2 / (spent / slice).max(1)).max(FIRST_SLICE);
         }
+    }
+
+    fn work(&self) -> u64 {
+        self.solver.num_propagations() * PROPAGATION_WORK
+            + self.solver.num_decisions() * DECISION_WORK
+            + self.conflicts() * CONFLICT_WORK
     }
 
     /// An input gate's value in the model just found: clear if no clause mentions it.
@@ -117,8 +174,8 @@ impl Clauses {
         self.literals[bit.index()].map(|plain| if bit.is_inverted() { !plain } else { plain })
     }
 
-    /// The literal of `root`, with the clauses of all that it depends on.
-    fn emit(&mut self, gates: &Gates, root: Bit) -> Lit {
+    /// The literal of `root`, with the clauses of all that it depends on, unless the work runs out.
+    fn emit(&mut self, gates: &Gates, root: Bit) -> Option<Lit> {
         self.literals.resize(gates.list().len(), None);
         let mut pending = vec![root];
         while let Some(&bit) = pending.last() {
@@ -130,13 +187,15 @@ impl Clauses {
             }
             pending.pop();
             if self.literal(bit).is_none() {
+                (!work::is_over()).then_some(())?;
                 self.literals[bit.index()] = Some(self.define(gate));
             }
         }
-        self.literal(root).expect("the root was emitted last")
+        self.literal(root)
     }
 
     fn define(&mut self, gate: Gate) -> Lit {
+        work::spend(GATE_WORK);
         let out = Lit::new(self.solver.new_var_default(), true);
         let literal = |bit| self.literal(bit).expect("operands are emitted first");
         match gate {

@@ -88,6 +88,16 @@ impl Solver {
         })
     }
 
+    /// What tells it from a solver that may answer otherwise. One that writes out its queries has
+    /// nothing, since no stored answer can stand in for them.
+    pub fn identity(&self) -> Option<String> {
+        let command = match &self.backend {
+            Backend::External(words) => &words[..],
+            Backend::Linked | Backend::Workers(_) => &[],
+        };
+        (self.dump.is_none()).then(|| format!("{:?}", (command, self.plain, self.memory_mib)))
+    }
+
     pub(crate) fn dump(&self) -> Option<&Dump> {
         self.dump.as_ref()
     }

@@ -87,7 +87,9 @@ impl<'w> Expansion<'w> {
 
     /// Whether work was cut short. What was written out since then means nothing.
     pub fn is_exhausted(&self) -> bool {
-        self.g.size() > self.limit || self.comparisons > MOST_COMPARISONS
+        self.g.size() > self.limit
+            || self.comparisons > MOST_COMPARISONS
+            || negzero_term::work::is_over()
     }
 
     /// The lanes that are active on entry, in order. There are none unless they are given.

@@ -1,0 +1,24 @@
+#!/bin/sh
+# Runs rustc. `cargo fuzz` instruments every crate, and stable Cargo has no flags for one package.
+# So this takes the coverage off all but the compiler's crates, which are what is under test.
+case "$*" in
+*sancov*) ;;
+*) exec "$@" ;;
+esac
+
+case "${CARGO_PKG_NAME-} $*" in
+negzero-ir\ * | negzero-isa\ * | negzero-llvm\ * | negzero-fuzz\ * | *'feature="fuzz-coverage"'*) exec "$@" ;;
+# The mutator works on IR, and has no use for the operands of comparisons.
+negzero-backend\ *) unwanted='*sanitizer-coverage-trace-compares' ;;
+*) unwanted='-C*san*cov*' ;;
+esac
+
+for argument; do
+  shift
+  # shellcheck disable=SC2254
+  case "$argument" in
+  $unwanted) ;;
+  *) set -- "$@" "$argument" ;;
+  esac
+done
+exec "$@"
