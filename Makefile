@@ -1,6 +1,8 @@
 NEGZERO := target/release/negzero
 # LLVM's own tests, for `make bench` and `make mutants`.
 LLVM_TESTS ?= ../shared/llvm-tests/core
+# An archive of many more, for `make bench`.
+SUITE ?= ../shared/llvm-tests/suite.tar.xz
 # Builds of kernels with their launch files, for `make bench`.
 KERNELS ?= ../shared/kernels
 # Options for libFuzzer in `make fuzz`, which otherwise runs until a failure or Ctrl-C.
@@ -40,11 +42,12 @@ test-install:
 	scripts/test-install.sh
 
 bench: build
-	python3 scripts/bench.py $(NEGZERO) $(LLVM_TESTS) $(if $(BITWUZLA),--bitwuzla '$(BITWUZLA)')
+	python3 scripts/bench.py $(NEGZERO) $(LLVM_TESTS) --suite $(SUITE) $(if $(BITWUZLA),--bitwuzla '$(BITWUZLA)')
 	python3 scripts/bench_kernels.py $(NEGZERO) $(KERNELS)
 	cargo bench --locked -p negzero-term --bench sweep
 
 bench-fuzz: build
+	cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
 	python3 scripts/bench_fuzz.py $(NEGZERO)
 
 lemmas: build

@@ -42,12 +42,22 @@ jobs:
           path: weights.json
           key: weights-${{ github.run_id }}
           restore-keys: weights-
+      - name: Fetch its corpus
+        uses: actions/cache/restore@v4
+        with:
+          path: kept
+          key: corpus-${{ github.run_id }}
+          restore-keys: corpus-
+      - name: Pack the corpus, which has many small files
+        run: mkdir -p kept && tar czf kept.tar.gz kept
       - name: Start from the default weights if there are none
         run: test -f weights.json || echo '{}' > weights.json
       - uses: actions/upload-artifact@v4
         with:
           name: weights
-          path: weights.json
+          path: |
+            weights.json
+            kept.tar.gz
 
   llc:
     runs-on: ubuntu-latest
@@ -126,8 +136,10 @@ jobs:
           DURATION: ${{ inputs.seconds || '1800' }}
         run: |
           chmod +x negzero tonight/llc baseline/llc
+          tar xzf kept.tar.gz
           ./negzero fuzz --llc tonight/llc --baseline baseline/llc --seed "$GITHUB_RUN_ID" \
-            --time "$DURATION" --shard "$SHARD/$SHARDS" --weights weights.json --out "results/shard-$SHARD"
+            --time "$DURATION" --shard "$SHARD/$SHARDS" --weights weights.json --corpus kept \
+            --out "results/shard-$SHARD"
       - uses: actions/upload-artifact@v4
         if: always()
         with:
@@ -176,6 +188,12 @@ jobs:
         with:
           path: weights.json
           key: weights-${{ github.run_id }}
+      - name: Keep the corpus for the next run
+        run: mkdir kept && find results -path '*/corpus/*.ll' -exec mv -t kept {} +
+      - uses: actions/cache/save@v4
+        with:
+          path: kept
+          key: corpus-${{ github.run_id }}
       - name: Fetch the last run's results
         uses: actions/cache/restore@v4
         with:

@@ -206,7 +206,10 @@ fn raw_bytes_keep_their_meaning() {
             |number| generator.draw(&mut Unstructured::new(format!("{mark}{number}").as_bytes()));
         String::from_iter((0..200).map(|number| draw(number).function.to_string()))
     });
-    assert_eq!([digest(stored.collect()), digest(drawn.into())], ["A", "B"]);
+    assert_eq!(
+        [digest(stored.collect()), digest(drawn.into())],
+        ["247b7ce5cd3d99d7", "06de41fc4cb29cdc"]
+    );
 }
 
 #[test]

@@ -41,6 +41,11 @@ fn groups(checks: &[Check]) -> Vec<Vec<usize>> {
     groups
 }
 
+fn names_line(sentence: &str) -> bool {
+    let mut rests = sentence.split("line ").skip(1);
+    rests.any(|rest| rest.starts_with(|it: char| it.is_ascii_digit()))
+}
+
 /// Whether a record is as true of an equal check elsewhere: it must name no line.
 pub(crate) fn is_shareable(record: &Record) -> bool {
     let mut sentences = record
@@ -51,7 +56,7 @@ pub(crate) fn is_shareable(record: &Record) -> bool {
     record.counterexample.is_none()
         && record.launch.is_none()
         && record.unjudged.is_none()
-        && !sentences.any(|sentence| sentence.contains("line "))
+        && !sentences.any(|sentence| names_line(sentence))
 }
 
 /// Decides every check, on as many threads as rayon's pool has, and calls `take` with each record

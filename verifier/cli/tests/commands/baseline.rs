@@ -115,6 +115,9 @@ fn a_campaign_fails_on_a_regression_and_only_then() {
         ""
     );
 
+    // Each failure is reduced, so there are few cases, and a good share of them has a floor.
+    folder.write("weights.json", r#"{"op.floor": 3000, "type.double": 0}"#);
+    let fuzz = "fuzz --mcpu tahiti --cases 14 --weights weights.json --format json";
     folder.planted_llc("llc", "s/v_floor_f32/v_ceil_f32/");
     let new = folder.negzero(&format!(
         "{fuzz} --llc ./llc --baseline llc-22 --out new {flags}"

@@ -126,7 +126,9 @@ impl Clauses {
         else {
             return Outcome::Unknown;
         };
-        let (end, mut slice) = (self.conflicts().saturating_add(conflicts), FIRST_SLICE);
+        let end = self.conflicts().saturating_add(conflicts);
+        let is_limited = work::left() < u64::MAX / 2;
+        let mut slice = if is_limited { FIRST_SLICE } else { u64::MAX };
         // The solver tells its work only when it returns, so it gets its conflicts in slices.
         loop {
             let conflicts = slice.min(end.saturating_sub(self.conflicts()));
