@@ -27,8 +27,9 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 /// Samples miss the rare ordinary input, such as one that rounds twice, so a SAT solver looks too.
 pub(crate) static QUICK: LazyLock<Settings> = LazyLock::new(|| {
     let mut settings = Settings::default();
-    (settings.prover, settings.timeout) = (Prover::Quick, PATIENCE);
-    settings
+    (settings.prover, settings.timeout) = (Prover::Quick, Duration::from_secs(100));
+    // What it misses passes for a known bug, so it has the budgets of a long timeout.
+    settings.within(PATIENCE)
 });
 
 /// A function and the code that it was compiled to.
