@@ -10,14 +10,16 @@ case "${CARGO_PKG_NAME-} $*" in
 negzero-ir\ * | negzero-isa\ * | negzero-llvm\ * | negzero-fuzz\ * | *'feature="fuzz-coverage"'*) exec "$@" ;;
 # The mutator works on IR, and has no use for the operands of comparisons.
 negzero-backend\ *) unwanted='*sanitizer-coverage-trace-compares' ;;
-*) unwanted='-C*san*cov*' ;;
+negzero-*) unwanted='-C*san*cov*' ;;
+# The SAT solver's own assertions are slow, and no test of this project.
+*) unwanted='-C*san*cov*' also=-Cdebug-assertions ;;
 esac
 
 for argument; do
   shift
   # shellcheck disable=SC2254
   case "$argument" in
-  $unwanted) ;;
+  $unwanted | "${also-$unwanted}") ;;
   *) set -- "$@" "$argument" ;;
   esac
 done

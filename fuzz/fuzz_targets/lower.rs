@@ -1,10 +1,12 @@
 //! Compiles a function with the built-in compiler, and emulates the code against the IR.
 #![no_main]
 
+mod schedule;
+
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use negzero_campaign::harness::{self, Bytes};
 
-fuzz_target!(|input: Bytes<'_>| {
+fuzz_target!(init: { schedule::use_plain_schedule(); }, |input: Bytes<'_>| {
     if let Err(failure) = harness::lower_input(input, harness::fault_from_environment()) {
         panic!("\n{failure}");
     }

@@ -3,6 +3,7 @@
 //! The inputs that are made here are [`StoredCase`]s. Any other is raw bytes, which stand for the
 //! generator's choices.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
@@ -23,6 +24,12 @@ const MOVED: f64 = 0.3;
 /// How many cases are tried for one that fits in libFuzzer's limit.
 const ATTEMPTS: usize = 16;
 
+thread_local! {
+    /// The mutator reads each input that it makes, so that the target need not. Coverage of the
+    /// reader would steer the fuzzer otherwise.
+    static LAST_READ: RefCell<(Vec<u8>, Result<StoredCase, NotACase>)> = const { RefCell::new((Vec::new(), Err(NotACase::NoHeading))) };
+}
+
 /// An input for the built-in compiler. It prints as its function, for `cargo fuzz fmt`.
 #[derive(Clone, Copy)]
 pub struct Bytes<'a>(pub &'a [u8]);
@@ -35,7 +42,15 @@ impl<'a> Arbitrary<'a> for Bytes<'a> {
 
 impl Bytes<'_> {
     pub(super) fn stored(self) -> Result<StoredCase, NotACase> {
-        StoredCase::parse(&String::from_utf8_lossy(self.0))
+        LAST_READ.with_borrow_mut(|(bytes, read)| {
+            if bytes != self.0 {
+                (*bytes, *read) = (
+                    self.0.to_vec(),
+                    StoredCase::parse(&String::from_utf8_lossy(self.0)),
+                );
+            }
+            read.clone()
+        })
     }
 
     /// The case that they stand for as raw bytes.
@@ -113,7 +128,7 @@ impl Targets {
             .find(|it| it.len() <= most.min(data.len()))
             .unwrap_or_default();
         data[..text.len()].copy_from_slice(text.as_bytes());
-        text.len()
+        Bytes(text.as_bytes()).stored().map_or(0, |_| text.len())
     }
 }
 
