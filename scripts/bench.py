@@ -30,7 +30,7 @@ def run(command: list[str], stdin: str = "") -> tuple[str, float]:
         return usage.ru_utime + usage.ru_stime
 
     before = used()
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, errors="replace", check=False)
     return done.stdout, used() - before
 
 
@@ -47,8 +47,8 @@ def llvm_seconds(found: list[Record]) -> float:
         rest = re.sub(r"\\\n.*?RUN:", " ", "\n".join(text.splitlines()[line - 1 :]))
         command = re.search(r"\b(llc|opt) ([^|\n]*)", rest.splitlines()[0])
         if command:
-            flags = re.sub(r"(< *)?%s|-o +\S+|\d?> *\S+", " ", command[2])
-            seconds += run([f"{command[1]}-22", *shlex.split(flags), "-o", "-"], text)[1]
+            words = shlex.split(re.sub(r"(< *)?%s| -o +\S+| \d?> *\S+", " ", command[2]))
+            seconds += run([f"{command[1]}-22", *words, "-o", "-"], text)[1]
     return seconds
 
 

@@ -21,6 +21,9 @@ use crate::store::Configuration;
 /// The shares of new inputs that owe nothing to the old one, and that get another configuration.
 const FRESH: f64 = 0.4;
 const MOVED: f64 = 0.3;
+/// Coverage counts each trip of the compiler's loops, and so rewards cases for their size alone. An
+/// offspring may have no more scalar operations than this, unless it has fewer than its parent.
+const MOST_OPERATIONS: u32 = 10;
 /// How many cases are tried for one that fits in libFuzzer's limit.
 const ATTEMPTS: usize = 16;
 
@@ -107,12 +110,11 @@ impl Targets {
                 true => other,
                 false => self.place_of(parent)?,
             };
-        Some((
-            configuration,
-            generator
-                .offspring(&parent.function, rng.random())?
-                .function,
-        ))
+        let offspring = generator
+            .offspring(&parent.function, rng.random())?
+            .function;
+        let most = MOST_OPERATIONS.max(operations(&parent.function).saturating_sub(1));
+        (operations(&offspring) <= most).then_some((configuration, offspring))
     }
 
     /// Replaces the first `size` bytes of `data` by a new input of at most `most` bytes, and gives
@@ -130,6 +132,11 @@ impl Targets {
         data[..text.len()].copy_from_slice(text.as_bytes());
         Bytes(text.as_bytes()).stored().map_or(0, |_| text.len())
     }
+}
+
+fn operations(function: &Function) -> u32 {
+    let results = function.instructions().map(|it| function.result_type(it));
+    results.map(|it| it.lanes()).sum()
 }
 
 /// Says why an input that looks like a stored case is not run.

@@ -15,7 +15,8 @@ pub(super) const LIFT_WORK_OF_AN_INSTRUCTION: u64 = MILLISECOND / 5;
 /// One goal with the quick steps, and with all of them.
 pub(super) const QUICK_WORK: u64 = 30 * MILLISECOND;
 pub(super) const FULL_WORK: u64 = 300 * MILLISECOND;
-/// The same for a goal like a division of integers: it multiplies those and floats, or many.
+/// The same for a goal like a division of integers: it has one, or multiplies integers and floats,
+/// or many integers.
 pub(super) const MIXED_GOAL_WORK: u64 = 50 * MILLISECOND;
 pub(super) const MANY_MULTIPLIERS: usize = 6;
 /// The same for a goal of at most [`FEW_TERMS`] and no multiplier, which often yields in the end.
@@ -27,8 +28,10 @@ pub(super) const MOST_SPLIT_BITS: u32 = 8;
 pub(super) const DOUBLE_SUM_WORK: u64 = 60 * MILLISECOND;
 /// A sweep is sure to end with an answer, so it may take longer than any search.
 pub(super) const LONG_SWEEP_WORK: u64 = 4_000 * MILLISECOND;
-/// A goal is not started unless its budget has this much for each term.
-pub(super) const LEAST_WORK_OF_A_TERM: u64 = 2_000;
+/// A larger goal would spend its budget on being read, and is not started. These grow with the
+/// timeout too.
+pub(super) const MOST_TERMS_OF_A_QUICK_GOAL: u64 = 15_000;
+pub(super) const MOST_TERMS_OF_A_GOAL: u64 = 40_000;
 /// The rounds of one obligation that end in a new reading, and not in a proof.
 pub(super) const ROUNDS_WORK: u64 = 150 * MILLISECOND;
 /// The judging of one input begins no further goal after so much.

@@ -14,8 +14,8 @@ use negzero_term::{Graph, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{
-    Budget, Effort, FEWEST_SOLVER_STEPS, FULL_WORK, LEAST_WORK_OF_A_TERM, QUICK_WORK,
-    SOLVER_STEP_WORK,
+    Budget, Effort, FEWEST_SOLVER_STEPS, FULL_WORK, MOST_TERMS_OF_A_GOAL,
+    MOST_TERMS_OF_A_QUICK_GOAL, SOLVER_STEP_WORK,
 };
 use super::decision::Method;
 use super::goal::over_approximation;
@@ -130,12 +130,12 @@ impl<'p> Search<'p> {
 
     /// Whether a goal is small enough to be started with this effort.
     fn is_affordable(&self, goal: Term, effort: Effort) -> bool {
-        let budget = if effort == Effort::Full {
-            FULL_WORK
+        let most = if effort == Effort::Full {
+            MOST_TERMS_OF_A_GOAL
         } else {
-            QUICK_WORK
+            MOST_TERMS_OF_A_QUICK_GOAL
         };
-        self.g.cone(&[goal]).len() as u64 * LEAST_WORK_OF_A_TERM <= self.settings.scaled(budget)
+        self.g.cone(&[goal]).len() as u64 <= self.settings.scaled(most)
     }
 
     fn by_shape(&self, goal: Term, effort: Effort) -> Found {

@@ -86,7 +86,8 @@ pub(super) fn solve(
     }
     let cone = g.cone(&[goal]);
     let count = |wanted: fn(Op) -> bool| cone.iter().filter(|&&it| wanted(g.node(it).op)).count();
-    let multipliers = count(|op| matches!(op, Op::Mul | Op::UDiv | Op::URem));
+    let dividers = count(|op| matches!(op, Op::UDiv | Op::URem));
+    let multipliers = count(|op| op == Op::Mul) + dividers * MANY_MULTIPLIERS;
     let budget = match (multipliers, partial_products(g, goal)) {
         _ if effort == Effort::Quick => QUICK_WORK,
         (0, 0) if cone.len() <= FEW_TERMS => SMALL_GOAL_WORK,
