@@ -81,6 +81,8 @@ impl Reach {
 pub(crate) struct Features {
     /// Each opcode, alone and with each modifier.
     pub coarse: Vec<u64>,
+    /// Those of them that are the opcodes of vector arithmetic, which take modifiers.
+    pub opcodes: Vec<u64>,
     /// The kinds of its operands, the opcode before it, and the IR's operations beside it.
     pub fine: Vec<u64>,
 }
@@ -139,6 +141,15 @@ impl Features {
         }
         fine.sort_unstable();
         fine.dedup();
-        Features { coarse, fine }
+        let opcodes = opcodes
+            .iter()
+            .filter(|it| it.starts_with("v_"))
+            .map(hash)
+            .collect();
+        Features {
+            coarse,
+            opcodes,
+            fine,
+        }
     }
 }

@@ -7,6 +7,7 @@ use negzero_ir::{
 
 use super::dice::Dice;
 use super::draft::Draft;
+use super::table::Build;
 use super::{constants, draft, frame};
 
 /// Operations that can stand in for each other.
@@ -60,7 +61,7 @@ pub(super) fn mutant(dice: &mut Dice, original: &Function) -> Function {
 fn grafted(dice: &mut Dice, function: &Function) -> Option<Function> {
     let floats = results(function).filter(|&id| function.value_type(id).is_float());
     let old = dice.pick_any(floats)?;
-    grafted_on(dice, function, old)
+    grafted_on(dice, function, old, |draft, x| draft.step(&x))
 }
 
 /// What the instructions but the phis give.
@@ -71,8 +72,13 @@ pub(super) fn results(function: &Function) -> impl Iterator<Item = ValueId> {
     instructions.filter_map(|it| it.result)
 }
 
-/// The same for one value, which may be a parameter.
-pub(super) fn grafted_on(dice: &mut Dice, function: &Function, old: ValueId) -> Option<Function> {
+/// The same for one value, which may be a parameter, and for what `build` makes of it.
+pub(super) fn grafted_on(
+    dice: &mut Dice,
+    function: &Function,
+    old: ValueId,
+    build: Build,
+) -> Option<Function> {
     let place = (0..).zip(&function.blocks).find_map(|(block, contents)| {
         let position = contents
             .instructions
@@ -104,7 +110,7 @@ pub(super) fn grafted_on(dice: &mut Dice, function: &Function, old: ValueId) -> 
         code,
         values: vec![renamed.into()],
     };
-    let result = draft.step(&renamed.into())?;
+    let result = build(&mut draft, renamed.into())?;
     let mut grown = draft.code.function;
     grown.blocks[block.index()].instructions.extend(rest);
     grown.replace_uses(old, &result);

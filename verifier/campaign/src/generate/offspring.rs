@@ -14,7 +14,7 @@ use rand::{RngCore, SeedableRng};
 use super::dice::Dice;
 use super::draft::Draft;
 use super::table::Family;
-use super::{CASE_BYTES, Case, Generator, frame, mutate};
+use super::{CASE_BYTES, Case, Generator, frame, mutate, wave};
 
 /// A function of more instructions is cut down before it is changed.
 const LARGE: usize = 12;
@@ -115,7 +115,10 @@ fn changed(dice: &mut Dice, function: &Function) -> Option<Function> {
         0..8 => return cut_at(function, value),
         8..26 => dice.only = SOURCE_MODIFIERS,
         26..38 => return from_high_half(function, value),
-        38..52 if has_waves => (dice.family, dice.only) = (Family::Wave, LANE_MOVES),
+        38..50 if has_waves => {
+            return mutate::grafted_on(dice, function, value, wave::foldable_dpp);
+        }
+        50..53 if has_waves => (dice.family, dice.only) = (Family::Wave, LANE_MOVES),
         38..64 => {
             dice.only = RESULT_MODIFIERS;
             if dice.percent(50) {
@@ -142,7 +145,7 @@ fn changed(dice: &mut Dice, function: &Function) -> Option<Function> {
             return Some(changed);
         }
     }
-    mutate::grafted_on(dice, function, value)
+    mutate::grafted_on(dice, function, value, |draft, x| draft.step(&x))
 }
 
 /// The function with a new parameter in the place of `value`, and so without what led to it.

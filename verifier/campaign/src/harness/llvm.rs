@@ -156,7 +156,7 @@ impl Driver {
         };
         let (check, record) = decide(&function);
         let Some(failure) = negzero_triage::Failure::of(&function, &record) else {
-            let Features { coarse, fine } = Features::of(&check);
+            let Features { coarse, fine, .. } = Features::of(&check);
             coarse.into_iter().chain(fine).for_each(reached);
             return Ok(());
         };

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Options;
 use super::schedule::owns;
@@ -22,10 +22,8 @@ use crate::feedback::Features;
 use crate::generate::{Case, Generator};
 use crate::store::{Limit, Plan, Statistics, StoreError, Writer};
 
-/// The share of the new cases that are offspring, and of those whose parent reached a new opcode or
-/// modifier.
-const OFFSPRING: f64 = 0.6;
-const FAVOURED: f64 = 0.75;
+/// The share of the new cases that are offspring.
+const OFFSPRING: f64 = 0.7;
 /// With fewer parents than this, fewer cases are offspring.
 const ENOUGH_PARENTS: usize = 1000;
 /// How many parents are tried for one case. Some suit only their own configuration.
@@ -49,8 +47,28 @@ pub(super) struct Candidate {
 
 #[derive(Default)]
 struct Parents {
+    /// For each opcode, the shortest case that has it. Through these a rare opcode gets as many
+    /// offspring as a common one.
+    shortest: Vec<Arc<StoredCase>>,
+    places: FxHashMap<u64, usize>,
+    /// Those that reached a new opcode or modifier.
     favoured: Vec<Arc<StoredCase>>,
     all: Vec<Arc<StoredCase>>,
+}
+
+impl Parents {
+    fn add(&mut self, case: Arc<StoredCase>, opcodes: &[u64]) {
+        let length = |it: &StoredCase| it.function.instructions().count();
+        for &opcode in opcodes {
+            let place = *self.places.entry(opcode).or_insert(self.shortest.len());
+            match self.shortest.get_mut(place) {
+                Some(held) if length(held) < length(&case) => {}
+                Some(held) => *held = case.clone(),
+                None => self.shortest.push(case.clone()),
+            }
+        }
+        self.all.push(case);
+    }
 }
 
 pub(super) struct Evolution<'a> {
@@ -172,11 +190,16 @@ impl<'a> Evolution<'a> {
         rng.random_bool(OFFSPRING * ripeness.sqrt()).then_some(())?;
         let own = &self.plan.configurations[column];
         (0..ATTEMPTS).find_map(|_| {
-            let favoured = parents
-                .favoured
+            let pools = [
+                &parents.shortest,
+                &parents.shortest,
+                &parents.favoured,
+                &parents.all,
+            ];
+            let parent = pools
+                .choose(rng)?
                 .choose(rng)
-                .filter(|_| rng.random_bool(FAVOURED));
-            let parent = favoured.or_else(|| parents.all.choose(rng))?;
+                .or_else(|| parents.all.choose(rng))?;
             let suits = generator.takes(&parent.function)
                 || parent
                     .configuration
@@ -200,7 +223,12 @@ impl<'a> Evolution<'a> {
         statistics.offspring += u64::from(matches!(lineage, Lineage::Offspring));
         statistics.replayed += u64::from(matches!(lineage, Lineage::Stored(_)));
         // A stored case that fails tonight is worth running again tomorrow.
-        let Some(Features { coarse, fine }) = features else {
+        let Some(Features {
+            coarse,
+            opcodes,
+            fine,
+        }) = features
+        else {
             return Ok(());
         };
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
@@ -219,7 +247,7 @@ impl<'a> Evolution<'a> {
         if matches!(self.plan.limit, Limit::Seconds(_)) {
             let mut parents = self.parents.write().unwrap_or_else(PoisonError::into_inner);
             parents.favoured.extend(is_favoured.then(|| case.clone()));
-            parents.all.push(case);
+            parents.add(case, &opcodes);
         }
         Ok(())
     }

@@ -4,6 +4,8 @@ mod atomic;
 mod permute;
 mod vote;
 
+pub(super) use permute::foldable_dpp;
+
 use super::control;
 use super::table::Takes::{Bool, Number};
 use super::table::What::Start;

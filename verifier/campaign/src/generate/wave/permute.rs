@@ -94,6 +94,29 @@ pub(super) fn dpp(draft: &mut Draft, x: Operand) -> Option<Operand> {
     })
 }
 
+/// A move that leaves no lane unwritten, and so can be folded into whatever uses it.
+pub(in crate::generate) fn foldable_dpp(draft: &mut Draft, x: Operand) -> Option<Operand> {
+    let ty = draft.ty(&x);
+    let bits = Some(Type::Int(ty.bits())).filter(|it| [Type::I16, Type::I32].contains(it))?;
+    let cast = |draft: &mut Draft, value: Operand, to: &Type| match draft.ty(&value) == *to {
+        true => value,
+        false => draft.code.bitcast(value, to.clone()),
+    };
+    // Sixteen bits come from the low half of a new input, since an extension would not fold.
+    let dword = match bits == Type::I32 {
+        true => cast(draft, x, &bits),
+        false => draft.code.param(Type::I32),
+    };
+    let (control, bound) = (int(dpp_control(draft)), Constant::int(1, 1).into());
+    let moved = call(
+        draft,
+        Intrinsic::UpdateDpp,
+        vec![int(0), dword, control, int(15), int(15), bound],
+    );
+    let own = steps::resize_to(draft, moved, bits);
+    Some(cast(draft, own, &ty))
+}
+
 pub(super) fn dpp8(draft: &mut Draft, x: Operand) -> Option<Operand> {
     as_dword(draft, x, |draft, x| {
         let selectors = int(draft.dice.bits() as usize & 0xff_ffff);
