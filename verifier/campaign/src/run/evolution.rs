@@ -10,6 +10,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
+use negzero_term::work::MILLISECOND;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -23,9 +24,11 @@ use crate::generate::{Case, Generator};
 use crate::store::{Limit, Plan, Statistics, StoreError, Writer};
 
 /// The share of the new cases that are offspring.
-const OFFSPRING: f64 = 0.7;
+const OFFSPRING: f64 = 0.6;
 /// With fewer parents than this, fewer cases are offspring.
 const ENOUGH_PARENTS: usize = 1000;
+/// The offspring of a case that is slow to check would take the time of many others.
+const MOST_WORK_OF_A_PARENT: u64 = 4 * MILLISECOND;
 /// How many parents are tried for one case. Some suit only their own configuration.
 const ATTEMPTS: usize = 8;
 
@@ -41,6 +44,8 @@ pub(super) enum Lineage {
 pub(super) struct Candidate {
     pub case: StoredCase,
     pub lineage: Lineage,
+    /// What its check took.
+    pub work: u64,
     /// None if it failed or could not be checked. Its offspring would mostly do so too.
     pub features: Option<Features>,
 }
@@ -218,6 +223,7 @@ impl<'a> Evolution<'a> {
         let Candidate {
             case,
             lineage,
+            work,
             features,
         } = candidate;
         statistics.offspring += u64::from(matches!(lineage, Lineage::Offspring));
@@ -244,7 +250,7 @@ impl<'a> Evolution<'a> {
             }
         };
         statistics.kept += 1;
-        if matches!(self.plan.limit, Limit::Seconds(_)) {
+        if matches!(self.plan.limit, Limit::Seconds(_)) && work <= MOST_WORK_OF_A_PARENT {
             let mut parents = self.parents.write().unwrap_or_else(PoisonError::into_inner);
             parents.favoured.extend(is_favoured.then(|| case.clone()));
             parents.add(case, &opcodes);

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use negzero_check::{Change, Compiler, Error, Verdict};
 use negzero_ir::{Function, FunctionAttrs};
+use negzero_term::work;
 use negzero_triage::known::Matcher;
 
 use super::Options;
@@ -104,7 +105,9 @@ impl<'a> Jobs<'a> {
             };
             let start = number % SAMPLE_RUNS * length;
             settings.samples = start..start + length;
+            let before = work::done();
             let record = check.decide(&settings);
+            let work = work::done() - before;
             if self.evolution.is_some() {
                 let is_sound = !record.verdict.is_wrong()
                     && record.verdict != Verdict::Unsupported
@@ -112,6 +115,7 @@ impl<'a> Jobs<'a> {
                 outcome.candidates.push(Candidate {
                     case: StoredCase::new(configuration.clone(), case.function.clone()),
                     lineage: lineages[position].clone(),
+                    work,
                     features: is_sound.then(|| Features::of(&check)),
                 });
             }
