@@ -140,3 +140,21 @@ fn without_its_fault_no_reproducer_is_miscompiled() {
     let functions: Vec<_> = Fault::ALL.iter().flat_map(named).collect();
     assert_eq!(refused(&validate(&functions)).next(), None);
 }
+
+#[test]
+fn a_denormal_constant_is_flushed_on_its_way_through_f32() {
+    for mode in [
+        "preserve-sign,preserve-sign",
+        "ieee,preserve-sign",
+        "dynamic,dynamic",
+    ] {
+        let module = negzero_ir::parse_module(&format!(
+            "define half @f(i32 %n) \"denormal-fp-math\"=\"{mode}\" {{
+               %r = call half @llvm.ldexp.f16.i32(half 0xH83FF, i32 %n)
+               ret half %r
+             }}"
+        ));
+        let function = module.unwrap().functions.remove(0).function.unwrap();
+        assert_eq!(refused(&validate(&[function])).count(), 0);
+    }
+}

@@ -49,6 +49,14 @@ impl Legalizer<'_> {
                 let wide = self.graph.concat(zero, bits);
                 self.graph.bitcast(wide, F32)
             }
+            // Whether MODE flushes a denormal is left to the instruction.
+            Op::Const(bits)
+                if self.context.is_native(ty)
+                    && !self.context.keeps_denormals(ty)
+                    && (1..0x400).contains(&(bits & 0x7fff)) =>
+            {
+                self.graph.op(FPEXT, F32, &[base])
+            }
             Op::Const(bits) => self.graph.constant(F32, crate::constants::widen_half(bits)),
             FPTRUNC if skips_rounding || self.is_half(arg[0], 3) => arg[0],
             _ => self.graph.op(FPEXT, F32, &[base]),
