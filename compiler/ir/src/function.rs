@@ -274,6 +274,15 @@ impl Function {
         order
     }
 
+    /// Whether a block that can be reached leads back to itself.
+    pub fn has_loop(&self) -> bool {
+        let order = self.reverse_post_order();
+        (order.iter().enumerate()).any(|(at, block)| {
+            let successors = self.blocks[block.index()].terminator.successors();
+            successors.iter().any(|it| order[..=at].contains(it))
+        })
+    }
+
     /// For each block, the source of each edge to it.
     pub fn predecessors(&self) -> Vec<Vec<BlockId>> {
         let mut predecessors = vec![Vec::new(); self.blocks.len()];

@@ -81,7 +81,14 @@ impl Toolchain {
             .allowing_for(names.len())
             .run_stages(stages, text, is_mir);
         // If even an empty module fails, the fault is in the arguments or the shared text.
+        let is_alone = !is_mir
+            && text
+                .lines()
+                .filter(|it| it.trim_start().starts_with("define"))
+                .count()
+                == 1;
         let is_local = |error: &ToolError| match error {
+            _ if is_alone => false,
             ToolError::Failed {
                 function: Some(name),
                 ..

@@ -5,7 +5,7 @@
 //! give what the baseline's gives.
 
 use negzero_llvm::is_same_error;
-use negzero_prove::{Allowed, Exemptions, Replay, Subject, counterexample_beyond, replay};
+use negzero_prove::{Allowed, Beyond, Exemptions, Replay, Subject, replay, search_beyond};
 
 use crate::check::Failure;
 use crate::{Change, Check, LaunchReport, Lowering, Prover, Record, Settings, Sides, Verdict};
@@ -151,11 +151,13 @@ impl Check {
         }
         let mut exemptions = Exemptions::default();
         exemptions.baseline = Some(earlier.lowered);
-        let search = || counterexample_beyond(&ours.subject(), &exemptions, settings);
+        let search = || search_beyond(&ours.subject(), &exemptions, settings);
         match Failure::catch("the prover", search) {
-            Ok(None) => marked(record, true),
-            Ok(Some(new)) => marked(self.refute(&new.witness, settings).unwrap_or(record), false),
-            Err(_) => marked(record, false),
+            Ok(Beyond::Nothing) => marked(record, true),
+            Ok(Beyond::Found(new)) => {
+                marked(self.refute(&new.witness, settings).unwrap_or(record), false)
+            }
+            Ok(Beyond::CutShort) | Err(_) => marked(record, false),
         }
     }
 }

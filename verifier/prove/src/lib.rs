@@ -24,9 +24,10 @@ pub use choices::FIRST_ORDINARY_SAMPLE;
 #[doc(hidden)]
 pub use decide::properties;
 pub use decide::{
-    Decision, Diff, Divergence, LaunchDecision, LaunchRun, Method, Observations, Prover,
+    Beyond, Decision, Diff, Divergence, LaunchDecision, LaunchRun, Method, Observations, Prover,
     SMALL_LAUNCHES_WORK, Settings, Verdict, WrongOutput, counterexample_beyond, decide,
-    decide_launch, diff, diff_launch, lemmas, replay, replay_beyond, run_launch, sat, solver,
+    decide_launch, diff, diff_launch, lemmas, replay, replay_beyond, run_launch, sat,
+    search_beyond, solver,
 };
 pub use negzero_semantics::{Bound, Exemptions, Lowered, Rule, Subject};
 pub use witness::{

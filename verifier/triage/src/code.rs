@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use negzero_check::{Check, Flags, Lowering, Sides};
 use negzero_ir::Function;
 use negzero_prove::{
-    Allowed, Exemptions, FIRST_ORDINARY_SAMPLE, Prover, Replay, ReplayError, Settings, Witness,
-    counterexample_beyond, replay_beyond,
+    Allowed, Beyond, Exemptions, FIRST_ORDINARY_SAMPLE, Prover, Replay, ReplayError, Settings,
+    Witness, replay_beyond, search_beyond,
 };
 
 use crate::input_class::{InputClass, Special};
@@ -105,16 +105,21 @@ impl Code {
         self.wrong_outside(&InputClass::default(), &settings)
     }
 
-    /// An input outside `class` on which the code is wrong, if the prover finds one.
-    pub fn wrong_outside(&self, class: &InputClass, settings: &Settings) -> Option<Replay> {
+    /// Searches for an input outside `class` on which the code is wrong.
+    pub fn search_outside(&self, class: &InputClass, settings: &Settings) -> Beyond {
         let (mut exemptions, inputs) = (self.exemptions(), class.alternatives());
         exemptions.inputs = &inputs;
-        let found = counterexample_beyond(&self.sides.subject(), &exemptions, settings)?;
-        let whole = self
-            .baseline
-            .as_ref()
-            .and_then(|_| self.wrong_at(&found.witness));
-        whole.or(Some(found))
+        match search_beyond(&self.sides.subject(), &exemptions, settings) {
+            Beyond::Found(found) if self.baseline.is_some() => {
+                Beyond::Found(self.wrong_at(&found.witness).map_or(found, Box::new))
+            }
+            other => other,
+        }
+    }
+
+    /// The input that this finds.
+    pub fn wrong_outside(&self, class: &InputClass, settings: &Settings) -> Option<Replay> {
+        self.search_outside(class, settings).found()
     }
 
     /// The narrowest class that holds `wrong`, and every other failing input that is found.

@@ -7,6 +7,7 @@ use negzero_term::work::Limit;
 use crate::blame::{self, Blame};
 use crate::cause::Cause;
 use crate::classify;
+use crate::code::Code;
 use crate::failure::{Failure, Symptom, mismatch};
 use crate::reduce::Reducer;
 use crate::setup::Setup;
@@ -21,6 +22,11 @@ pub struct Diagnosis {
 
 /// Blames a pass for a reduced failure, and gives its cause. It runs the compiler twice.
 pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
+    diagnose_code(setup, reduced, None)
+}
+
+/// The same, where the function's `code` may be at hand.
+pub(crate) fn diagnose_code(setup: &Setup, reduced: &Failure, code: Option<Code>) -> Diagnosis {
     let function = &reduced.function;
     let replay = match &reduced.symptom {
         Symptom::Wrong(replay) => replay,
@@ -31,7 +37,7 @@ pub fn diagnose(setup: &Setup, reduced: &Failure) -> Diagnosis {
             };
         }
     };
-    let code = setup.compile_one(function).ok();
+    let code = code.or_else(|| setup.compile_one(function).ok());
     let blame = blame::blame(setup, function, code.as_ref(), &replay.witness);
     let classified =
         |code| classify::by_majority(&code).unwrap_or_else(|| classify::of_input(&code, replay));

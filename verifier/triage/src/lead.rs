@@ -6,6 +6,7 @@ use negzero_check::{Check, Flags};
 use negzero_llvm::is_hang;
 
 use crate::code::Code;
+use crate::diagnose::{Diagnosis, diagnose_code};
 use crate::explain::parting_opcode;
 use crate::failure::{Failure, Symptom};
 use crate::input_class::InputClass;
@@ -56,6 +57,11 @@ impl Lead {
             is_reduced: true,
             ..Lead::new(setup, failure, code)
         })
+    }
+
+    /// Its pass and its cause.
+    pub fn diagnose(&self) -> Diagnosis {
+        diagnose_code(&self.setup, &self.failure, self.code.clone())
     }
 
     /// The inputs on which it fails.

@@ -1,9 +1,9 @@
 //! One way of compiling.
 
 use negzero_check::{Check, Compiler, Error, Flags, Record, Settings};
-use negzero_ir::Function;
+use negzero_ir::{Function, print_module_for};
 use negzero_isa::target::DEFAULT_TRIPLE;
-use negzero_llvm::Tool;
+use negzero_llvm::{Tool, ToolError};
 
 use crate::code::{Code, SAMPLING};
 use crate::failure::Failure;
@@ -34,6 +34,14 @@ pub(crate) enum NoCode {
     /// The compiler crashed, hung or refused.
     Failed(String),
     Unsupported,
+}
+
+/// What came of compiling several functions at once.
+pub(crate) enum Probe {
+    AllCompile,
+    /// The compiler failed, and named the function at this position.
+    FailsOn(usize),
+    Unclear,
 }
 
 impl Setup {
@@ -192,6 +200,35 @@ impl Setup {
         match self.checks(&functions) {
             Ok(checks) => checks.into_iter().map(code).collect(),
             Err(_) => vec![Err(NoCode::Unsupported); functions.len()],
+        }
+    }
+
+    /// What one run of `llc` on all of these tells of its failures. Starting it takes longer than
+    /// compiling a few dozen small functions.
+    pub(crate) fn first_failure(&self, functions: &[&Function]) -> Probe {
+        let Compiler::Llc(toolchain) = &self.compiler else {
+            return Probe::Unclear;
+        };
+        let named = functions
+            .iter()
+            .enumerate()
+            .map(|(position, &function)| Function {
+                name: format!("f{position}"),
+                ..function.clone()
+            });
+        let module = print_module_for(&Vec::from_iter(named), self.compiler.llvm());
+        match toolchain.run(Tool::Llc, &self.llc_arguments(), module.as_bytes()) {
+            Ok(_) => Probe::AllCompile,
+            Err(ToolError::Failed {
+                function: Some(name),
+                ..
+            }) => {
+                let position = name.strip_prefix('f').and_then(|it| it.parse().ok());
+                position
+                    .filter(|&it| it < functions.len())
+                    .map_or(Probe::Unclear, Probe::FailsOn)
+            }
+            Err(_) => Probe::Unclear,
         }
     }
 

@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use negzero_ir::{Function, ValueAttrs};
+use negzero_prove::Beyond;
 
 use crate::code::QUICK;
 use crate::failure::{Failure, Symptom};
@@ -14,7 +15,6 @@ use crate::input_class::InputClass;
 use crate::lead::Lead;
 use crate::operations::only_moves;
 use crate::reduce::reduce;
-use crate::setup::Setup;
 
 /// The most failures of one function that are reduced.
 const MOST_LEADS: usize = 8;
@@ -38,16 +38,25 @@ pub fn unravel(whole: &Lead, mut take: impl FnMut(&Lead) -> Option<InputClass>) 
         if !inputs.holds(replay) {
             break;
         }
-        let next = if inputs.is_everything() {
-            let function = without(&rest.failure.function, &lead.failure.function);
-            function.and_then(|function| failing(setup, function, &covered))
+        let (function, code) = if inputs.is_everything() {
+            let Some(function) = without(&rest.failure.function, &lead.failure.function) else {
+                return;
+            };
+            let Ok(code) = setup.compile_one(&function) else {
+                return;
+            };
+            (function, code)
         } else {
             covered.0.extend(inputs.0);
-            code.wrong_outside(&covered, &QUICK)
-                .map(|it| rest.with_input(it))
+            (rest.failure.function.clone(), code.clone())
         };
-        let Some(next) = next else {
-            return;
+        let next = match code.search_outside(&covered, &QUICK) {
+            Beyond::Found(replay) => {
+                let symptom = Symptom::Wrong(replay);
+                Lead::new(setup, Failure { function, symptom }, Some(code))
+            }
+            Beyond::Nothing => return,
+            Beyond::CutShort => break,
         };
         if next.failure.function == whole.failure.function {
             unexplained = next.clone();
@@ -74,11 +83,4 @@ fn without(function: &Function, reduced: &Function) -> Option<Function> {
     }
     rest.remove_dead_code();
     (!culprits.is_empty()).then_some(rest)
-}
-
-/// The failure of a function outside `covered`, if it has one.
-fn failing(setup: &Setup, function: Function, covered: &InputClass) -> Option<Lead> {
-    let code = setup.compile_one(&function).ok()?;
-    let symptom = Symptom::Wrong(code.wrong_outside(covered, &QUICK)?.into());
-    Some(Lead::new(setup, Failure { function, symptom }, Some(code)))
 }

@@ -80,14 +80,9 @@ impl Generator {
 
 /// Whether it has no loop, no strict FP, and no values that must stay in whole-wave mode.
 fn is_mutable(function: &Function) -> bool {
-    let order = function.reverse_post_order();
-    let goes_back = |(at, block): (usize, &BlockId)| {
-        let successors = function.blocks[block.index()].terminator.successors();
-        successors.iter().any(|it| order[..=at].contains(it))
-    };
     !function.is_strict()
         && !function.calls_intrinsic(|it| it == Intrinsic::SetInactive)
-        && !order.iter().enumerate().any(goes_back)
+        && !function.has_loop()
 }
 
 fn tidied(mut function: Function) -> Function {

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use negzero_term::work::MILLISECOND;
+use negzero_triage::Lead;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -21,7 +22,7 @@ use super::schedule::owns;
 use crate::corpus::{self, FOLDER, StoredCase};
 use crate::feedback::Features;
 use crate::generate::{Case, Generator};
-use crate::store::{Limit, Plan, Statistics, StoreError, Writer};
+use crate::store::{Configuration, Limit, Plan, Statistics, StoreError, Writer};
 
 /// The share of the new cases that are offspring.
 const OFFSPRING: f64 = 0.6;
@@ -29,6 +30,11 @@ const OFFSPRING: f64 = 0.6;
 const ENOUGH_PARENTS: usize = 1000;
 /// The offspring of a case that is slow to check would take the time of many others.
 const MOST_WORK_OF_A_PARENT: u64 = 4 * MILLISECOND;
+/// The offspring that a reduced failure gets. Bugs have neighbours in other types, modes and
+/// processors, and one that is met in a small case is quickly reduced.
+const NEIGHBOURS: usize = 32;
+/// The most of the new cases that are those.
+const NEIGHBOUR_SHARE: f64 = 0.08;
 /// How many parents are tried for one case. Some suit only their own configuration.
 const ATTEMPTS: usize = 8;
 
@@ -85,6 +91,8 @@ pub(super) struct Evolution<'a> {
     idle: Vec<Arc<StoredCase>>,
     parents: RwLock<Parents>,
     seen: Mutex<FxHashSet<u64>>,
+    /// Reduced failures, each once for every offspring that it has yet to get.
+    failures: Mutex<Vec<Arc<StoredCase>>>,
 }
 
 /// The cases in an order of their own, each once.
@@ -133,6 +141,7 @@ impl<'a> Evolution<'a> {
             idle,
             parents: parents.into(),
             seen: Mutex::default(),
+            failures: Mutex::default(),
         }
     }
 
@@ -190,10 +199,20 @@ impl<'a> Evolution<'a> {
     fn offspring(&self, generator: &Generator, column: usize, number: u64) -> Option<Case> {
         let stream = SmallRng::seed_from_u64(!self.plan.seed).random::<u64>();
         let rng = &mut SmallRng::seed_from_u64(stream.wrapping_add(number));
+        let own = &self.plan.configurations[column];
+        let child_of = |parent: &StoredCase, rng: &mut SmallRng| {
+            let suits = generator.takes(&parent.function)
+                || parent
+                    .configuration
+                    .has_same_cases(own, &self.options.compiler);
+            suits.then(|| generator.offspring(&parent.function, rng.random()))?
+        };
+        if let Some(child) = self.next_failure(rng).and_then(|it| child_of(&it, rng)) {
+            return Some(child);
+        }
         let parents = self.parents.read().unwrap_or_else(PoisonError::into_inner);
         let ripeness = parents.all.len().min(ENOUGH_PARENTS) as f64 / ENOUGH_PARENTS as f64;
         rng.random_bool(OFFSPRING * ripeness.sqrt()).then_some(())?;
-        let own = &self.plan.configurations[column];
         (0..ATTEMPTS).find_map(|_| {
             let pools = [
                 &parents.shortest,
@@ -205,12 +224,27 @@ impl<'a> Evolution<'a> {
                 .choose(rng)?
                 .choose(rng)
                 .or_else(|| parents.all.choose(rng))?;
-            let suits = generator.takes(&parent.function)
-                || parent
-                    .configuration
-                    .has_same_cases(own, &self.options.compiler);
-            suits.then(|| generator.offspring(&parent.function, rng.random()))?
+            child_of(parent, rng)
         })
+    }
+
+    /// Now and then, a failure whose turn it is to have an offspring.
+    fn next_failure(&self, rng: &mut SmallRng) -> Option<Arc<StoredCase>> {
+        let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        (!failures.is_empty() && rng.random_bool(NEIGHBOUR_SHARE)).then_some(())?;
+        let at = rng.random_range(0..failures.len());
+        Some(failures.swap_remove(at))
+    }
+
+    /// Makes a parent of the reduced function of a new finding. A crash is none, since each of its
+    /// offspring would spoil a batch.
+    pub fn explore_around(&self, configuration: &Configuration, lead: &Lead) {
+        let is_timed = matches!(self.plan.limit, Limit::Seconds(_));
+        if is_timed && lead.is_reduced && lead.failure.replay().is_some() {
+            let case = StoredCase::new(configuration.clone(), lead.failure.function.clone());
+            let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+            failures.extend(std::iter::repeat_n(Arc::new(case), NEIGHBOURS));
+        }
     }
 
     /// Keeps a case if it reached something new, and drops a stored one that no longer does.

@@ -137,6 +137,11 @@ impl<'a> Jobs<'a> {
         for failed in &failures {
             self.tracer.follow(failed, &mut outcome.traced)?;
         }
+        if let Some(evolution) = self.evolution {
+            for (lead, _) in &outcome.traced.leads {
+                evolution.explore_around(configuration, lead);
+            }
+        }
         let statistics = &mut outcome.traced.statistics;
         statistics.checking_seconds = checking;
         statistics.reducing_seconds = start.elapsed().as_secs_f64() - checking;

@@ -241,7 +241,7 @@ impl<'a> Tracer<'a> {
             lead.failure.function.to_string(),
         );
         let remembered = self.memory().diagnoses.get(&key).cloned();
-        let cause = remembered.unwrap_or_else(|| diagnose(&lead.setup, &lead.failure).cause);
+        let cause = remembered.unwrap_or_else(|| lead.diagnose().cause);
         let mut memory = self.memory();
         if memory.diagnoses.len() == MOST_REMEMBERED {
             memory.diagnoses.clear();

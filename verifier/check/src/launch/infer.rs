@@ -24,14 +24,6 @@ const SMALL_COUNT: u64 = 19;
 /// How often the buffers may grow. An index that is read from one shows only once that is there.
 const MOST_ROUNDS: u32 = 4;
 
-fn has_loop(function: &Function) -> bool {
-    let order = function.reverse_post_order();
-    (order.iter().enumerate()).any(|(at, block)| {
-        let successors = function.blocks[block.index()].terminator.successors();
-        successors.iter().any(|it| order[..=at].contains(it))
-    })
-}
-
 /// Whether a proof for all launches seldom comes off: the kernel's work-items loop, or work together.
 pub(crate) fn is_intricate(function: &Function) -> bool {
     use Intrinsic::{Barrier, BarrierWait, WorkgroupIdX};
@@ -44,7 +36,7 @@ pub(crate) fn is_intricate(function: &Function) -> bool {
             || function
                 .with_callees()
                 .into_iter()
-                .any(|it| has_loop(it) || it.instructions().any(is_atomic)))
+                .any(|it| it.has_loop() || it.instructions().any(is_atomic)))
 }
 
 fn workgroups(function: &Function) -> Vec<[u32; 3]> {

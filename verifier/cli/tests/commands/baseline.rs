@@ -146,3 +146,17 @@ fn a_campaign_fails_on_a_regression_and_only_then() {
     };
     assert!(fixed.records().iter().any(is_fix), "{}", fixed.stdout);
 }
+
+#[test]
+fn a_failure_is_new_where_the_search_for_a_new_one_is_cut_short() {
+    let folder = Folder::with(OLD_BUG);
+    let rare = r"s/v_mul_f32_e64 v0, -v0, v1/v_cmp_ne_u32_e32 vcc, 0x41234567, v0\nv_cndmask_b32_e32 v0, 1.0, v0, vcc\n&/";
+    folder.planted_llc("llc", rare);
+    for step in 0..12 {
+        let seconds = 0.0005 * 1.5f64.powi(step);
+        let record = folder
+            .negzero(&format!("{CHECK} --timeout {seconds}"))
+            .record();
+        assert_ne!(record["change"], "still-wrong", "after {seconds} s");
+    }
+}

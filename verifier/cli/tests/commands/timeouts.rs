@@ -59,3 +59,14 @@ loop:
     let outcome = folder.negzero("check a.ll --mcpu gfx900 --llc llc-22");
     outcome.ends_with(3).says("without a longer --timeout");
 }
+
+#[test]
+fn triage_gives_up_at_any_point_without_a_finding() {
+    let folder = Folder::with(TWO_EXITS);
+    for seconds in [0.0001, 0.003] {
+        let outcome = folder.negzero(&format!(
+            "triage a.ll --mcpu gfx900 --llc llc-22 --out bug --timeout {seconds}"
+        ));
+        outcome.says(&format!("the timeout of {seconds} s fired"));
+    }
+}

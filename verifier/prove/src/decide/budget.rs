@@ -133,7 +133,8 @@ pub(super) enum Stage {
     Sample(u64, u64),
     /// The same, where the obligations share the work.
     SampleMore(u64, u64),
-    /// Tries a proof by parts, if this is the turn that suits the check.
+    /// Tries a proof by parts, if this is the turn that suits the check. The first turn comes
+    /// before any stage.
     Parts(Turn),
     /// Tries ordinary inputs, unless a difference has called for that already.
     Ordinary,
@@ -199,7 +200,6 @@ impl Budget {
 
         let auto = Budget {
             stages: vec![
-                Parts(Turn::First),
                 Sample(FIRST_SAMPLES, FIRST_SAMPLING_WORK),
                 Prove(Quick),
                 Ordinary,

@@ -141,7 +141,7 @@ impl Ladder<'_> {
             let mut open = Vec::from_iter(all.iter_mut().filter(|each| each.discharged.is_err()));
             let is_hopeless = || obstacle.is_some() || !budget.solver_only && caveat.is_some();
             match stage {
-                Stage::Parts(now) if now == Turn::First || Some(now) != turn => {}
+                Stage::Parts(now) if Some(now) != turn => {}
                 Stage::Parts(now) => {
                     let is_disputed = obstacle
                         .iter()

@@ -37,4 +37,4 @@ pub use diff::{Diff, Divergence, diff, diff_launch};
 pub use launch::{LaunchDecision, LaunchRun, Observations, WrongOutput, decide_launch, run_launch};
 pub use replay::{replay, replay_beyond};
 pub use settings::{Prover, Settings};
-pub use waves::{counterexample_beyond, decide};
+pub use waves::{Beyond, counterexample_beyond, decide, search_beyond};

@@ -280,7 +280,7 @@ impl Matcher<'_, '_> {
         let mut new = stacker::maybe_grow(256 << 10, 4 << 20, || self.with_new_operands(term));
         if let Some(&format) = self.results.get(&term) {
             let number = self.g.number_in(format, new);
-            let waits = self.flushed.contains(&term) && self.is_division_or_root(number);
+            let waits = self.flushed.contains(&term) && self.has_flushing_sequence(number);
             let equal = (!waits).then(|| self.partner(format, number)).flatten();
             let equal = equal.unwrap_or(number);
             new = if number == new {
@@ -390,12 +390,17 @@ impl Matcher<'_, '_> {
     }
 
     /// The sequence for such an operation flushes as it goes, so no float of it is the unflushed result.
-    fn is_division_or_root(&mut self, number: Term) -> bool {
+    fn has_flushing_sequence(&mut self, number: Term) -> bool {
         let plain = self.read(number, &[], &mut FxHashMap::default());
-        let is_one = matches!(
-            self.g.node(plain).op,
-            Op::Float(FloatOp::Div | FloatOp::Sqrt, Format::F32 | Format::F64, _)
-        );
+        let node = self.g.node(plain);
+        let is_one = match node.op {
+            Op::Float(FloatOp::Div | FloatOp::Sqrt, Format::F32 | Format::F64, _) => true,
+            Op::Float(FloatOp::Convert { .. }, Format::F32, _) => {
+                matches!(self.g.node(node[0]).op, Op::Elementary(_))
+                    && expansions(self.g, plain).is_some()
+            }
+            _ => false,
+        };
         is_one && self.parts.is_of_ir && !self.is_theirs.contains(&number)
     }
 

@@ -4,6 +4,8 @@
 //! most code no other lane is left in the terms, and a counterexample is then real too. Otherwise it
 //! is only a hint, and a few given waves are searched, the plainest first.
 
+use std::cell::Cell;
+
 use negzero_ir::{CallingConv, Intrinsic};
 use negzero_semantics::{
     Exemptions, LANE, Lanes, Lowered, Refinement, Subject, Unsupported, largest_group,
@@ -40,31 +42,70 @@ pub(super) fn decide_beyond(
     settings: &Settings,
 ) -> Decision {
     let _limit = Limit::time(settings.timeout);
-    Question {
-        subject,
-        exemptions,
-        settings,
-    }
-    .decide()
+    Question::new(subject, exemptions, settings).decide()
 }
 
-/// An input on which `subject` is wrong although the `exemptions` do not cover it, if one is found.
-/// The replay shows the exempt scalars as poison.
+/// What a search for a failure that is not exempt comes to.
+#[derive(Clone, Debug)]
+pub enum Beyond {
+    /// The replay shows the exempt scalars as poison.
+    Found(Box<Replay>),
+    /// The search ran to its end, and found none.
+    Nothing,
+    /// It ran out of time, or could not follow the code. That excuses no failure.
+    CutShort,
+}
+
+impl Beyond {
+    pub fn found(self) -> Option<Replay> {
+        match self {
+            Beyond::Found(replay) => Some(*replay),
+            Beyond::Nothing | Beyond::CutShort => None,
+        }
+    }
+}
+
+/// Searches for an input on which `subject` is wrong although the `exemptions` do not cover it.
+pub fn search_beyond(subject: &Subject, exemptions: &Exemptions, settings: &Settings) -> Beyond {
+    let _limit = Limit::time(settings.timeout);
+    let question = Question::new(subject, exemptions, settings);
+    let decided = question.decide();
+    let is_cut_short = work::is_late() || question.has_lost_a_wave.get();
+    match (decided.counterexample, decided.verdict) {
+        (Some(replay), _) => Beyond::Found(replay.into()),
+        (None, Verdict::Unsupported) => Beyond::CutShort,
+        (None, Verdict::Tested) if is_cut_short => Beyond::CutShort,
+        (None, _) => Beyond::Nothing,
+    }
+}
+
+/// The input that [`search_beyond`] finds, if it finds one.
 pub fn counterexample_beyond(
     subject: &Subject,
     exemptions: &Exemptions,
     settings: &Settings,
 ) -> Option<Replay> {
-    decide_beyond(subject, exemptions, settings).counterexample
+    search_beyond(subject, exemptions, settings).found()
 }
 
 struct Question<'a> {
     subject: &'a Subject<'a>,
     exemptions: &'a Exemptions<'a>,
     settings: &'a Settings,
+    /// Whether a wave of one or two lanes was too much work to be searched.
+    has_lost_a_wave: Cell<bool>,
 }
 
-impl Question<'_> {
+impl<'a> Question<'a> {
+    fn new(subject: &'a Subject, exemptions: &'a Exemptions, settings: &'a Settings) -> Self {
+        Question {
+            subject,
+            exemptions,
+            settings,
+            has_lost_a_wave: Cell::new(false),
+        }
+    }
+
     /// How many times the work of one compilation a lift gets. A second one may be longer.
     fn sides(&self) -> u64 {
         match self.exemptions.rival.is_some() || self.exemptions.baseline.is_some() {
@@ -112,7 +153,12 @@ impl Question<'_> {
                 let is_too_much = unsupported.is_too_many_lanes() || unsupported.is_too_much_work();
                 let lone = is_too_much.then(|| lift(Lanes::Lone));
                 let Some(Ok(lone)) = lone else {
-                    return refused;
+                    // Small inputs take one path, which may be short enough.
+                    let wrong = is_too_much.then(|| self.beyond_unrolling()).flatten();
+                    return wrong.map_or(refused, |wrong| Decision {
+                        counterexample: Some(wrong),
+                        ..decision(Verdict::Miscompile, Method::Sample)
+                    });
                 };
                 let waves = waves_to_try(self.subject, &lone, &Witness::default());
                 let general = Decision {
@@ -237,7 +283,10 @@ impl Question<'_> {
             let problem = match problem {
                 Ok(problem) => problem,
                 // The waves after it have no fewer lanes.
-                Err(it) if it.is_too_much_work() => break,
+                Err(it) if it.is_too_much_work() => {
+                    self.has_lost_a_wave.set(lanes.count() <= 2);
+                    break;
+                }
                 Err(_) => continue,
             };
             // Most bugs need no second lane, so after a hint the lone one gets every step.

@@ -7,12 +7,22 @@
 use negzero_term::{Elementary, FloatOp, Format, Graph, Op, Term};
 
 use super::context::{DOUBLE, bound};
-use super::sequences::{NEAREST, SINGLE, Steps};
+use super::sequences::{Factor, NEAREST, SINGLE, Steps};
 use crate::freedom::Bound;
 
 /// Newton's step cannot mend every error of `v_rcp` for a divisor just below a power of two.
 const QUOTIENT: &str =
     "correctly rounded, or within 1 ulp if the divisor's significand is all ones";
+
+/// What turns a power of e, or of ten, into one of two.
+const LOG2_E: Factor = Factor {
+    for_fma: [0x3fb8_aa3b, 0x32a5_705f],
+    for_halves: [0x3fb8_a000, 0x39a3_b295],
+};
+const LOG2_10: Factor = Factor {
+    for_fma: [0x4054_9a78, 0x3397_9a37],
+    for_halves: [0x4054_9000, 0x3a27_84bc],
+};
 
 /// The function and the operand of the IR's plain reading of an elementary function of an f32.
 fn elementary_of(g: &Graph, double: Term) -> Option<(Elementary, Term)> {
@@ -136,16 +146,24 @@ pub fn expansions(g: &Graph, plain: Term) -> Option<(Vec<Term>, Bound)> {
             "square root",
             rounding(true),
         ),
-        (FloatOp::Convert { from: DOUBLE }, SINGLE) if keeps => {
+        (FloatOp::Convert { from: DOUBLE }, SINGLE) if keeps || always_flushes => {
             let (function, x) = elementary_of(g, node[0])?;
+            // The sequence flushes the operand itself.
+            let (x, by) = Some(unflushed(g, format, x))
+                .filter(|it| it.1 == g.bool(true))
+                .unwrap_or((x, g.bool(false)));
+            let steps = Steps {
+                flushes: [by, flush],
+                ..steps
+            };
             let (sequences, name) = match function {
                 Elementary::Exp2 => (steps.exp2(x), "exp2"),
                 Elementary::Exp => (
-                    steps.exponential(x, [0x3fb8_aa3b, 0x32a5_705f, 0xc2ce_8ed0, 0x42b1_7218]),
+                    steps.exponential(x, LOG2_E, [0xc2ce_8ed0, 0x42b1_7218]),
                     "exp",
                 ),
                 Elementary::Exp10 => (
-                    steps.exponential(x, [0x4054_9a78, 0x3397_9a37, 0xc233_69f4, 0x421a_209b]),
+                    steps.exponential(x, LOG2_10, [0xc233_69f4, 0x421a_209b]),
                     "exp10",
                 ),
                 Elementary::Log2 => (steps.logarithm(x, None, 0x4200_0000), "log2"),
@@ -262,18 +280,23 @@ mod tests {
     #[test]
     fn exponentials_and_logarithms_keep_their_bound() {
         use Elementary::{Exp, Exp2, Exp10, Log, Log2, Log10};
-        for function in [Exp, Exp2, Exp10, Log, Log2, Log10] {
+        let modes = [[false, false], [true, false], [false, true], [true, true]];
+        for (function, [input, output]) in [Exp, Exp2, Exp10, Log, Log2, Log10]
+            .into_iter()
+            .flat_map(|it| modes.map(|mode| (it, mode)))
+        {
             let g = &Graph::new();
-            let x = g.convert(SINGLE, DOUBLE, g.variable("x", Kind::Input, 32));
-            let steps = worst(
-                g,
+            let flushed = |x, flushes| g.flushed(SINGLE, x, g.bool(flushes));
+            let x = g.convert(
                 SINGLE,
-                g.convert(DOUBLE, SINGLE, g.elementary(function, x)),
-                true,
+                DOUBLE,
+                flushed(g.variable("x", Kind::Input, 32), input),
             );
+            let plain = flushed(g.convert(DOUBLE, SINGLE, g.elementary(function, x)), output);
+            let steps = worst(g, SINGLE, plain, true);
             assert!(
                 (1..=3).contains(&steps),
-                "{function:?} is {steps} steps off"
+                "{function:?} is {steps} steps off, flushing {input} and {output}"
             );
         }
     }

@@ -11,6 +11,14 @@ use crate::hardware::{
 pub(super) const SINGLE: Format = Format::F32;
 pub(super) const NEAREST: Rounding = Rounding::NearestEven;
 
+/// A constant as the sum of two floats, the larger first.
+#[derive(Clone, Copy)]
+pub(super) struct Factor {
+    pub for_fma: [u64; 2],
+    /// For a processor without a fast fma.
+    pub for_halves: [u64; 2],
+}
+
 /// Arithmetic in one format.
 #[derive(Clone, Copy)]
 pub(super) struct Steps<'g> {
@@ -212,7 +220,11 @@ impl<'g> Steps<'g> {
         self.unless_fixed(x, self.scaled(self.iterated_root(x), is_tiny, -128))
     }
 
+    /// With flushing there is no denormal result to scale for.
     pub fn exp2(&self, x: Term) -> Vec<Term> {
+        if self.flushes == [self.g.bool(true); 2] {
+            return vec![self.instruction(Function::Exp2, x)];
+        }
         let is_low = self.less(x, self.number(-126.0));
         let raised = self.add(x, self.g.ite(is_low, self.number(64.0), self.number(0.0)));
         let power = self.instruction(Function::Exp2, raised);
@@ -222,51 +234,69 @@ impl<'g> Steps<'g> {
         ]
     }
 
-    /// `x` times a factor in two parts, split into a whole number and a rest for the instruction.
-    pub fn exponential(&self, x: Term, [high, low, least, most]: [u64; 4]) -> Vec<Term> {
-        let g = self.g;
-        let product = self.mul(x, self.bits(high));
-        let error = self.fma(
-            x,
-            self.bits(low),
-            self.fma(x, self.bits(high), g.fneg(product)),
-        );
-        let whole = g.nearest(FloatOp::Integral, SINGLE, &[product]);
-        let rest = self.add(self.add(product, g.fneg(whole)), error);
-        let operands = [
-            self.instruction(Function::Exp2, rest),
-            g.to_int(SINGLE, true, 32, whole),
-        ];
-        let power = g.nearest(FloatOp::Scale, SINGLE, &operands);
-        let power = g.ite(self.less(x, self.bits(least)), self.number(0.0), power);
-        vec![g.ite(
-            self.less(self.bits(most), x),
-            self.number(f64::INFINITY),
-            power,
-        )]
+    /// `x` times a factor in two parts, and what that product lacks.
+    fn fused_product(&self, x: Term, factor: [u64; 2]) -> [Term; 2] {
+        let [high, low] = factor.map(|it| self.bits(it));
+        let product = self.mul(x, high);
+        [
+            product,
+            self.fma(x, low, self.fma(x, high, self.g.fneg(product))),
+        ]
     }
 
-    /// The instruction on an operand that is no denormal, times a factor in two parts if there is one.
-    pub fn logarithm(&self, x: Term, factor: Option<[u64; 2]>, shift: u64) -> Vec<Term> {
-        let (g, is_tiny) = (self.g, self.less(x, self.bits(SINGLE.smallest_normal())));
-        let finish = |normal: Term| {
-            let mut log = self.instruction(Function::Log2, normal);
-            if let Some([high, low]) = factor.map(|it| it.map(|bits| self.bits(bits))) {
-                let product = self.mul(log, high);
-                let error = self.fma(log, low, self.fma(log, high, g.fneg(product)));
-                log = g.ite(
-                    self.less(g.fabs(log), self.number(f64::INFINITY)),
-                    self.add(product, error),
-                    log,
-                );
-            }
-            self.add(
-                log,
-                g.fneg(g.ite(is_tiny, self.bits(shift), self.number(0.0))),
+    /// The same without an fma. The larger part has twelve bits, so that its product with the upper
+    /// twelve of `x` is exact.
+    fn split_product(&self, x: Term, factor: [u64; 2]) -> [Term; 2] {
+        let [high, low] = factor.map(|it| self.bits(it));
+        let upper = self.g.and(x, self.bits(0xffff_f000));
+        let lower = self.add(x, self.g.fneg(upper));
+        let least = self.add(self.mul(lower, high), self.mul(lower, low));
+        [self.mul(upper, high), self.add(self.mul(upper, low), least)]
+    }
+
+    /// `x` times a factor, split into a whole number and a rest for the instruction.
+    pub fn exponential(&self, x: Term, factor: Factor, [least, most]: [u64; 2]) -> Vec<Term> {
+        let g = self.g;
+        let finish = |[product, error]: [Term; 2]| {
+            let whole = self.rounded(FloatOp::Integral, &[product]);
+            let rest = self.add(self.add(product, g.fneg(whole)), error);
+            let operands = [
+                self.instruction(Function::Exp2, rest),
+                g.to_int(SINGLE, true, 32, whole),
+            ];
+            let power = self.result(g.nearest(FloatOp::Scale, SINGLE, &operands));
+            let power = g.ite(self.less(x, self.bits(least)), self.number(0.0), power);
+            g.ite(
+                self.less(self.bits(most), x),
+                self.number(f64::INFINITY),
+                power,
             )
         };
+        [
+            self.fused_product(x, factor.for_fma),
+            self.split_product(x, factor.for_halves),
+        ]
+        .map(finish)
+        .to_vec()
+    }
+
+    /// The instruction on an operand that is no denormal, times a factor if there is one.
+    pub fn logarithm(&self, x: Term, factor: Option<[u64; 2]>, shift: u64) -> Vec<Term> {
+        let (g, is_tiny) = (self.g, self.less(x, self.bits(SINGLE.smallest_normal())));
+        let of_normal = |normal: Term| {
+            let log = self.instruction(Function::Log2, normal);
+            factor.map_or(log, |factor| {
+                let [product, error] = self.fused_product(log, factor);
+                let is_finite = self.less(g.fabs(log), self.number(f64::INFINITY));
+                g.ite(is_finite, self.add(product, error), log)
+            })
+        };
+        if self.flushes[0] == g.bool(true) {
+            return vec![of_normal(x)];
+        }
+        let shift = g.fneg(g.ite(is_tiny, self.bits(shift), self.number(0.0)));
         [self.scaled(x, is_tiny, 32), self.multiplied(x, is_tiny, 32)]
-            .map(finish)
+            .map(|normal| self.add(of_normal(normal), shift))
             .to_vec()
     }
 }

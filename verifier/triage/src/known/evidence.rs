@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use negzero_ir::{CallingConv, Function, Instruction};
 use negzero_llvm::error_signature;
-use negzero_prove::{Bits, Mismatch, Replay};
+use negzero_prove::{Beyond, Bits, Mismatch, Replay};
 use serde::{Deserialize, Serialize};
 
 use crate::cause::words_for;
@@ -141,7 +141,7 @@ impl Evidence {
                     && self.inputs.holds(wrong)
                     && parts_alike()
                     && (self.inputs.is_everything()
-                        || code.wrong_outside(&self.inputs, &QUICK).is_none())
+                        || matches!(code.search_outside(&self.inputs, &QUICK), Beyond::Nothing))
             }
             (Symptom::Error(message), _) => {
                 self.error.as_deref().map(error_signature) == Some(error_signature(message))

@@ -7,7 +7,6 @@ use super::evidence::Evidence;
 use super::list::{Entry, List};
 use super::listed::{Listed, Seen};
 use super::outcome::KnownBug;
-use crate::diagnose::diagnose;
 use crate::failure::{Failure, Finding};
 use crate::input_class::InputClass;
 use crate::lead::Lead;
@@ -154,9 +153,7 @@ impl Matcher {
         };
         let (is_compiled, mut answer) = (self.compiler.is_some(), None);
         let mut take = |matcher: &mut Matcher, lead: &Lead, found: Option<Match>| {
-            let cause = lead
-                .is_reduced
-                .then(|| diagnose(&setup, &lead.failure).cause.to_string());
+            let cause = lead.is_reduced.then(|| lead.diagnose().cause.to_string());
             let note = || {
                 cause
                     .clone()

@@ -3,6 +3,7 @@
 use negzero_ir::{Function, Type, ValueId};
 use negzero_llvm::{error_signature, is_hang};
 use negzero_prove::{Allowed, Mismatch, Replay};
+use negzero_term::work::{self, Limit, MILLISECOND};
 use rustc_hash::FxHashSet;
 
 use super::edit::Edit;
@@ -11,7 +12,7 @@ use super::test_case::{TestCase, size};
 use crate::code::Code;
 use crate::failure::{Failure, Symptom, mismatch};
 use crate::number::constant_of;
-use crate::setup::{NoCode, Setup};
+use crate::setup::{NoCode, Probe, Setup};
 use crate::{classify, input};
 
 /// Up to this many instructions, each is tried on its own.
@@ -22,6 +23,11 @@ const TINY: usize = 3;
 const RUNS: usize = 6;
 /// The most instructions that one round hands to the compiler.
 const ROUND_SIZE: usize = 4000;
+/// The most candidates for a crash that one run of the compiler is tried on.
+const MOST_PROBED: usize = 48;
+/// The work that judging a candidate gets, beside a few times that of the whole function. One that
+/// takes more is no simpler.
+const CANDIDATE_WORK: u64 = 100 * MILLISECOND;
 /// The most runs of a compiler that keep failing by running out of time.
 const MOST_TIMEOUTS: u32 = 6;
 
@@ -74,12 +80,14 @@ pub(crate) struct Reducer<'a> {
     /// Edits that did not keep the failure, here or on a larger function.
     refuted: FxHashSet<Edit>,
     timeouts: u32,
+    /// What it took to see the first function fail.
+    replay_work: u64,
 }
 
 impl<'a> Reducer<'a> {
     /// Compiles the function again; `None` if it then does not fail.
     pub fn new(setup: &'a Setup, failure: &Failure) -> Option<Self> {
-        let function = failure.function.clone();
+        let (function, start) = (failure.function.clone(), work::done());
         let best = match &failure.symptom {
             Symptom::Wrong(replay) => {
                 let code = setup.compile_one(&function).ok()?;
@@ -98,6 +106,7 @@ impl<'a> Reducer<'a> {
             wanted: Vec::new(),
             refuted: FxHashSet::default(),
             timeouts: 0,
+            replay_work: work::done() - start,
         })
     }
 
@@ -220,37 +229,71 @@ impl<'a> Reducer<'a> {
 
     /// The candidates that still fail, smallest first, with their edits.
     fn try_all(&mut self, candidates: Vec<Candidate>) -> Vec<(Confirmed, Vec<Edit>)> {
-        let mut kept = Vec::new();
-        // A compiler that fails on one function gives nothing for the others in its module.
+        if self.best.code.is_none() {
+            return Vec::from_iter(self.first_to_fail(candidates));
+        }
         let functions = candidates.iter().map(|it| it.test_case.function.clone());
-        let batch = self
-            .best
-            .code
-            .as_ref()
-            .map(|_| self.setup.compile(functions.collect()));
-        let mut batch = batch.into_iter().flatten();
-        for candidate in candidates {
-            // Judging code with long loops can take longer than compiling it.
-            if self.setup.is_late() {
-                self.timeouts = MOST_TIMEOUTS;
+        let batch = self.setup.compile(functions.collect());
+        let mut kept = Vec::new();
+        for (candidate, code) in candidates.into_iter().zip(batch) {
+            if self.stops() {
                 break;
             }
-            let confirmed = match batch.next() {
-                Some(code) => code
-                    .ok()
-                    .and_then(|code| self.still_wrong(&candidate, code)),
-                None if kept.is_empty() && self.timeouts < MOST_TIMEOUTS => {
-                    self.still_fails(&candidate)
-                }
-                None => break,
-            };
-            match (confirmed, &candidate.edits[..]) {
-                (Some(confirmed), _) => kept.push((confirmed, candidate.edits)),
-                (None, [edit]) => drop(self.refuted.insert(edit.clone())),
-                (None, _) => {}
+            let _limit = Limit::work(CANDIDATE_WORK + self.replay_work.saturating_mul(4));
+            match code
+                .ok()
+                .and_then(|code| self.still_wrong(&candidate, code))
+            {
+                Some(confirmed) => kept.push((confirmed, candidate.edits)),
+                None => self.refute(candidate),
             }
         }
         kept
+    }
+
+    /// One candidate on which the compiler still fails. It stops at the first such function of a module.
+    fn first_to_fail(&mut self, mut candidates: Vec<Candidate>) -> Option<(Confirmed, Vec<Edit>)> {
+        let mut probes = !matches!(&self.best.symptom, Symptom::Error(message) if is_hang(message));
+        while !candidates.is_empty() && !self.stops() {
+            let some = candidates
+                .iter()
+                .take(MOST_PROBED)
+                .map(|it| &it.test_case.function);
+            let some = Vec::from_iter(some);
+            let at = match (probes && some.len() > 1).then(|| self.setup.first_failure(&some)) {
+                Some(Probe::AllCompile) => {
+                    candidates
+                        .drain(..some.len())
+                        .for_each(|it| self.refute(it));
+                    continue;
+                }
+                Some(Probe::FailsOn(at)) => at,
+                Some(Probe::Unclear) | None => {
+                    probes = false;
+                    0
+                }
+            };
+            let candidate = candidates.remove(at);
+            if let Some(confirmed) = self.still_fails(&candidate) {
+                return Some((confirmed, candidate.edits));
+            }
+            self.refute(candidate);
+        }
+        None
+    }
+
+    /// Whether the time is up. Judging code with long loops can take longer than compiling it.
+    fn stops(&mut self) -> bool {
+        if self.setup.is_late() {
+            self.timeouts = MOST_TIMEOUTS;
+        }
+        self.timeouts >= MOST_TIMEOUTS
+    }
+
+    fn refute(&mut self, mut candidate: Candidate) {
+        if candidate.edits.len() == 1 {
+            self.refuted.extend(candidate.edits.pop());
+        }
     }
 
     fn still_fails(&mut self, candidate: &Candidate) -> Option<Confirmed> {
