@@ -7,9 +7,9 @@ case "$*" in
 esac
 
 case "${CARGO_PKG_NAME-} $*" in
-negzero-ir\ * | negzero-isa\ * | negzero-llvm\ * | negzero-fuzz\ * | *'feature="fuzz-coverage"'*) exec "$@" ;;
+negzero-llvm\ * | negzero-fuzz\ * | *'feature="fuzz-coverage"'*) exec "$@" ;;
 # The mutator works on IR, and has no use for the operands of comparisons.
-negzero-backend\ *) unwanted='*sanitizer-coverage-trace-compares' ;;
+negzero-backend\ * | negzero-ir\ * | negzero-isa\ *) unwanted='*sanitizer-coverage-trace-compares' ;;
 negzero-*) unwanted='-C*san*cov*' ;;
 # The SAT solver's own assertions are slow, and no test of this project.
 *) unwanted='-C*san*cov*' also=-Cdebug-assertions ;;

@@ -16,10 +16,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// The prover makes and drops many small vectors, which the C library's allocator is slow at.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Validates the floating-point code of LLVM's AMDGPU backend, with no GPU
 #[derive(Parser)]
 #[command(name = "negzero", version, after_help = AFTER_HELP)]

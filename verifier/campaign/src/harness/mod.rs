@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use negzero_check::{Compiler, Fault, Prover, Record, Settings, Verdict};
 use negzero_ir::Function;
+use negzero_term::work::{Limit, MILLISECOND};
 use negzero_triage::reproducer;
 
 pub use inputs::Bytes;
@@ -23,6 +24,10 @@ use inputs::{Targets, pass_over};
 
 /// The inputs that a case is emulated on. Each configuration has its own.
 const SAMPLES: u64 = 256;
+
+/// The work after which a stored case is given up. The few that need more would take the time of
+/// most others.
+const CASE_WORK: u64 = 25 * MILLISECOND;
 
 static BUILT_IN: LazyLock<Targets> = LazyLock::new(|| {
     Targets::new(&Compiler::BuiltIn(None)).expect("the default processors are known")
@@ -105,7 +110,8 @@ fn on_input(input: Bytes, fault: Option<Fault>, prover: Prover) -> Result<(), Fa
     match input.stored() {
         Ok(case) => match BUILT_IN.place_of(&case) {
             Some((configuration, _)) => {
-                return on_target(configuration, &case.function, fault, prover);
+                let _limit = Limit::work(CASE_WORK);
+return on_target(configuration, &case.function, fault, prover);
             }
             None => pass_over(&format_args!(
                 "no configuration takes this case for {}",
