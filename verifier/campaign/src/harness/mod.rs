@@ -111,7 +111,7 @@ fn on_input(input: Bytes, fault: Option<Fault>, prover: Prover) -> Result<(), Fa
         Ok(case) => match BUILT_IN.place_of(&case) {
             Some((configuration, _)) => {
                 let _limit = Limit::work(CASE_WORK);
-return on_target(configuration, &case.function, fault, prover);
+                return on_target(configuration, &case.function, fault, prover);
             }
             None => pass_over(&format_args!(
                 "no configuration takes this case for {}",

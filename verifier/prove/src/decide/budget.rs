@@ -16,7 +16,7 @@ pub(super) const LIFT_WORK_OF_AN_INSTRUCTION: u64 = MILLISECOND / 5;
 pub(super) const QUICK_WORK: u64 = 30 * MILLISECOND;
 pub(super) const FULL_WORK: u64 = 300 * MILLISECOND;
 /// The same for a goal like a division of integers: it has one, or multiplies integers and floats,
-/// or many integers.
+/// or many integers. A goal with a transcendental function gets as little.
 pub(super) const MIXED_GOAL_WORK: u64 = 50 * MILLISECOND;
 pub(super) const MANY_MULTIPLIERS: usize = 6;
 /// The same for a goal of at most [`FEW_TERMS`] and no multiplier, which often yields in the end.

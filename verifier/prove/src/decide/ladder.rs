@@ -162,10 +162,14 @@ impl Ladder<'_> {
                 Stage::SampleMore(..) if is_sampled_out => {}
                 Stage::SampleMore(lanes, work) => {
                     let share = work / open.len() as u64;
+                    // An obligation may be so large that it overruns its share before the first input.
+                    let _limit = self.search.limit(2 * work);
                     self.sample_each(&mut open, lanes, share)?;
                     is_sampled_out = open.iter().all(|it| it.readings.sampled < lanes);
                 }
                 Stage::Prove(Effort::Full) if turn == Some(Turn::First) || is_hopeless() => {}
+                // Only a counterexample is left to find, and one of those counts in a given wave alone.
+                Stage::Prove(_) if has_parts && problem.involves_others && caveat.is_some() => {}
                 Stage::Prove(effort) if obstacle.is_some() => {
                     let _limit = self.search.limit(HUNTING_WORK);
                     self.prove_each(&mut open, effort)?;

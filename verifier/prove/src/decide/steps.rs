@@ -90,6 +90,7 @@ pub(super) fn solve(
     let multipliers = count(|op| op == Op::Mul) + dividers * MANY_MULTIPLIERS;
     let budget = match (multipliers, partial_products(g, goal)) {
         _ if effort == Effort::Quick => QUICK_WORK,
+        _ if count(|op| matches!(op, Op::Elementary(_))) > 0 => MIXED_GOAL_WORK,
         (0, 0) if cone.len() <= FEW_TERMS => SMALL_GOAL_WORK,
         (1.., 1..) | (MANY_MULTIPLIERS.., _) => MIXED_GOAL_WORK,
         _ => FULL_WORK,
