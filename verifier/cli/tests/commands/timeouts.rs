@@ -67,6 +67,11 @@ fn triage_gives_up_at_any_point_without_a_finding() {
         let outcome = folder.negzero(&format!(
             "triage a.ll --mcpu gfx900 --llc llc-22 --out bug --timeout {seconds}"
         ));
-        outcome.says(&format!("the timeout of {seconds} s fired"));
+        outcome.says("timeout");
+        assert!(
+            folder
+                .read("bug/report.md")
+                .starts_with("# Nothing to reduce")
+        );
     }
 }

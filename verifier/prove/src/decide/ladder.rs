@@ -8,7 +8,7 @@
 use std::cell::{Cell, LazyCell, OnceCell};
 use std::collections::BTreeSet;
 
-use negzero_semantics::{CaveatKind, Fact, Refinement, Rule, format_of};
+use negzero_semantics::{CaveatKind, Fact, Lanes, Refinement, Rule, format_of};
 use negzero_term::{Kind, Term, UnknownId, work};
 
 use super::budget::{
@@ -135,6 +135,7 @@ impl Ladder<'_> {
             .collect();
         let mut all = obligations(problem, &wrong, &self.search.sampler, budget.is_thorough);
         let caveat = LazyCell::new(|| sampled_caveat(problem, &self.search.sampler));
+        let gives_only_hints = problem.involves_others && problem.lanes == Lanes::Any;
         let mut is_sampled_out = false;
         for &stage in &budget.stages {
             let obstacle = all.iter().find_map(Obligation::obstacle).cloned();
@@ -169,7 +170,7 @@ impl Ladder<'_> {
                 }
                 Stage::Prove(Effort::Full) if turn == Some(Turn::First) || is_hopeless() => {}
                 // Only a counterexample is left to find, and one of those counts in a given wave alone.
-                Stage::Prove(_) if has_parts && problem.involves_others && caveat.is_some() => {}
+                Stage::Prove(_) if has_parts && gives_only_hints && caveat.is_some() => {}
                 Stage::Prove(effort) if obstacle.is_some() => {
                     let _limit = self.search.limit(HUNTING_WORK);
                     self.prove_each(&mut open, effort)?;
