@@ -234,7 +234,8 @@ fn only_the_compiler_keeps_its_coverage() {
                 .map(str::to_owned),
         )
     };
-    assert_eq!(passed("negzero-ir"), flags);
+    assert_eq!(passed("negzero-llvm"), flags);
+    assert_eq!(passed("negzero-ir"), flags[..2]);
     assert_eq!(passed("negzero-backend"), flags[..2]);
     assert_eq!(passed("negzero-prove"), ["a b"]);
 }
