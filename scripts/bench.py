@@ -3,14 +3,17 @@
 
 import argparse
 import json
+import os
 import random
 import re
 import resource
 import shlex
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +27,13 @@ ARITHMETIC = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.(fma|fmuladd)\.")
 
 def run(command: list[str], stdin: str = "") -> tuple[str, float]:
     """A command's output, and the CPU seconds that it and its children used."""
-
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, errors="replace", check=False)
-    return done.stdout, used() - before
+    with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile("w+", errors="replace") as output:
+        source.write(stdin)
+        source.seek(0)
+        process = subprocess.Popen(command, stdin=source, stdout=output, stderr=subprocess.DEVNULL)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        output.seek(0)
+        return output.read(), usage.ru_utime + usage.ru_stime
 
 
 def records(binary: str, *arguments: object, stdin: str = "") -> tuple[list[Record], float]:
@@ -52,10 +54,19 @@ def llvm_seconds(found: list[Record]) -> float:
     return seconds
 
 
-def against_llc(binary: str, folder: Path) -> list[Record]:
+def against_llc(binary: str, folder: Path, rounds: int) -> list[Record]:
     """Gives the records of the folder's .ll tests."""
-    found, ours = records(binary, "lit", *sorted(folder.rglob("*.ll")))
-    theirs = llvm_seconds(found)
+    tests = sorted(folder.rglob("*.ll"))
+    # A timeout this short only lists the checks.
+    listed = records(binary, "lit", *tests, "--timeout", 1e-6)[0]
+    # Side by side, on one core each, so that whatever slows the machine slows both.
+    with ThreadPoolExecutor() as pool:
+        lit = pool.submit(lambda: [records(binary, "lit", *tests, "--jobs", 1) for _ in range(rounds)])
+        passes = [llvm_seconds(listed)]
+        while not lit.done():
+            passes.append(llvm_seconds(listed))
+    found = lit.result()[0][0]
+    ours, theirs = statistics.mean(seconds for _, seconds in lit.result()), statistics.mean(passes)
     print(f"{folder.name}: lit takes {ours:.2f} s of CPU for {len(found)} checks; LLVM 22: {theirs:.2f} s; ratio {ours / theirs:.2f}")
     millis = sorted(record["millis"] for record in found)
     print(f"  a check: median {millis[len(millis) // 2]} ms, 95th percentile {millis[len(millis) * 95 // 100]} ms")
@@ -163,12 +174,12 @@ def main() -> None:
         parser.error(f"{args.tests} holds no .ll file")
     folds(args.binary)
     scaling(args.binary)
-    found = against_llc(args.binary, args.tests)
+    found = against_llc(args.binary, args.tests, 5)
     if args.suite:
         with tempfile.TemporaryDirectory() as name:
             suite = Path(name) / "suite"
             shutil.unpack_archive(args.suite, suite)
-            against_llc(args.binary, suite)
+            against_llc(args.binary, suite, 1)
             with_cache(args.binary, suite)
     if args.sample:
         against_solvers(args.binary, found, args.bitwuzla, args.sample)
