@@ -185,8 +185,17 @@ fn plain_operand(text: &str) -> Option<Operand> {
 impl Instruction {
     /// The type that its memory operand says it stores.
     pub(super) fn stored_type(&self) -> Option<Type> {
+        self.accessed_type("store (")
+    }
+
+    /// The same for a load.
+    pub(super) fn loaded_type(&self) -> Option<Type> {
+        self.accessed_type("load (")
+    }
+
+    fn accessed_type(&self, opening: &str) -> Option<Type> {
         let (_, memory) = self.text.split_once("::")?;
-        low_level_type(memory.split_once("store (")?.1.split_once(')')?.0)
+        low_level_type(memory.split_once(opening)?.1.split_once(')')?.0)
     }
 }
 

@@ -9,6 +9,7 @@ mod integers;
 mod operations;
 mod register;
 mod translate;
+mod whole;
 
 use std::collections::BTreeMap;
 
@@ -16,6 +17,7 @@ pub use body::parse_body;
 pub use file::{parse_file, salvage_file};
 pub use register::Unit;
 pub use translate::{Output, Side, Translation, to_ir};
+pub use whole::{Appended, Entry, append};
 
 use crate::{
     Constant, Denormal, DenormalMode, FastMath, FloatPredicate, FunctionAttrs, IntFlags,

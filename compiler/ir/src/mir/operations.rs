@@ -3,7 +3,10 @@
 use super::body::float_of_width;
 use super::translate::{OrUnsupported, Translator, as_integers, misfit};
 use super::{Instruction, Operand as MirOperand};
-use crate::{BinaryOp, CastOp, Constant, FastMath, FpClass, Intrinsic, Operand, Rounding, Type};
+use crate::{
+    BinaryOp, CastOp, Constant, FastMath, FloatPredicate, FpClass, Intrinsic, Operand, Rounding,
+    Type,
+};
 
 /// The intrinsic that a generic opcode, less its `G_`, stands for.
 fn intrinsic_of(opcode: &str) -> Option<Intrinsic> {
@@ -79,7 +82,7 @@ impl Translator<'_> {
     /// Gives the instruction just built the machine instruction's flags.
     pub fn flagged(&mut self, from: &Instruction, value: Operand, may_be_poison: bool) -> Operand {
         let function = &self.builder.function;
-        let is_float = function.blocks[0]
+        let is_float = function.blocks[self.builder.block.index()]
             .instructions
             .last()
             .is_some_and(|i| function.allows_fast_math(i));
@@ -274,6 +277,35 @@ impl Translator<'_> {
             _ => return Ok(None),
         };
         Ok(Some(self.flagged(from, result, may_be_poison)))
+    }
+
+    /// `G_AMDGPU_CLAMP` and the legacy minimum and maximum, but for how they flush. That is near
+    /// enough to blame a pass, and not for a verdict.
+    pub fn nearly(&mut self, from: &Instruction) -> OrUnsupported<Operand> {
+        use FloatPredicate::{Ogt, Ole, Olt, Ule};
+        if let Ok([a, b]) = self.floats(&from.operands) {
+            let predicate = if from.opcode.contains("MIN") {
+                Olt
+            } else {
+                Ogt
+            };
+            let is_first = self.builder.fcmp(predicate, &a, &b);
+            return Ok(self.builder.select(is_first, a, b));
+        }
+        let [value] = self.floats(&from.operands)?;
+        let ty = self.builder.ty(&value);
+        let kind = ty.float_kind().ok_or_else(misfit)?;
+        let [zero, one] = [0.0, 1.0].map(|it| Constant::float(kind, it).splat(&ty));
+        let low = if self.builder.function.dx10_clamp() {
+            Ule
+        } else {
+            Ole
+        };
+        let is_low = self.builder.fcmp(low, &value, zero.clone());
+        let is_high = self.builder.fcmp(Ogt, &value, one.clone());
+        let canonical = self.builder.call(Intrinsic::Canonicalize, ty, vec![value]);
+        let capped = self.builder.select(is_high, one, canonical);
+        Ok(self.builder.select(is_low, zero, capped))
     }
 
     /// IEEE 754-2008 minNum or maxNum: a signalling NaN gives a quiet one.

@@ -55,10 +55,10 @@ pub(super) type OrUnsupported<T> = Result<T, String>;
 pub(super) struct Translator<'f> {
     pub builder: FunctionBuilder,
     pub side: Side,
-    body: &'f Body,
-    virtuals: FxHashMap<&'f str, Operand>,
+    pub body: &'f Body,
+    pub virtuals: FxHashMap<&'f str, Operand>,
     inputs: BTreeMap<Unit, Operand>,
-    outputs: BTreeMap<Output, Operand>,
+    pub outputs: BTreeMap<Output, Operand>,
     lane_masks: Vec<Output>,
     implicit_count: usize,
     store_count: usize,
@@ -92,18 +92,8 @@ pub fn to_ir(
         .map(|&unit| (unit, param(unit).into()))
         .collect();
 
-    let (virtuals, outputs, body) = (FxHashMap::default(), BTreeMap::new(), &function.body);
-    let mut translator = Translator {
-        builder,
-        side,
-        body,
-        virtuals,
-        inputs,
-        outputs,
-        lane_masks: Vec::new(),
-        implicit_count: 0,
-        store_count: 0,
-    };
+    let body = &function.body;
+    let mut translator = Translator::new(builder, side, body, inputs);
     // Branches are refused, so the blocks can only fall through.
     for instruction in body.instructions() {
         translator.builder.line = instruction.line;
@@ -142,7 +132,7 @@ pub fn to_ir(
     })
 }
 
-fn ends_function(opcode: &str) -> bool {
+pub(super) fn ends_function(opcode: &str) -> bool {
     matches!(
         opcode,
         "S_ENDPGM" | "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64_return"
@@ -164,7 +154,26 @@ pub(super) fn misfit() -> String {
 }
 
 impl<'f> Translator<'f> {
-    fn instruction(&mut self, instruction: &'f Instruction) -> OrUnsupported<()> {
+    pub fn new(
+        builder: FunctionBuilder,
+        side: Side,
+        body: &'f Body,
+        inputs: BTreeMap<Unit, Operand>,
+    ) -> Self {
+        Translator {
+            builder,
+            side,
+            body,
+            virtuals: FxHashMap::default(),
+            inputs,
+            outputs: BTreeMap::new(),
+            lane_masks: Vec::new(),
+            implicit_count: 0,
+            store_count: 0,
+        }
+    }
+
+    pub fn instruction(&mut self, instruction: &'f Instruction) -> OrUnsupported<()> {
         let opcode = instruction.opcode.as_str();
         if ends_function(opcode) || opcode == "S_NOP" {
             let explicit = instruction
@@ -280,7 +289,7 @@ impl<'f> Translator<'f> {
         Ok(self.regroup(&units, &[ty])?.remove(0))
     }
 
-    fn write(&mut self, register: &'f Register, value: Operand) -> OrUnsupported<()> {
+    pub fn write(&mut self, register: &'f Register, value: Operand) -> OrUnsupported<()> {
         let ty = self.builder.ty(&value);
         if let Some(units) = register.units() {
             let lane = gcd(ty.scalar().bits(), 32);
@@ -436,7 +445,7 @@ impl<'f> Translator<'f> {
     }
 }
 
-fn lanes_of(count: u32, width: u32) -> Type {
+pub(super) fn lanes_of(count: u32, width: u32) -> Type {
     if count == 1 {
         Type::Int(width)
     } else {

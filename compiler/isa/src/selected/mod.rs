@@ -1,9 +1,16 @@
 //! Selected MIR as assembly, so that both get their meaning from one table of instructions.
 //!
+//! A whole function may also have branches, memory and the pseudo-instructions of later passes.
+//! It has no waits, so each load gets one.
+//!
 //! Each virtual register becomes a run of registers of its own, numbered above the real ones.
 
+mod encodings;
+mod flow;
+mod memory;
 mod opcode;
 mod operands;
+mod pseudo;
 
 use std::collections::HashMap;
 
@@ -152,6 +159,18 @@ fn dwords(operand: &Operand, count: usize) -> Vec<Operand> {
     }
 }
 
+/// The whole registers that an operand lies in.
+fn dwords_of(operand: &Operand) -> Operand {
+    let whole = |register| {
+        Register {
+            half: None,
+            ..register
+        }
+        .into()
+    };
+    operand.register().map_or(operand.clone(), whole)
+}
+
 /// A store that is observed, not executed, as those of generic MIR are.
 struct Store {
     address: Register,
@@ -180,7 +199,7 @@ struct Lowering<'a> {
     target: &'a Target,
     program: Program,
     line: u32,
-    virtuals: HashMap<&'a str, Register>,
+    virtuals: HashMap<String, Register>,
     next_index: u16,
     /// The virtual registers that the function's end, or an `S_NOP`, uses.
     observed: Vec<Register>,
@@ -193,13 +212,13 @@ impl<'a> Lowering<'a> {
         target: &'a Target,
         returns: bool,
     ) -> Result<Self, Unsupported> {
-        let [block] = &function.body.blocks[..] else {
+        if !returns && function.body.blocks.len() != 1 {
             let reason = "a machine function that is not one block".to_owned();
             return Err(Unsupported {
                 line: function.line,
                 reason,
             });
-        };
+        }
         let mut lowering = Lowering {
             body: &function.body,
             target,
@@ -210,15 +229,14 @@ impl<'a> Lowering<'a> {
             observed: Vec::new(),
             stores: Vec::new(),
         };
-        for instruction in &block.instructions {
-            lowering.line = instruction.line;
-            let ended = lowering
-                .instruction(instruction, returns)
-                .map_err(|what| Unsupported {
-                    line: instruction.line,
-                    reason: format!("{}: {what}", instruction.opcode),
-                })?;
-            if ended {
+        for block in &function.body.blocks {
+            let ended = match returns {
+                true => lowering.block(block).map(|()| false),
+                false => (block.instructions.iter())
+                    .try_fold(false, |ended, it| Ok(ended || lowering.step(it, false)?)),
+            };
+            let line = lowering.line;
+            if ended.map_err(|reason| Unsupported { line, reason })? {
                 return Ok(lowering);
             }
         }
@@ -255,10 +273,44 @@ impl<'a> Lowering<'a> {
         self.push(ItemKind::Instruction(Instruction::new(mnemonic, operands)));
     }
 
+    /// Like [`instruction`](Self::instruction), with the opcode in any refusal.
+    fn step(&mut self, instruction: &mir::Instruction, returns: bool) -> OrUnsupported<bool> {
+        self.line = instruction.line;
+        let ended = match returns && self.of_whole_function(instruction)? {
+            true => Ok(false),
+            false => self.instruction(instruction, returns),
+        };
+        ended.map_err(|what| format!("{}: {what}", instruction.opcode))
+    }
+
+    /// Lowers an instruction if it is one that only a whole function has, and says whether it was.
+    fn of_whole_function(&mut self, instruction: &mir::Instruction) -> OrUnsupported<bool> {
+        let kinds = [
+            Self::control,
+            Self::pseudo,
+            Self::access,
+            Self::special_encoding,
+        ];
+        let lowered = kinds
+            .into_iter()
+            .try_fold(false, |done, kind| Ok(done || kind(self, instruction)?));
+        lowered.map_err(|what: String| format!("{}: {what}", instruction.opcode))
+    }
+
+    /// The operands of an instruction, its definitions first.
+    fn all_operands(&mut self, instruction: &mir::Instruction) -> OrUnsupported<Vec<Operand>> {
+        let defs = instruction.defs.iter().map(|it| self.register(it));
+        let mut all = defs.collect::<OrUnsupported<Vec<_>>>()?;
+        for operand in &instruction.operands {
+            all.push(self.operand(operand)?);
+        }
+        Ok(all)
+    }
+
     /// Returns whether the function ends here.
     fn instruction(
         &mut self,
-        instruction: &'a mir::Instruction,
+        instruction: &mir::Instruction,
         returns: bool,
     ) -> OrUnsupported<bool> {
         let opcode = instruction.opcode.as_str();
@@ -331,8 +383,8 @@ impl<'a> Lowering<'a> {
 
     fn insert(
         &mut self,
-        def: &'a mir::Register,
-        part: &'a mir::Operand,
+        def: &mir::Register,
+        part: &mir::Operand,
         index: &mir::Operand,
     ) -> OrUnsupported<()> {
         let mir::Operand::SubregisterIndex(index) = index else {
@@ -353,8 +405,34 @@ impl<'a> Lowering<'a> {
                 .is_some_and(|r| r.file != RegisterFile::Scalar)
         };
         let is_half = |operand: &Operand| operand.register().is_some_and(|r| r.half.is_some());
-        let targets = dwords(destination, 0);
-        let sources = dwords(source, targets.len());
+        let mut targets = dwords(destination, 0);
+        let mut sources = dwords(source, targets.len());
+        // SelectionDAG copies between SCC and a whole lane mask.
+        match (&targets[..], &sources[..]) {
+            ([_, _], [from]) if *from == scc => {
+                self.emit(
+                    "s_cselect_b64",
+                    [destination.clone(), (-1).into(), 0.into()],
+                );
+                return Ok(());
+            }
+            ([to], [_, _]) if *to == scc => {
+                let unused = self.allocate(RegisterFile::Scalar, 2)?.into();
+                self.emit(
+                    "s_and_b64",
+                    [unused, source.clone(), SpecialRegister::Exec.into()],
+                );
+                return Ok(());
+            }
+            _ => {}
+        }
+        // The two may overlap.
+        if (destination.register().zip(source.register()))
+            .is_some_and(|(to, from)| to.index > from.index)
+        {
+            targets.reverse();
+            sources.reverse();
+        }
         if targets.len() != sources.len() {
             return Err("a copy between registers of different sizes".into());
         }
@@ -370,6 +448,10 @@ impl<'a> Lowering<'a> {
             match (is_vector(&to), is_vector(&from)) {
                 _ if to == scc => self.emit("s_cmp_lg_u32", [from, 0.into()]),
                 _ if from == scc => self.emit("s_cselect_b32", [to, 1.into(), 0.into()]),
+                (false, true) if from.register().is_some_and(|it| it.half == Some(Half::Low)) => {
+                    let whole = dwords_of(&from);
+                    self.emit("v_readfirstlane_b32", [to, whole]);
+                }
                 _ if is_half(&to) || is_half(&from) => {
                     self.emit("v_mov_b16_e64", [to, from].map(low_half))
                 }
@@ -381,22 +463,25 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn operand(&mut self, operand: &'a mir::Operand) -> OrUnsupported<Operand> {
+    fn operand(&mut self, operand: &mir::Operand) -> OrUnsupported<Operand> {
         match operand {
             mir::Operand::Register(register) => self.register(register),
             mir::Operand::Immediate(value) => Ok((*value).into()),
+            mir::Operand::Block(number) => Ok(OperandKind::Symbol(flow::label(*number)).into()),
             _ => Err("an operand that is neither a register nor a number".into()),
         }
     }
 
-    fn register(&mut self, register: &'a mir::Register) -> OrUnsupported<Operand> {
-        match SpecialRegister::from_name(&register.name).filter(|_| register.is_physical) {
+    fn register(&mut self, register: &mir::Register) -> OrUnsupported<Operand> {
+        match SpecialRegister::from_name(&register.name.replace("flat_scr", "flat_scratch"))
+            .filter(|_| register.is_physical)
+        {
             Some(special) => Ok(special.into()),
             None => self.numbered(register).map(Operand::from),
         }
     }
 
-    fn numbered(&mut self, register: &'a mir::Register) -> OrUnsupported<Register> {
+    fn numbered(&mut self, register: &mir::Register) -> OrUnsupported<Register> {
         if register.is_physical {
             let (name, half) = match register.name.rsplit_once('_') {
                 Some((name, half @ ("lo16" | "hi16"))) => (name, Some(half)),
@@ -424,7 +509,7 @@ impl<'a> Lowering<'a> {
             .map_or(Ok(whole), |index| subregister(whole, index))
     }
 
-    fn allocate_virtual(&mut self, register: &'a mir::Register) -> OrUnsupported<Register> {
+    fn allocate_virtual(&mut self, register: &mir::Register) -> OrUnsupported<Register> {
         let class = self
             .body
             .registers
@@ -439,6 +524,7 @@ impl<'a> Lowering<'a> {
             _ => return Err(refusal()),
         };
         let whole = match words.next().and_then(|bits| bits.parse::<u16>().ok()) {
+            Some(1) => self.lane_mask()?,
             Some(16) => Register {
                 half: Some(Half::Low),
                 ..self.allocate(file, 1)?
@@ -446,8 +532,12 @@ impl<'a> Lowering<'a> {
             Some(bits @ 32..=1024) => self.allocate(file, bits / 32)?,
             _ => return Err(refusal()),
         };
-        self.virtuals.insert(&register.name, whole);
+        self.virtuals.insert(register.name.clone(), whole);
         Ok(whole)
+    }
+
+    fn lane_mask(&mut self) -> OrUnsupported<Register> {
+        self.allocate(RegisterFile::Scalar, self.target.wave_size() as u16 / 32)
     }
 
     fn allocate(&mut self, file: RegisterFile, count: u16) -> OrUnsupported<Register> {

@@ -9,6 +9,8 @@ use crate::{Encoding, Instruction, Target};
 const RENAMED: &[(&str, Generation, Generation, &str)] = &[
     ("v_add_co_u32", Gfx6, Gfx7, "v_add_i32"),
     ("v_sub_co_u32", Gfx6, Gfx7, "v_sub_i32"),
+    ("v_subrev_co_u32", Gfx6, Gfx7, "v_subrev_i32"),
+    ("v_subrev_co_u32", Gfx8, Gfx8, "v_subrev_u32"),
     ("v_add_co_u32", Gfx8, Gfx8, "v_add_u32"),
     ("v_sub_co_u32", Gfx8, Gfx8, "v_sub_u32"),
     ("v_addc_u32", Gfx9, Gfx9, "v_addc_co_u32"),
@@ -17,6 +19,9 @@ const RENAMED: &[(&str, Generation, Generation, &str)] = &[
     ("v_subb_u32", Gfx10, Gfx12, "v_sub_co_ci_u32"),
     ("v_add_u32", Gfx10, Gfx12, "v_add_nc_u32"),
     ("v_sub_u32", Gfx10, Gfx12, "v_sub_nc_u32"),
+    ("v_subrev_u32", Gfx10, Gfx12, "v_subrev_nc_u32"),
+    ("v_add_u16", Gfx10, Gfx12, "v_add_nc_u16"),
+    ("v_sub_u16", Gfx10, Gfx12, "v_sub_nc_u16"),
     ("v_mul_legacy_f32", Gfx11, Gfx12, "v_mul_dx9_zero_f32"),
     ("v_fma_legacy_f32", Gfx11, Gfx12, "v_fma_dx9_zero_f32"),
     ("v_fma_mix_f16", Gfx11, Gfx12, "v_fma_mixlo_f16"),
@@ -27,7 +32,9 @@ const RENAMED: &[(&str, Generation, Generation, &str)] = &[
 ];
 
 /// Words of an opcode that tell variants apart inside LLVM alone.
-const VARIANTS: [&str; 6] = ["t16", "fake16", "gfx9", "opsel", "pseudo", "term"];
+const VARIANTS: [&str; 8] = [
+    "t16", "fake16", "gfx9", "opsel", "pseudo", "term", "nosdst", "const",
+];
 
 /// An instruction with the opcode's mnemonic and encoding, and no operands yet.
 pub(super) fn assembly_name(opcode: &str, target: &Target) -> Instruction {
@@ -96,6 +103,8 @@ pub(super) fn source_count(mnemonic: &str) -> usize {
         "cube",
         "sad",
         "lerp",
+        "dot",
+        "bitop3",
     ];
     const ONE: &[&str] = &[
         "cvt",

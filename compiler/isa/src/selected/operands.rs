@@ -16,14 +16,16 @@ const ABS: i64 = 2;
 const OP_SEL: i64 = 4;
 const OP_SEL_HI: i64 = 8;
 
-fn number(operand: &Operand) -> Option<i64> {
+const INLINE_HALVES: [(i64, f64); 4] = [(0x3800, 0.5), (0x3c00, 1.0), (0x4000, 2.0), (0x4400, 4.0)];
+
+pub(super) fn number(operand: &Operand) -> Option<i64> {
     match operand.kind {
         OperandKind::Integer(value) => Some(value),
         _ => None,
     }
 }
 
-fn misfit() -> String {
+pub(super) fn misfit() -> String {
     "these operands".to_owned()
 }
 
@@ -77,7 +79,8 @@ fn apply_source_modifiers(
             .map(|bits| i64::from(bits & bit != 0))
             .collect::<Vec<_>>()
     };
-    let is_packed = instruction.mnemonic.starts_with("v_pk_");
+    let is_packed = instruction.mnemonic.starts_with("v_pk_")
+        || instruction.mnemonic.starts_with("v_dot") && instruction.encoding == Encoding::None;
     let lists = if is_packed {
         vec![
             ("op_sel", list(OP_SEL)),
@@ -122,8 +125,19 @@ fn apply_output_modifiers(
     Ok(instruction)
 }
 
-impl<'a> Lowering<'a> {
-    pub(super) fn operation(&mut self, selected: &'a mir::Instruction) -> OrUnsupported<()> {
+impl Lowering<'_> {
+    pub(super) fn operation(&mut self, selected: &mir::Instruction) -> OrUnsupported<()> {
+        let instruction = self.alu(selected, selected.opcode.ends_with("_e32"))?;
+        self.push(ItemKind::Instruction(instruction));
+        Ok(())
+    }
+
+    /// In a short encoding, a lane mask is VCC, which MIR does not list.
+    pub(super) fn alu(
+        &mut self,
+        selected: &mir::Instruction,
+        is_short: bool,
+    ) -> OrUnsupported<Instruction> {
         let mut instruction = assembly_name(&selected.opcode, self.target);
         let name = instruction.mnemonic.clone();
         let is_alu = name.starts_with("v_") || name.starts_with("s_") && !name.contains("load");
@@ -144,7 +158,7 @@ impl<'a> Lowering<'a> {
             .operands
             .iter()
             .map(|operand| self.operand(operand));
-        let operands = operands.collect::<OrUnsupported<Vec<_>>>()?;
+        let mut operands = operands.collect::<OrUnsupported<Vec<_>>>()?;
         if let Some(OperandKind::Register(destination)) = instruction
             .operands
             .first_mut()
@@ -152,16 +166,32 @@ impl<'a> Lowering<'a> {
             && name.contains("mixlo")
         {
             // The mnemonic already says which half is written.
-            destination.half.take_if(|half| *half == Half::Low);
+            if destination.half.take() == Some(Half::High) {
+                instruction.mnemonic = name.replace("mixlo", "mixhi");
+            }
         }
         if name.starts_with("s_") {
+            if matches!(&name[..], "s_addk_i32" | "s_mulk_i32") && !operands.is_empty() {
+                self.tie(&instruction, &operands.remove(0))?;
+            }
             instruction.operands.extend(operands);
             if name.starts_with("s_fmac") {
                 let accumulator = instruction.operands.pop().ok_or_else(misfit)?;
                 self.tie(&instruction, &accumulator)?;
             }
-            self.push(ItemKind::Instruction(instruction));
-            return Ok(());
+            return Ok(instruction);
+        }
+
+        let vcc = match self.target.wave_size() {
+            32 => SpecialRegister::VccLo,
+            _ => SpecialRegister::Vcc,
+        };
+        let has_vcc = |registers: &[mir::Register]| {
+            is_short && registers.iter().any(|it| it.name.starts_with("vcc"))
+        };
+        if has_vcc(&selected.implicit_defs) && !name.starts_with("v_cmp") {
+            instruction.operands.push(vcc.into());
+            operands.extend(has_vcc(&selected.implicit_uses).then(|| vcc.into()));
         }
 
         let (mut bits, mut sources, rest) = split_sources(&name, operands)?;
@@ -176,13 +206,11 @@ impl<'a> Lowering<'a> {
             self.tie(&instruction, &accumulator)?;
             bits.pop();
         }
-        let vcc = if self.target.wave_size() == 32 {
-            SpecialRegister::VccLo
-        } else {
-            SpecialRegister::Vcc
-        };
-        let is_short = instruction.encoding == Encoding::E32;
-        if is_short && name.starts_with("v_cmp") {
+        if is_short
+            && name.starts_with("v_cmp")
+            && selected.defs.is_empty()
+            && !selected.opcode.contains("nosdst")
+        {
             instruction.operands.push(vcc.into());
         }
         instruction = apply_source_modifiers(instruction, &bits, sources);
@@ -198,15 +226,13 @@ impl<'a> Lowering<'a> {
         for operand in rest {
             match number(&operand) {
                 Some(value) => numbers.push(value),
-                None if name.contains("_mix") => self.tie(&instruction, &operand)?,
+                None if name.contains("_mix") || name == "v_writelane_b32" => {
+                    self.tie(&instruction, &operand)?
+                }
                 None => return Err(misfit()),
             }
         }
-        self.push(ItemKind::Instruction(apply_output_modifiers(
-            instruction,
-            &numbers,
-        )?));
-        Ok(())
+        apply_output_modifiers(instruction, &numbers)
     }
 
     /// Puts a source that must share the destination's register there.
@@ -225,6 +251,28 @@ impl<'a> Lowering<'a> {
             }
             Some(value) if name.ends_with("f64") && !(-16..=64).contains(&value) => {
                 Err(format!("the constant {value}"))
+            }
+            // These are printed and encoded as inline constants, whatever their bits meant.
+            Some(value @ 0..=0xffff) if name.contains("_mix") => {
+                let sign = if value & 0x8000 == 0 { 1.0 } else { -1.0 };
+                if let Some((_, magnitude)) = INLINE_HALVES.iter().find(|it| it.0 == value & 0x7fff)
+                {
+                    source.kind = OperandKind::Float(sign * magnitude);
+                }
+                Ok(())
+            }
+            // MIR extends the sign of a float's bits.
+            Some(value @ ..-16)
+                if name.ends_with("32")
+                    || name.ends_with("16") && !name.starts_with("v_pk_") && value >= -0x8000 =>
+            {
+                let bits = if name.ends_with("32") {
+                    0xffff_ffff
+                } else {
+                    0xffff
+                };
+                source.kind = OperandKind::Integer(value & bits);
+                Ok(())
             }
             _ => Ok(()),
         }
