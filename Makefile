@@ -35,7 +35,7 @@ fuzz:
 test:
 	scripts/install-packages.sh llvm-22-tools clang-22 clang-tools-22 lld-22 z3 python3 git 'llvm-15?' 'llvm-16?' 'llvm-19?' 'chromium?'
 	cargo test --workspace --locked
-	if command -v chromium; then cargo test --workspace --locked --test commands -- --ignored report::page; fi
+	if command -v chromium; then cargo test --workspace --locked --test commands -- --ignored report::; fi
 
 test-install:
 	scripts/install-packages.sh git

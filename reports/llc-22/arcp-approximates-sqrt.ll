@@ -5,6 +5,9 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0xe2a94fed (-1.5616295e21)
 ;     actual   0xe2a94fee (-1.5616296e21)
+; NOTE: `fdiv arcp` by an unflagged `sqrt` uses a bare `v_rsq_f32`, which is inexact and gives
+; NOTE: infinity for a denormal.
+; UPSTREAM: https://github.com/llvm/llvm-project/issues/192432 (the same fold on x86)
 define float @f(float %a0, float %a1) {
   %v0 = call float @llvm.sqrt.f32(float %a0)
   %v1 = fdiv arcp float %a1, %v0

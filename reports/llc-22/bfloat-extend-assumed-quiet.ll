@@ -5,6 +5,7 @@
 ;   the result is a NaN where the IR gives a number:
 ;     expected 0xb77654c5 (-1.468248e-5)
 ;     actual   0xffff0000 (-NaN)
+; NOTE: `fpext` of bfloat is a shift, but `maximumnum` takes its result to be quiet.
 define float @f(bfloat %a0, float %a1) {
   %v0 = fpext bfloat %a0 to float
   %v1 = call float @llvm.maximumnum.f32(float %v0, float %a1)

@@ -5,6 +5,7 @@
 ;   the result has another value:
 ;     expected 0x800e (-1.3e-39)
 ;     actual   0x8000 (-0.0)
+; NOTE: `"denormal-fp-math-f32"` flushes bfloat too.
 define bfloat @f(bfloat %a0, bfloat %a1) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
   %v0 = fmul bfloat %a0, %a1
   ret bfloat %v0

@@ -6,6 +6,7 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0x37f1 (2.87e-5)
 ;     actual   0x37f2 (2.88e-5)
+; NOTE: A bfloat `fma` is rounded to f32, and then again.
 define bfloat @f(bfloat %a0, bfloat %a1, bfloat %a2) {
   %v0 = call bfloat @llvm.fma.bf16(bfloat %a2, bfloat %a0, bfloat %a1)
   ret bfloat %v0

@@ -5,6 +5,7 @@
 ;   the result has another value:
 ;     expected 0x00000000 (0.0)
 ;     actual   0x00007fc0 (4.5828e-41)
+; NOTE: `canonicalize` of a product is dropped, though only inputs are flushed.
 define float @f(float %a0, float %a1) "denormal-fp-math"="ieee,preserve-sign" {
   %v0 = fmul float %a0, %a1
   %v1 = call float @llvm.canonicalize.f32(float %v0)

@@ -4,6 +4,8 @@
 ;   element 0 of the result is rounded wrongly, in the last place:
 ;     expected 0x00000000 (0.0)
 ;     actual   0x00000002 (3e-45)
+; NOTE: `canonicalize` is dropped because its bits come from arithmetic in another format.
+; UPSTREAM: https://github.com/llvm/llvm-project/pull/203560
 define <2 x float> @f(double %a0) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
   %v0 = fmul double %a0, %a0
   %v1 = bitcast double %v0 to <2 x float>

@@ -4,6 +4,7 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x8000000000000000 (-0.0)
 ;     actual   0x0000000000000000 (0.0)
+; NOTE: f64 `ceil` adds +0 to the truncated value, which turns -0 into +0.
 define double @f(double %a0) {
   %v0 = call double @llvm.ceil.f64(double %a0)
   ret double %v0

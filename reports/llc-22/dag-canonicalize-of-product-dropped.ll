@@ -5,6 +5,8 @@
 ;   the result has another value:
 ;     expected 0x00000000 (0.0)
 ;     actual   0x000b35b9 (1.029463e-39)
+; NOTE: As `canonicalize-of-product-dropped`, in SelectionDAG.
+; TWIN: canonicalize-of-product-dropped
 define float @f(float %a0) "denormal-fp-math"="dynamic,dynamic" {
   %v0 = fmul float %a0, %a0
   %v1 = call float @llvm.canonicalize.f32(float %v0)

@@ -4,6 +4,8 @@
 ;   element 0 of the result has another value:
 ;     expected 0x00e7 (1.377e-5)
 ;     actual   0x0000 (0.0)
+; NOTE: As `pack-flushes-half`, in SelectionDAG.
+; TWIN: pack-flushes-half
 define <2 x half> @f(<2 x float> %a0) "denormal-fp-math"="ieee,preserve-sign" {
   %v0 = fptrunc <2 x float> %a0 to <2 x half>
   ret <2 x half> %v0

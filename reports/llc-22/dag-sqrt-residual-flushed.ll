@@ -4,6 +4,8 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0x1ca98458 (1.1217692e-21)
 ;     actual   0x1ca98457 (1.1217691e-21)
+; NOTE: As `sqrt-residual-flushed`, in SelectionDAG.
+; TWIN: sqrt-residual-flushed
 define float @f(float %a0) "denormal-fp-math"="preserve-sign,ieee" {
   %v0 = call float @llvm.sqrt.f32(float %a0)
   ret float %v0

@@ -7,6 +7,7 @@
 ;   the result has another value:
 ;     expected 0x3b2386cb (0.002495217)
 ;     actual   0x36d0e9db (6.2261074e-6)
+; NOTE: A `phi` of uniform values after a divergent branch stays in an SGPR.
 define float @f(float inreg %a0, i1 %a1) {
 bb0:
   br i1 %a1, label %bb1, label %bb2

@@ -6,6 +6,9 @@
 ;   element 2 of the result has another value:
 ;     expected 0x8000 (-0.0)
 ;     actual   0x8040 (-5.9e-39)
+; NOTE: `fptrunc` looks through an `fpext` that flushes its input, so two uses of one value
+; NOTE: disagree.
+; DOUBT: Either result is allowed, but not both for one value.
 define { <2 x double>, bfloat } @f(<2 x float> %a0) "denormal-fp-math"="dynamic,dynamic" {
   %v0 = fpext <2 x float> %a0 to <2 x double>
   %v1 = extractelement <2 x double> %v0, i32 0

@@ -5,6 +5,7 @@
 ;   the result has another value:
 ;     expected 0x42895ffb (68.68746)
 ;     actual   0x42896ac3 (68.70852)
+; NOTE: An unflagged half product is extended and fused into a float difference, unrounded.
 define float @f(half %a0, float %a1) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
   %v0 = fmul half %a0, %a0
   %v1 = fpext half %v0 to float

@@ -4,6 +4,8 @@
 ;   the result has another value:
 ;     expected 0xbff0000000000000 (-1.0)
 ;     actual   0x0000000000000000 (0.0)
+; NOTE: f64 `floor` has its NaN test inverted and subtracts x from itself, which also breaks
+; NOTE: `fptoui` to i64.
 define double @f(double %a0) {
   %v0 = call double @llvm.floor.f64(double %a0)
   ret double %v0

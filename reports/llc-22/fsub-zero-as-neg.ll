@@ -5,6 +5,7 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x80000000 (-0.0)
 ;     actual   0x00000000 (0.0)
+; NOTE: `0.0 - x` becomes a `neg` modifier without `nsz`.
 define float @f(float %a0, float %a1) {
   %v0 = fsub float 0.0, %a0
   %v1 = fmul float %v0, %a1

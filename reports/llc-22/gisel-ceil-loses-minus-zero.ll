@@ -4,6 +4,8 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x8000000000000000 (-0.0)
 ;     actual   0x0000000000000000 (0.0)
+; NOTE: As `ceil-loses-minus-zero`, in the legalizer.
+; TWIN: ceil-loses-minus-zero
 define double @f(double %a0) {
   %v0 = call double @llvm.ceil.f64(double %a0)
   ret double %v0

@@ -4,6 +4,9 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0xbff0000000000000 (-1.0)
 ;     actual   0xbfefffffffffffff (-0.9999999999999999)
+; NOTE: As `floor-of-tiny-double`, in the legalizer; `nnan` keeps `floor-selects-input` from hiding
+; NOTE: it.
+; TWIN: floor-of-tiny-double
 define double @f(double %a0) {
   %v0 = call nnan double @llvm.floor.f64(double %a0)
   ret double %v0

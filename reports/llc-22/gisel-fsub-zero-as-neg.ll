@@ -7,6 +7,8 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x80000000 (-0.0)
 ;     actual   0x00000000 (0.0)
+; NOTE: As `fsub-zero-as-neg`, for a uniform value.
+; TWIN: fsub-zero-as-neg
 define float @f(float inreg %a0, float %a1) {
   %v0 = fsub float 0.0, %a0
   %v1 = fmul float %v0, %a1

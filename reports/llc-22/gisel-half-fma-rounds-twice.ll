@@ -6,6 +6,8 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0x68c1 (2434.0)
 ;     actual   0x68c0 (2432.0)
+; NOTE: As `half-fma-rounds-twice`, in the legalizer.
+; TWIN: half-fma-rounds-twice
 define half @f(half %a0, half %a1, half %a2) {
   %v0 = call half @llvm.fma.f16(half %a0, half %a2, half %a1)
   ret half %v0

@@ -5,6 +5,8 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x80000000 (-0.0)
 ;     actual   0x00000000 (0.0)
+; NOTE: As `neg-into-legacy-multiply`, in the combiner before the legalizer.
+; TWIN: neg-into-legacy-multiply
 define float @f(float %a0, float %a1) {
   %v0 = call float @llvm.amdgcn.fmul.legacy(float %a1, float %a0)
   %v1 = fneg float %v0

@@ -6,6 +6,8 @@
 ;   the result has another value:
 ;     expected 0x80800000 (-1.1754944e-38)
 ;     actual   0xc7000000 (-32768.0)
+; NOTE: As `neg-into-median`, in the combiner before the legalizer.
+; TWIN: neg-into-median
 define float @f(float %a0, float %a1, float %a2) {
   %v0 = call float @llvm.amdgcn.fmed3.f32(float %a0, float %a1, float %a2)
   %v1 = fneg float %v0

@@ -8,6 +8,9 @@
 ;   memory at 0x400001 has another value:
 ;     expected 0x00 (0)
 ;     actual   0xff (-1)
+; NOTE: A lane that breaks its `range` is not masked when it is packed, and overwrites its
+; NOTE: neighbour.
+; TWIN: poison-lane-spills
 define amdgpu_kernel void @f(i32 range(i32 0, 2) %a0, <2 x i32> %a1, ptr addrspace(1) %a2) {
   %v0 = insertelement <2 x i32> %a1, i32 %a0, i32 0
   %v1 = trunc <2 x i32> %v0 to <2 x i8>

@@ -6,6 +6,7 @@
 ;   the result has another value:
 ;     expected 0x00000001 (1)
 ;     actual   0x00000000 (0)
+; NOTE: `fptosi(floor(x + 0.5))` becomes `v_cvt_nearest_i32_f32`, which does not round the sum.
 define i32 @f(float %a0) "no-nans-fp-math"="true" {
   %v0 = fadd float %a0, 0.5
   %v1 = call float @llvm.floor.f32(float %v0)

@@ -7,6 +7,8 @@
 ;   the result has another value:
 ;     expected 0x00008000 (32768)
 ;     actual   0x8bb88000 (-1950842880)
+; NOTE: A `zext` after `v_med3_f16` or `v_fma_f16` is dropped, though on gfx9 they keep the high
+; NOTE: half of the register.
 define i32 @f(half %a0, half %a1, half %a2) {
   %v0 = call half @llvm.amdgcn.fmed3.f16(half %a1, half %a0, half %a2)
   %v1 = bitcast half %v0 to i16

@@ -9,6 +9,8 @@
 ;   memory at 0x200008 has another value:
 ;     expected 0x0000000000000018 (24)
 ;     actual   0x0200000000000000
+; NOTE: A uniform `insertelement` into `<2 x i64>` at a variable index selects both lanes on one
+; NOTE: condition.
 define amdgpu_kernel void @f(i32 %a0, ptr addrspace(1) %a1, <2 x i64> %a2, i64 %a3) {
   %v0 = and i32 %a0, 1
   %v1 = insertelement <2 x i64> %a2, i64 %a3, i32 %v0

@@ -5,6 +5,7 @@
 ;     expected 0x80000000 (-0.0)
 ;     actual   0x00000000 (0.0)
 ;   and 1 more difference, which the IR may allow
+; NOTE: `min(max(x, 0), -0)` becomes a `v_med3` or a clamp, which gives +0.
 define <2 x float> @f(<2 x float> %a0) {
   %v0 = call <2 x float> @llvm.maximumnum.v2f32(<2 x float> %a0, <2 x float> <float 0.0, float 0.0>)
   %v1 = call <2 x float> @llvm.minimumnum.v2f32(<2 x float> %v0, <2 x float> <float -0.0, float -0.0>)

@@ -5,6 +5,7 @@
 ;   the result has another value:
 ;     expected 0x5a51c136 (1.4760177e16)
 ;     actual   0x3d800000 (0.0625)
+; NOTE: Four `minnum` and `maxnum` become `v_med3`, though an operand may be a NaN.
 define float @f(float %a0, float %a1) {
   %v0 = call float @llvm.minnum.f32(float %a0, float 0.0625)
   %v1 = call float @llvm.maxnum.f32(float %a0, float 0.0625)

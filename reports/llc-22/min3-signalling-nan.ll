@@ -6,6 +6,7 @@
 ;   the result has another value:
 ;     expected 0xff800000 (-inf)
 ;     actual   0xc37f0000 (-255.0)
+; NOTE: Two `minimumnum` become `v_min3_f32` on unquieted operands.
 define float @f(float %a0, float %a1, float %a2) {
   %v0 = call float @llvm.minimumnum.f32(float %a0, float %a1)
   %v1 = call float @llvm.minimumnum.f32(float %v0, float %a2)

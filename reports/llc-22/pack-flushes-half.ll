@@ -4,6 +4,7 @@
 ;   element 0 of the result has another value:
 ;     expected 0x00e7 (1.377e-5)
 ;     actual   0x0000 (0.0)
+; NOTE: Two half results are joined by `v_pack_b32_f16`, which flushes them as inputs.
 define <2 x half> @f(<2 x float> %a0) "denormal-fp-math"="ieee,preserve-sign" {
   %v0 = fptrunc <2 x float> %a0 to <2 x half>
   ret <2 x half> %v0

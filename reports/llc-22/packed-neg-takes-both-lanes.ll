@@ -5,6 +5,7 @@
 ;   element 0 of the result has another value:
 ;     expected 0xd0e2 (-39.0625)
 ;     actual   0xd03a (-33.8125)
+; NOTE: In a pair of -x and x, the `fneg` is folded for both lanes or for neither.
 define <2 x half> @f(half %a0, <2 x half> %a1) {
   %v0 = fneg half %a0
   %v1 = insertelement <2 x half> poison, half %v0, i32 0

@@ -4,6 +4,8 @@
 ;   element 1 of the result has another value:
 ;     expected 0x7800 (32768.0)
 ;     actual   0x8000 (-0.0)
+; NOTE: A pair of a constant and a register's high half is built by `v_lshl_or_b32`, from the low
+; NOTE: half.
 define <3 x half> @f(<3 x half> %a0) {
   %v0 = insertelement <3 x half> %a0, half 0.0, i32 0
   ret <3 x half> %v0

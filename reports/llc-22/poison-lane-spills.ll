@@ -5,6 +5,7 @@
 ;   memory at 0x100001 has another value:
 ;     expected 0x00 (0)
 ;     actual   0xff (-1)
+; NOTE: In a vector `fptoui` to i8 or i16, a lane that is out of range overwrites its neighbour.
 define void @f(ptr addrspace(1) %a0, <2 x float> %a1) {
   %v0 = fptoui <2 x float> %a1 to <2 x i8>
   store <2 x i8> %v0, ptr addrspace(1) %a0, align 2

@@ -4,6 +4,7 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x00000000 (0.0)
 ;     actual   0x80000000 (-0.0)
+; NOTE: `vector.reduce.fmax nnan` becomes a compare and `select`, which does not order the zeros.
 define float @f(<2 x float> %a0) {
   %v0 = call nnan float @llvm.vector.reduce.fmax.v2f32(<2 x float> %a0)
   ret float %v0

@@ -4,6 +4,7 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x8000000000000000 (-0.0)
 ;     actual   0x0000000000000000 (0.0)
+; NOTE: f64 `rint` adds and subtracts 2^52, which gives +0 for a small negative number.
 define double @f(double %a0) {
   %v0 = call double @llvm.rint.f64(double %a0)
   ret double %v0

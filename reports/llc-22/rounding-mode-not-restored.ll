@@ -7,6 +7,8 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0xa3f6 (-0.01555)
 ;     actual   0xa3f7 (-0.01556)
+; NOTE: After `fptrunc.round`, a half multiply-add runs before the rounding mode is set back. Both
+; NOTE: selectors.
 define half @f(float %a0, half %a1, half %a2, half %a3) {
   %v0 = call half @llvm.fptrunc.round.f16.f32(float %a0, metadata !"round.upward")
   %v1 = call half @llvm.fmuladd.f16(half %v0, half %a3, half %a1)

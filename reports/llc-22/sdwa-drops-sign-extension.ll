@@ -5,6 +5,7 @@
 ;   the result is a number where the IR gives a NaN:
 ;     expected 0x7fc00000 (NaN)
 ;     actual   0x00000146 (4.57e-43)
+; NOTE: `si-peephole-sdwa` puts `sext` on a float operand, where it is neither printed nor encoded.
 define float @f(i16 %a0, float %a1) {
   %v0 = sext i16 %a0 to i32
   %v1 = bitcast i32 %v0 to float

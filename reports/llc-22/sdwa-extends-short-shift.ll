@@ -4,6 +4,8 @@
 ;   the result has another value:
 ;     expected 0x477fc000 (65472.0)
 ;     actual   0x4f800000 (4294967300.0)
+; NOTE: `si-peephole-sdwa` turns a 16-bit `ashr` into a sign extension to 32 bits.
+; UPSTREAM: https://github.com/llvm/llvm-project/pull/198491
 define float @f(i16 %a0) {
   %v0 = ashr i16 %a0, 8
   %v1 = uitofp i16 %v0 to float

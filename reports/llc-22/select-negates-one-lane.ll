@@ -6,6 +6,7 @@
 ;   element 0 of the result has another value:
 ;     expected 0x59800000 (4503599600000000.0)
 ;     actual   0xd9800000 (-4503599600000000.0)
+; NOTE: `fneg` of a `<2 x i32>` `select` is applied to the high lane only.
 define <2 x float> @f(<2 x i32> %a0, <2 x i32> %a1, <2 x i1> %a2) {
   %v0 = select <2 x i1> %a2, <2 x i32> %a0, <2 x i32> %a1
   %v1 = bitcast <2 x i32> %v0 to <2 x float>

@@ -5,6 +5,8 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x00000000 (0.0)
 ;     actual   0x80000000 (-0.0)
+; NOTE: A compare and `select` without `nsz` become `v_min`, which orders the zeros.
+; UPSTREAM: https://github.com/llvm/llvm-project/issues/93414
 define float @f(float %a0, float %a1) {
   %v0 = fcmp nnan olt float %a0, %a1
   %v1 = select i1 %v0, float %a0, float %a1

@@ -6,6 +6,8 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0xfc00 (-inf)
 ;     actual   0xfbff (-65504.0)
+; NOTE: `x * -2.0` without `contract` is fused into a sum that has the flag, and no longer
+; NOTE: overflows.
 define half @f(half %a0) {
   %v0 = fmul half %a0, -2.0
   %v1 = fadd contract half %a0, %v0

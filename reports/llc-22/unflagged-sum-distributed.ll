@@ -5,6 +5,7 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0x40ffb30de8706e69 (129840.86924784783)
 ;     actual   0x40ffb30de8706e6a (129840.86924784785)
+; NOTE: `(x - 1) * y` becomes `fma(x, y, -y)`, though only the product has `contract`.
 define double @f(double %a0, double %a1) {
   %v0 = fadd ninf double -1.0, %a0
   %v1 = fmul contract double %a1, %v0

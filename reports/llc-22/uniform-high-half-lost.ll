@@ -6,6 +6,9 @@
 ;   element 1 of the result has another value:
 ;     expected 0x7800 (32768.0)
 ;     actual   0x8000 (-0.0)
+; NOTE: The high half of an SGPR is taken as a subregister, which reads the low half or crashes the
+; NOTE: expansion of copies.
+; UPSTREAM: https://github.com/llvm/llvm-project/pull/171653
 define <2 x half> @f(<2 x half> inreg %a0, <2 x i1> %a1, <2 x half> %a2) {
   %v0 = select <2 x i1> %a1, <2 x half> %a2, <2 x half> %a0
   ret <2 x half> %v0

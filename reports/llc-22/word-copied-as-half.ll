@@ -6,6 +6,7 @@
 ;   the result has another value:
 ;     expected 0xef8a6edd1f391291
 ;     actual   0xef8a12911f396edd
+; NOTE: A word of a 64-bit value is copied by `v_mov_b16`, which leaves out its high half.
 define i64 @f(i64 %a0) {
   %v0 = call i64 @llvm.bswap.i64(i64 %a0)
   ret i64 %v0

@@ -7,6 +7,7 @@
 ;   the result has another value:
 ;     expected 0x0 (0.0)
 ;     actual   0x1587 (5.45e-26)
+; NOTE: `frem` on bfloat computes nothing, where llc 22 crashed.
 define bfloat @f(bfloat %a0, bfloat %a1) {
   %v0 = frem bfloat %a1, %a0
   ret bfloat %v0

@@ -5,6 +5,7 @@
 ;   the result has another value:
 ;     expected 0x3c00 (15360)
 ;     actual   0xb0213c00 (-1339999232)
+; NOTE: A dropped `canonicalize nnan` of half takes the following `zext` with it.
 define i32 @f(half %a0) {
   %v0 = call nnan half @llvm.canonicalize.f16(half %a0)
   %v1 = bitcast half %v0 to i16

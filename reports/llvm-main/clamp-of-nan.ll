@@ -6,6 +6,8 @@
 ;   the result has another value:
 ;     expected 0x3f800000 (1.0)
 ;     actual   0x0 (0.0)
+; NOTE: `maxnum(minnum(x, 1), 0)` becomes a clamp, which gives 0 for a NaN, and not 1.
+; TWIN: clamp-of-nan
 define float @f(float %a0) {
   %v0 = call float @llvm.minnum.f32(float %a0, float 1.0)
   %v1 = call float @llvm.maxnum.f32(float %v0, float 0.0)

@@ -4,6 +4,9 @@
 ;   the result is a NaN where the IR gives a number:
 ;     expected 0x3f7fffff (0.99999994)
 ;     actual   0xffc00000 (-NaN)
+; NOTE: The fract idiom with `minimumnum` becomes `v_fract` once NaNs are ruled out, and gives a NaN
+; NOTE: for infinity.
+; TWIN: fract-of-infinity
 define float @f(float %a0) {
   %v0 = fcmp ord float %a0, -0.0
   call void @llvm.assume(i1 %v0)

@@ -4,6 +4,8 @@
 ;   the result has another value:
 ;     expected 0x1 (1)
 ;     actual   0x0 (0)
+; NOTE: `fptosi(floor(x + 0.5))` does not round the sum, now in GlobalISel too.
+; TWIN: half-added-exactly
 define i32 @f(float %a0) {
   %v0 = fadd float %a0, 0.5
   %v1 = call nnan float @llvm.floor.f32(float %v0)

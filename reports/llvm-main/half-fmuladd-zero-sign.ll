@@ -5,6 +5,7 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x0 (0.0)
 ;     actual   0x8000 (-0.0)
+; NOTE: `fmuladd(a, -b, 0.0)` on half gives -0 for +0 on gfx6 and gfx7.
 define half @f(half %a0, half %a1) {
   %v0 = fneg half %a1
   %v1 = call half @llvm.fmuladd.f16(half %a0, half %v0, half 0.0)

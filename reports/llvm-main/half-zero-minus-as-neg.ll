@@ -4,6 +4,7 @@
 ;   the result is a zero of the wrong sign:
 ;     expected 0x0 (0.0)
 ;     actual   0x8000 (-0.0)
+; NOTE: `0.0 - x` on half becomes a negation on gfx6 and gfx7.
 define half @f(half %a0) {
   %v0 = fsub half 0.0, %a0
   ret half %v0

@@ -5,6 +5,7 @@
 ;   the result has another value:
 ;     expected 0x7f800000 (inf)
 ;     actual   0xbf800000 (-1.0)
+; NOTE: `maxnum(minnum(x, a), b)` becomes a median, which gives the lower bound for a NaN.
 define float @f(float %a0, float %a1) {
   %v0 = call float @llvm.fma.f32(float %a0, float %a1, float 0x7FF0000000000000)
   %v1 = call float @llvm.minnum.f32(float %v0, float 0x7FF0000000000000)

@@ -4,6 +4,8 @@
 ;   the result has another value:
 ;     expected 0x40000000 (2.0)
 ;     actual   0x40800000 (4.0)
+; NOTE: `minimumnum nnan` of a `maximumnum` becomes a median, although the inner operand may be a
+; NOTE: signalling NaN.
 define float @f(float %a0) {
   %v0 = call float @llvm.maximumnum.f32(float 2.0, float %a0)
   %v1 = call nnan float @llvm.minimumnum.f32(float %v0, float 4.0)

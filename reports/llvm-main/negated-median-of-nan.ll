@@ -4,6 +4,7 @@
 ;   the result has another value:
 ;     expected 0x3f800000 (1.0)
 ;     actual   0xbf800000 (-1.0)
+; NOTE: A negated `minimumnum(maximumnum(x, -1), 1)` gives the wrong bound for a NaN.
 define float @f(float %a0) {
   %v0 = call float @llvm.maximumnum.f32(float %a0, float -1.0)
   %v1 = call float @llvm.minimumnum.f32(float %v0, float 1.0)

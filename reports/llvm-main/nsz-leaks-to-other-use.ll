@@ -6,6 +6,7 @@
 ;   element 1 of the result is a zero of the wrong sign:
 ;     expected 0x0 (0.0)
 ;     actual   0x80000000 (-0.0)
+; NOTE: The `nsz` of an `fneg` changes the zero that another use of its operand sees.
 define { float, float } @f(float %a0, float %a1, float %a2) {
   %v0 = fadd float %a2, %a0
   %v1 = fmul float %v0, %a1

@@ -7,6 +7,7 @@
 ;   element 1 of the result has another value:
 ;     expected 0x1 (1)
 ;     actual   0x0 (0)
+; NOTE: A packed `fptosi.sat` to `<2 x i16>` copies only 16 bits of each float.
 define { <2 x i16>, float } @f(<2 x float> %a0) {
   %v0 = call <2 x i16> @llvm.fptosi.sat.v2i16.v2f32(<2 x float> %a0)
   %v1 = bitcast <2 x float> %a0 to i64

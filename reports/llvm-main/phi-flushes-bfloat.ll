@@ -7,6 +7,7 @@
 ;   the result is rounded wrongly, in the last place:
 ;     expected 0x8001 (-9e-41)
 ;     actual   0x8000 (-0.0)
+; NOTE: A bfloat `phi` passes through a multiplication, which flushes it.
 define bfloat @f(bfloat %a0, i32 %a1, bfloat %a2, bfloat %a3) denormal_fpenv(preservesign|preservesign) {
 bb0:
   switch i32 %a1, label %bb3 [ i32 0, label %bb1 i32 1, label %bb2 ]

@@ -6,6 +6,8 @@
 ;   element 1 of the result has another value:
 ;     expected 0x3f800000 (1.0)
 ;     actual   0x0 (0.0)
+; NOTE: A shuffle of uniform halves needs a copy that does not exist, and the code goes on without
+; NOTE: it.
 define <3 x float> @f(<3 x half> inreg %a0) {
   %v0 = shufflevector <3 x half> %a0, <3 x half> poison, <3 x i32> <i32 1, i32 2, i32 1>
   %v1 = fpext <3 x half> %v0 to <3 x float>

@@ -1,7 +1,9 @@
-; min(x - floor(x), just below 1) becomes v_fract, which gives a NaN for infinity where minnum gives
-; the constant.
+; negzero check reports/llvm-tests/fract-of-infinity.ll --mcpu gfx900 --llc llc-22
 ; WRONG: llc-22 gfx900
 ; WITNESS: {"args":["0xff800000"],"expected":"0x3f7fffff","actual":"0xffc00000","kind":"nan"}
+; NOTE: min(x - floor(x), just below 1) becomes v_fract, which gives a NaN for infinity where minnum
+; NOTE: gives the constant.
+; UPSTREAM: https://github.com/llvm/llvm-project/pull/219515
 define float @f(float nofpclass(nan) %x) {
   %whole = call float @llvm.floor.f32(float %x)
   %part = fsub float %x, %whole

@@ -1,7 +1,8 @@
-; The select that passes a NaN on, bit for bit, is folded into v_fract, which quiets it. Only
-; signalling NaNs show this.
+; negzero check reports/llvm-tests/fract-quiets-selected-nan.ll --mcpu gfx900 --llc llc-22
 ; WRONG: llc-22 gfx900
 ; WITNESS: {"args":["0x7fbfffff"],"expected":"0x7fbfffff","actual":"0x7fffffff","kind":"nan"}
+; NOTE: The select that passes a NaN on, bit for bit, is folded into v_fract, which quiets it. Only
+; NOTE: signalling NaNs show this.
 define float @f(float nofpclass(inf) %x) {
   %whole = call float @llvm.floor.f32(float %x)
   %part = fsub float %x, %whole

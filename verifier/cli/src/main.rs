@@ -2,6 +2,7 @@
 
 mod commands;
 mod github;
+mod inputs;
 mod known;
 mod launch;
 mod markdown;

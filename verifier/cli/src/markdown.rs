@@ -22,6 +22,30 @@ pub fn code(text: &str) -> String {
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 
+/// A sentence in which only what stands between backticks is set off. It may stand in a table.
+pub fn prose(text: &str) -> String {
+    let escaped = |part: &str| {
+        let escape = |c: char| {
+            if "\\*_[]<>&|~#@".contains(c) {
+                format!("\\{c}")
+            } else {
+                c.to_string()
+            }
+        };
+        String::from_iter(text::printable(part).chars().map(escape))
+    };
+    let parts = text.split('`').enumerate();
+    parts
+        .map(|(at, part)| {
+            if at % 2 == 1 {
+                code(part).replace('|', "\\|")
+            } else {
+                escaped(part)
+            }
+        })
+        .collect()
+}
+
 fn most_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use negzero_campaign::store::{Entry, Evidence, Run, Writer};
 use negzero_check::{Cache, Change, Check, Patch, Record, Settings, Verdict, decide_all};
 
+use crate::inputs::Inputs;
 use crate::known::Known;
 use crate::options::{Format, OutputOptions};
 use crate::tally::Tally;
@@ -27,6 +28,7 @@ pub struct Reporter<'a> {
     settings: &'a Settings,
     run: Run,
     folder: Option<Writer>,
+    inputs: Inputs,
     pub known: Option<Known>,
     cache: Option<Arc<Cache>>,
     pending: Vec<Check>,
@@ -58,6 +60,7 @@ impl<'a> Reporter<'a> {
             settings,
             run,
             folder: folder.transpose()?.map(|(writer, _)| writer),
+            inputs: Inputs::default(),
             known: None,
             cache,
             pending: Vec::new(),
@@ -164,7 +167,14 @@ impl<'a> Reporter<'a> {
             let start = ["negzero".to_owned(), self.run.command.clone(), function];
             let start = start.into_iter().chain(self.options.rules());
             // No command line can hold a name with a null character.
-            evidence.command = text::shell(start.chain((self.arguments)(check))).ok();
+            let arguments = (self.arguments)(check);
+            if entry.record.verdict.is_wrong() {
+                evidence.files = self.inputs.keep(folder, &arguments, &entry.record)?;
+                evidence.source = evidence
+                    .source
+                    .or(check.function().map(ToString::to_string));
+            }
+            evidence.command = text::shell(start.chain(arguments)).ok();
             entry.evidence = Some(evidence);
             folder.append(&entry)?;
             entry.evidence = None;

@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use negzero_check::{Lowering, Sides};
 use negzero_ir::{Constant, Operand, Type};
+use negzero_isa::Instruction;
 use negzero_prove::{Allowed, Bits, Named, Replay, Scalar, Witness};
 use negzero_term::{Format, mask};
 use rand::rngs::SmallRng;
@@ -33,6 +34,8 @@ pub struct Explanation {
     /// The first step of the code that differs from its IR step, or else the one that first holds
     /// the wrong result.
     pub parting: Option<usize>,
+    /// The step that computes the wrong result, whether or not it matches an IR step.
+    pub holder: Option<usize>,
 }
 
 /// The IR step that a step of the code computes.
@@ -109,6 +112,7 @@ pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
         return Explanation {
             links,
             parting: None,
+            holder: holder(sides, wrong),
         };
     }
     let controls = controls(sides, wrong);
@@ -121,31 +125,53 @@ pub fn explain(sides: &Sides, wrong: &Replay) -> Explanation {
     let differing = links
         .iter()
         .position(|link| link.is_some_and(|link| !link.agrees));
-    let holds_result = |&at: &usize| {
-        let actual = wrong
-            .differences
-            .first()
-            .map(|difference| difference.actual);
-        let holds = |actual| {
-            View::all(&target[at], actual)
+    let is_unlinked_result = |&at: &usize| links[at].is_none() && holds_result(wrong, at);
+    let parting = differing.or_else(|| (0..target.len()).rfind(is_unlinked_result));
+    Explanation {
+        links,
+        parting,
+        holder: holder(sides, wrong),
+    }
+}
+
+fn holds_result(wrong: &Replay, at: usize) -> bool {
+    let register = &wrong.target_trace[at];
+    wrong.differences.first().is_some_and(|first| {
+        let mut views = View::all(register, first.actual).into_iter();
+        views.any(|view| !view.is_flipped && view.shows(register, first.actual))
+    })
+}
+
+/// The last step that holds the wrong result, and does not only move it if one does more.
+fn holder(sides: &Sides, wrong: &Replay) -> Option<usize> {
+    let holders =
+        Vec::from_iter((0..wrong.target_trace.len()).filter(|&at| holds_result(wrong, at)));
+    let computes = |&&at: &&usize| {
+        let instruction = instruction_of(sides, &wrong.target_trace[at]);
+        instruction.is_some_and(|it| {
+            !["mov_", "load", "readfirstlane"]
                 .iter()
-                .any(|view| !view.is_flipped && view.shows(&target[at], actual))
-        };
-        links[at].is_none() && actual.is_some_and(holds)
+                .any(|word| it.mnemonic.contains(word))
+        })
     };
-    let parting = differing.or_else(|| (0..target.len()).rfind(holds_result));
-    Explanation { links, parting }
+    holders.iter().rfind(computes).or(holders.last()).copied()
+}
+
+/// The instruction of a step of the code, or the first of a pair.
+pub(crate) fn instruction_of<'s>(sides: &'s Sides, step: &Named) -> Option<&'s Instruction> {
+    let Lowering::Code { program, .. } = &sides.lowering else {
+        return None;
+    };
+    let item = program.items.iter().rfind(|item| item.line == step.line)?;
+    item.kind.instructions().first()
 }
 
 /// The opcode of the instruction at which the sides part on `wrong`, or else of the last one.
 pub(crate) fn parting_opcode(sides: &Sides, wrong: &Replay) -> Option<String> {
-    let Lowering::Code { program, .. } = &sides.lowering else {
-        return None;
-    };
+    matches!(sides.lowering, Lowering::Code { .. }).then_some(())?;
     let last = wrong.target_trace.len().checked_sub(1);
-    let line = wrong.target_trace[explain(sides, wrong).parting.or(last)?].line;
-    let item = program.items.iter().rfind(|item| item.line == line)?;
-    Some(item.kind.instructions().first()?.mnemonic.clone())
+    let step = &wrong.target_trace[explain(sides, wrong).parting.or(last)?];
+    Some(instruction_of(sides, step)?.mnemonic.clone())
 }
 
 /// A part of a register that holds one IR scalar in all the controls.

@@ -55,6 +55,15 @@ pub(crate) fn simplify(code: &Code, start: &Replay) -> Replay {
     )
 }
 
+/// The same, where each plainer input has to pass a test.
+pub(crate) fn simplify_keeping(
+    code: &Code,
+    start: &Replay,
+    is_wanted: impl Fn(&Replay) -> bool,
+) -> Replay {
+    replace(code, start.clone(), plainer, is_wanted)
+}
+
 /// An input on which `code` is wrong, without those NaNs and denormals of `start` that it does not need.
 pub(crate) fn without_special_values(code: &Code, start: &Replay) -> Replay {
     let numbers = |scalar: Scalar| match scalar.format {

@@ -1,5 +1,5 @@
 # Runs the test beside this file outside LLVM's tree: `llvm-lit -v . -D compiler=PATH`.
-# FileCheck and `not` are taken from beside that llc, or else from PATH.
+# FileCheck is taken from beside that llc, or else from PATH.
 import os
 import shutil
 

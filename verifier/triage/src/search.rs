@@ -8,7 +8,7 @@ use negzero_check::{
 };
 use negzero_ir::{Function, Module, salvage_module};
 
-use crate::diagnose::{Diagnosis, investigate_within};
+use crate::diagnose::{Diagnosis, diagnose, investigate_within};
 use crate::failure::Failure;
 use crate::lead::Lead;
 use crate::reduce::size;
@@ -32,6 +32,22 @@ pub struct Bug {
     pub diagnosis: Diagnosis,
     /// The failure as it was found, unless that was in a slice.
     pub(crate) whole: Option<Lead>,
+}
+
+impl Bug {
+    /// The failure of a check whose function is small already, if it fails.
+    pub fn unreduced(setup: &Setup, check: &Check, record: &Record) -> Option<Bug> {
+        let reduced = Failure::of(check.function()?, record)?;
+        Some(Bug {
+            setup: setup.clone(),
+            origin: check.origin.clone(),
+            original_size: size(&reduced.function),
+            is_slice: false,
+            diagnosis: diagnose(setup, &reduced),
+            reduced,
+            whole: None,
+        })
+    }
 }
 
 /// How many slices of one function were checked, wrong and unsupported.

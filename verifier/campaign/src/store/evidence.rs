@@ -1,23 +1,20 @@
 //! What a report shows of a check, kept with its record so that a report needs no compiler.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use negzero_check::{Lowering, Record, Sides, Verdict, Witness};
-use negzero_prove::{Allowed, Bits, Difference, Replay, Scalar};
-use negzero_semantics::format_of;
-use negzero_term::scalar::rank;
+use negzero_check::{Lowering, Record, Sides, Verdict};
+use negzero_ir::Function;
+use negzero_prove::{Difference, Scalar};
 use negzero_triage::{Trace, value_text};
 use serde::{Deserialize, Serialize};
+
+use super::errors::errors;
 
 /// The most differing scalars that are kept of a counterexample.
 const MOST_DIFFERENCES: usize = 4;
 
-/// Errors are measured at this many inputs, evenly spread over these powers of two, which f16 has.
-const POINTS: u32 = 48;
-const EXPONENTS: [f64; 2] = [-10.0, 14.0];
-
-/// What the other arguments hold meanwhile: no power of two, which would make a quotient exact.
-const HELD: f64 = 1.7;
+/// The most lines that are kept of a function.
+const MOST_LINES: usize = 200;
 
 /// The `evidence` of a line of `records.jsonl`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +24,15 @@ pub struct Evidence {
     /// The command that makes this check again, from the folder in which it was first run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// For a failure: each word of that command that names a file, and where the folder has a copy.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
+    /// For a failure: the function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// What a pass made of it, where that is IR and so has no trace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
     /// The opcodes in the code.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub opcodes: BTreeSet<String>,
@@ -84,6 +90,12 @@ impl Evidence {
                 .map(|it| it.mnemonic.clone())
                 .collect();
         }
+        if let Some(sides) = sides.filter(|_| record.verdict.is_wrong()) {
+            evidence.source = Some(excerpt(&sides.function));
+            if let Lowering::Ir { function, .. } = &sides.lowering {
+                evidence.output = Some(excerpt(function));
+            }
+        }
         if let Some(replay) = &record.replay {
             let arguments = replay.arguments.iter();
             evidence.arguments = arguments
@@ -100,6 +112,15 @@ impl Evidence {
     }
 }
 
+fn excerpt(function: &Function) -> String {
+    let text = function.to_string();
+    let mut lines = Vec::from_iter(text.lines().take(MOST_LINES + 1));
+    if let Some(last) = lines.get_mut(MOST_LINES) {
+        *last = "; and more";
+    }
+    lines.join("\n")
+}
+
 impl Contrast {
     fn new(difference: &Difference) -> Self {
         let Scalar { format, width, .. } = difference.expected;
@@ -112,54 +133,4 @@ impl Contrast {
             actual: value_text(&[difference.actual]),
         }
     }
-}
-
-/// How far the code is from the correctly rounded result as the last argument varies, for a
-/// function from floats to floats. Of a vector, the worst lane counts.
-fn errors(sides: &Sides) -> Option<Vec<[f64; 3]>> {
-    let function = &sides.function;
-    format_of(&function.return_type)?;
-    let types = function
-        .params
-        .iter()
-        .map(|it| function.value_type(it.value));
-    let shapes: Vec<_> = types
-        .map(|ty| Some((format_of(ty)?, ty.lanes())))
-        .collect::<Option<_>>()?;
-    let (&varied, held) = shapes.split_last()?;
-    let splat = |(format, lanes): (negzero_term::Format, u32), value| {
-        Bits::join((0..lanes).map(|_| (format.width(), format.from_f64(value))))
-    };
-    let error = |difference: &Difference| {
-        let format = difference.expected.format?;
-        let [expected, actual] = [difference.expected.bits, difference.actual.bits];
-        let ulps = rank(format, expected)?.abs_diff(rank(format, actual)?) as f64;
-        let absolute = (format.to_f64(expected) - format.to_f64(actual)).abs();
-        absolute.is_finite().then_some([ulps, absolute])
-    };
-    let input = |index: u32| {
-        let [lowest, highest] = EXPONENTS;
-        let exponent = lowest + (highest - lowest) * f64::from(index) / f64::from(POINTS - 1);
-        varied.0.to_f64(varied.0.from_f64(exponent.exp2()))
-    };
-    let witness = |&input: &f64| {
-        let held = held.iter().map(|&shape| splat(shape, HELD));
-        Witness {
-            args: held.chain([splat(varied, input)]).collect(),
-            ..Witness::default()
-        }
-    };
-    let point = |(input, replay): (f64, Option<Replay>)| {
-        let replay = replay.filter(|it| !it.poison && it.allowed != Allowed::Undefined)?;
-        let mut worst = [input, 0.0, 0.0];
-        for difference in &replay.differences {
-            let [ulps, absolute] = error(difference)?;
-            worst = [input, worst[1].max(ulps), worst[2].max(absolute)];
-        }
-        Some(worst)
-    };
-    let inputs: Vec<_> = (0..POINTS).map(input).collect();
-    let witnesses: Vec<_> = inputs.iter().map(witness).collect();
-    let replays = negzero_prove::emulate(&sides.subject(), &witnesses).ok()?;
-    Some(inputs.into_iter().zip(replays).filter_map(point).collect())
 }

@@ -246,6 +246,20 @@ impl Writer {
             .map_err(at(&path))
     }
 
+    /// Copies a file into a folder of its own under `inputs/`, and gives its path there.
+    pub fn keep(&self, file: &Path) -> Result<String, StoreError> {
+        let bytes = fs::read(file).map_err(at(file))?;
+        let own = format!("inputs/{}", &blake3::hash(&bytes).to_hex()[..12]);
+        let name = format!(
+            "{own}/{}",
+            file.file_name().unwrap_or_default().to_string_lossy()
+        );
+        let path = self.folder.join(&name);
+        let written =
+            fs::create_dir_all(self.folder.join(own)).and_then(|()| fs::write(&path, bytes));
+        written.map(|()| name).map_err(at(&path))
+    }
+
     /// Removes a file, if it is there.
     pub(crate) fn remove(&self, name: &str) -> Result<(), StoreError> {
         let path = self.folder.join(name);

@@ -27,6 +27,8 @@ pub struct MergedCampaign {
     pub statistics: Statistics,
     /// The bugs that any of them was told of.
     pub known: Vec<KnownBug>,
+    /// When the last of them started.
+    pub started: Option<String>,
     /// The shards that no folder holds.
     pub missing: Vec<Shard>,
     /// The shards that were stopped before their end. What they found is included.
@@ -81,6 +83,10 @@ fn join(mut parts: Vec<Part>) -> MergedCampaign {
         known: Vec::new(),
         missing: first.shard.siblings().filter(is_missing).collect(),
         unfinished: Vec::new(),
+        started: parts
+            .iter()
+            .filter_map(|it| it.results.run.started.clone())
+            .max(),
     };
     for Part { campaign, results } in parts {
         merged.findings.extend(results.entries);

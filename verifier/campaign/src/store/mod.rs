@@ -5,12 +5,14 @@
 //! its writer stopped. `docs/nightly.md` lists the fields.
 
 mod campaign;
+mod errors;
 mod evidence;
 mod folder;
 mod merge;
 mod statistics;
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use negzero_check::{Change, Record};
 use serde::{Deserialize, Serialize};
@@ -34,6 +36,9 @@ pub struct Run {
     pub format: u32,
     /// `check`, `lit`, `refine`, `fuzz` or `triage`.
     pub command: String,
+    /// When it last started, in UTC, such as `2030-01-31T02:00:00Z`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started: Option<String>,
     /// Whether the command came to its end.
     pub finished: bool,
     /// How many lines `records.jsonl` had when this was written. Fewer mean that it is damaged.
@@ -53,6 +58,7 @@ impl Run {
         Run {
             format: FORMAT,
             command: command.to_owned(),
+            started: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
             finished: false,
             records: None,
             known: Vec::new(),

@@ -6,6 +6,7 @@ mod compile;
 mod diff;
 mod facts;
 mod fuzz;
+mod index;
 mod instructions;
 mod lemmas;
 mod lit;
@@ -33,6 +34,7 @@ pub enum Command {
     Fuzz(fuzz::Fuzz),
     Triage(triage::Triage),
     Interesting(triage::Interesting),
+    Index(index::Index),
     Report(report::Report),
     Instructions(instructions::Instructions),
     Facts(facts::Facts),
@@ -62,6 +64,7 @@ impl Command {
             Command::Fuzz(command) => command.run(),
             Command::Triage(command) => command.run(),
             Command::Interesting(command) => command.run(),
+            Command::Index(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Instructions(command) => command.run(),
             Command::Facts(command) => command.run(),

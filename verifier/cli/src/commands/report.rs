@@ -17,7 +17,7 @@ Examples:
 
 /// Merge result folders into HTML, JUnit XML and Markdown
 ///
-/// It writes index.html, junit.xml and summary.md. If a shard is missing or unfinished, all three
+/// It writes index.html, junit.xml and summary.md, and files/ for the page's commands. If a shard is missing or unfinished, all three
 /// say so, and the exit status is 2.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -58,15 +58,7 @@ impl Report {
         }
         report::write(&overview, &self.out)?;
         self.print(&overview)?;
-        Ok(if !overview.gaps.is_empty() {
-            Status::BadInput
-        } else if overview.findings.iter().any(|finding| finding.fails) {
-            Status::Wrong
-        } else if overview.has_checked() {
-            Status::Passed
-        } else {
-            Status::Undecided
-        })
+        Ok(overview.status())
     }
 
     fn print(&self, overview: &Overview) -> Result<()> {

@@ -7,6 +7,8 @@ use negzero_campaign::store::{Entry, KnownBug, Occurrences, Results, Signature};
 use negzero_check::{Change, Origin, Record};
 use serde::Serialize;
 
+use super::files;
+
 /// How a finding stands to earlier runs, in the order in which findings are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,7 +35,42 @@ pub struct Finding {
     pub occurrences: Occurrences,
     pub command: Option<String>,
     /// None for a listed bug that this run did not meet.
+    #[serde(skip)]
     pub example: Option<Entry>,
+    /// One for each verdict and way of compiling, with the first as the best.
+    pub examples: Vec<Example>,
+}
+
+/// One failure of a finding, which stands for those with its verdict, processor and flags.
+#[derive(Serialize)]
+pub struct Example {
+    #[serde(flatten)]
+    entry: Entry,
+    /// From the directory of the run, and from that of the report.
+    run_command: Option<String>,
+    local_command: Option<String>,
+    cases: u64,
+    fails: bool,
+    #[serde(skip)]
+    mark: Mark,
+}
+
+impl Example {
+    /// The lower, the more a reader needs it, and the more it shows.
+    fn order(&self) -> (Mark, bool, [bool; 2]) {
+        let evidence = self.entry.evidence.as_ref();
+        let has = [
+            evidence.is_some_and(|it| it.trace.is_some()),
+            self.entry.record.counterexample.is_some(),
+        ];
+        (self.mark, !self.fails, has.map(|it| !it))
+    }
+
+    fn stands_for(&self, other: &Example) -> bool {
+        let [ours, theirs] = [self, other].map(|it| &it.entry.record);
+        let key = |it: &Record| (it.verdict, it.origin.cpu.clone(), it.origin.flags.clone());
+        key(ours) == key(theirs) && self.fails == other.fails
+    }
 }
 
 /// What is the same about a check from one run to the next. Lines move, and compilers change.
@@ -84,9 +121,7 @@ impl<'a> Findings<'a> {
         occurrences: Option<&Occurrences>,
     ) -> Option<(&mut Finding, bool)> {
         let Entry {
-            record,
-            finding,
-            evidence,
+            record, finding, ..
         } = entry;
         let origin = &record.origin;
         let failed_before = self.earlier_checks.contains(&identity(origin))
@@ -119,12 +154,16 @@ impl<'a> Findings<'a> {
             .example
             .as_ref()
             .is_some_and(|it| it.record.known.is_some() != record.known.is_some());
-        // What is new about a finding is what its reader must see.
-        if group.example.is_none() || mark < group.mark {
-            let command = evidence.as_ref().and_then(|it| it.command.clone());
-            group.command = command.or(finding.as_ref().map(|it| it.command.clone()));
-            (group.mark, group.example) = (mark, Some(entry.clone()));
-        }
+        // A campaign counts a cause once, and may have a new and a known finding of it.
+        let cases = occurrences.map_or(1, |it| if is_second { 0 } else { it.cases });
+        group.show(Example {
+            entry: entry.clone(),
+            run_command: files::command(entry),
+            local_command: files::local_command(entry),
+            cases,
+            fails,
+            mark,
+        });
         group.fails |= fails;
         group.listed = group
             .listed
@@ -132,8 +171,7 @@ impl<'a> Findings<'a> {
             .or(listed.cloned())
             .filter(|_| !group.fails);
         let own = &mut group.occurrences;
-        // A campaign counts a cause once, and may have a new and a known finding of it.
-        own.cases += occurrences.map_or(1, |it| if is_second { 0 } else { it.cases });
+        own.cases += cases;
         match occurrences {
             Some(occurrences) => own.targets.extend(occurrences.targets.iter().cloned()),
             None => own.targets.extend([origin.cpu.clone()]),
@@ -171,6 +209,7 @@ impl<'a> Findings<'a> {
             let parting = it.signature().and_then(|it| it.parting.clone());
             (
                 it.mark,
+                !it.fails,
                 Reverse(cases[&it.group()]),
                 it.group(),
                 parting,
@@ -182,6 +221,28 @@ impl<'a> Findings<'a> {
 }
 
 impl Finding {
+    /// Takes a failure, and leads with it if it is the best so far.
+    fn show(&mut self, mut example: Example) {
+        if self
+            .examples
+            .first()
+            .is_none_or(|best| example.order() < best.order())
+        {
+            (self.mark, self.example) = (example.mark, Some(example.entry.clone()));
+            self.command.clone_from(&example.run_command);
+        }
+        if let Some(at) = self.examples.iter().position(|it| it.stands_for(&example)) {
+            let cases = example.cases + self.examples[at].cases;
+            if example.order() < self.examples[at].order() {
+                std::mem::swap(&mut example, &mut self.examples[at]);
+            }
+            self.examples[at].cases = cases;
+        } else {
+            self.examples.push(example);
+        }
+        self.examples.sort_by_key(Example::order);
+    }
+
     fn signature(&self) -> Option<&Signature> {
         self.example.as_ref()?.evidence.as_ref()?.signature.as_ref()
     }
@@ -204,6 +265,7 @@ impl Finding {
             occurrences: Occurrences::default(),
             command: None,
             example: None,
+            examples: Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Result folders as a page, as JUnit XML and as Markdown.
 
+mod files;
 mod findings;
 mod overview;
 
@@ -29,6 +30,8 @@ const TEMPLATES: [(&str, &str); 3] = [
 const STYLE: &str = include_str!("templates/page.css");
 const SCRIPT: &str = concat!(
     include_str!("templates/elements.js"),
+    include_str!("templates/address.js"),
+    include_str!("templates/counterexample.js"),
     include_str!("templates/finding.js"),
     include_str!("templates/plot.js"),
     include_str!("templates/page.js"),
@@ -87,6 +90,9 @@ pub fn write(overview: &Overview, folder: &Path) -> Result<()> {
     // Only a `<` can end a script element early, and JSON has one only within strings.
     let data = serde_json::to_string(overview)?.replace('<', "\\u003c");
     let Overview {
+        outcome,
+        when_and_what,
+        notices,
         headline,
         gaps,
         runs,
@@ -95,9 +101,12 @@ pub fn write(overview: &Overview, folder: &Path) -> Result<()> {
         targets,
         ..
     } = overview;
-    let common = context! { headline, gaps, runs, findings, verdicts, targets };
+    let common = context! { outcome, when_and_what, notices, headline, gaps, runs, findings, verdicts, targets };
     let contexts = [
-        (PAGE, context! { headline, data, STYLE, SCRIPT }),
+        (
+            PAGE,
+            context! { outcome, when_and_what, headline, data, STYLE, SCRIPT },
+        ),
         (
             JUNIT,
             context! { suites => suites(overview), ..common.clone() },
@@ -112,5 +121,6 @@ pub fn write(overview: &Overview, folder: &Path) -> Result<()> {
         let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
         written.with_context(|| format!("cannot write to {}", path.display()))?;
     }
-    Ok(())
+    (overview.files.copy_into(folder))
+        .with_context(|| format!("cannot copy the findings' files to {}", folder.display()))
 }

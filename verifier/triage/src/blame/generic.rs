@@ -5,74 +5,145 @@
 
 use std::collections::BTreeMap;
 
-use negzero_ir::mir::{self, Output, Side, Unit};
+use negzero_ir::mir::{self, Appended, Entry, Unit};
 use negzero_ir::{
-    BinaryOp, Block, CastOp, Constant, Function, FunctionBuilder, Operand, Terminator, Type,
-    ValueId,
+    BinaryOp, Block, CastOp, Constant, Function, FunctionBuilder, Intrinsic, Operand, Type,
 };
-use negzero_isa::RegisterFile;
-use negzero_isa::convention::{Form, Layout, Leaf, Piece};
+use negzero_isa::convention::{Form, Layout, Leaf, Location, Piece};
+use negzero_isa::{Register, RegisterFile};
 
-/// `None` where the body or the convention is beyond this: memory, branches, or work-item ids.
+/// `None` where the body or the convention is beyond this: calls, the stack, or hidden arguments.
 pub(super) fn with_signature(
     machine: &mir::Function,
     source: &Function,
     layout: &Layout,
 ) -> Option<Function> {
-    let translation = mir::to_ir(machine, Side::Target, &[]).ok()?;
-    if !translation
-        .outputs
-        .iter()
-        .all(|output| matches!(output, Output::Register(_)))
-    {
-        return None;
-    }
     let mut builder = FunctionBuilder::new("");
     builder.function = Function {
         blocks: vec![Block::new("")],
         ..source.clone()
     };
-    let mut registers = BTreeMap::new();
-    for (param, leaves) in source.params.iter().zip(&layout.params) {
-        for (scalar, leaf) in scalars(&mut builder, param.value.into())
-            .into_iter()
-            .zip(leaves)
-        {
-            place(&mut builder, scalar, leaf, &mut registers)?;
-        }
-    }
-    let body = &translation.function;
-    let uses = body.use_counts();
-    let inputs = body.params.iter().zip(&translation.inputs);
-    let inputs = inputs.filter(|(param, _)| uses[param.value.index()] > 0);
-    let inputs = inputs.map(|(param, unit)| Some((param.value, registers.get(unit)?.clone())));
-    let outputs = inline(&mut builder, body, inputs.collect::<Option<_>>()?)?;
-
+    let entry = entry(&mut builder, machine, layout)?;
+    let Appended {
+        mut builder,
+        registers,
+    } = mir::append(builder, machine, &entry).ok()?;
     let mut leaves = layout.result.iter();
     let mut scalar = |builder: &mut FunctionBuilder, ty: &Type| {
         let (wide, mut position) = (Type::Int(ty.bits()), 0);
         let mut value = Operand::from(Constant::zero(&wide));
         for piece in leaves.next().filter(|_| !ty.is_ptr())? {
-            // IR has no way to show a wrong extension of the result.
-            let output = Output::Register(unit(piece).filter(|_| piece.form == Form::Plain)?);
-            let index = translation.outputs.iter().position(|it| *it == output)?;
-            let register = builder.extract_value(&outputs, index as u32);
-            let register = builder.bitcast(register, Type::I32);
-            let bits = field(builder, register, piece.offset, piece.bits);
+            let register = builder.bitcast(registers.get(&unit(piece.register()?)?)?, Type::I32);
+            let bits = match piece.form {
+                Form::HalfAsF32 | Form::BfloatAsF32 => return None,
+                _ => field(builder, register, piece.offset, piece.bits),
+            };
             let bits = shifted_into(builder, bits, &wide, position);
             value = builder.binary(BinaryOp::Or, value, bits);
             position += piece.bits;
         }
         Some(builder.bitcast(value, ty.clone()))
     };
-    let result = assemble(&mut builder, &source.return_type, &mut scalar)?;
-    let mut function = builder.ret(Some(result));
+    let result = match &source.return_type {
+        Type::Void => None,
+        ty => Some(assemble(&mut builder, ty, &mut scalar)?),
+    };
+    let mut function = builder.ret(result);
     function.remove_dead_code();
-    function.verify().is_ok().then_some(function)
+    // The parameters that were added stand for registers that the convention does not fill.
+    let (uses, unknown) = (
+        function.use_counts(),
+        function.params.split_off(source.params.len()),
+    );
+    let is_whole = unknown.iter().all(|it| uses[it.value.index()] == 0);
+    (is_whole && function.verify().is_ok()).then_some(function)
 }
 
-fn unit(piece: &Piece) -> Option<Unit> {
-    let register = piece.register()?;
+fn entry(builder: &mut FunctionBuilder, machine: &mir::Function, layout: &Layout) -> Option<Entry> {
+    let mut entry = Entry {
+        kernarg_pointer: layout.kernarg_pointer.and_then(unit),
+        kernargs: kernarg_bytes(builder, layout),
+        ..Entry::default()
+    };
+    let mut placed = Vec::new();
+    if entry.kernargs.is_empty() {
+        placed = arguments(builder, layout);
+    }
+    for (family, pieces) in [
+        ("workitem", layout.workitem_ids),
+        ("workgroup", layout.workgroup_ids),
+    ] {
+        for (axis, piece) in "xyz"
+            .chars()
+            .zip(pieces)
+            .filter_map(|it| Some((it.0, it.1?)))
+        {
+            if piece.register().and_then(unit).is_none() {
+                continue;
+            }
+            let intrinsic = Intrinsic::from_name(&format!("llvm.amdgcn.{family}.id.{axis}"))?;
+            placed.push((builder.call(intrinsic, Type::I32, Vec::new()), vec![piece]));
+        }
+    }
+    for (scalar, leaf) in placed {
+        place(builder, scalar, &leaf, &mut entry.registers)?;
+    }
+    for unit in machine.body.inputs() {
+        entry
+            .registers
+            .entry(unit)
+            .or_insert_with(|| builder.param(Type::I32));
+    }
+    Some(entry)
+}
+
+/// The bits of each scalar among the arguments, with its place.
+fn arguments(builder: &mut FunctionBuilder, layout: &Layout) -> Vec<(Operand, Leaf)> {
+    let mut all = Vec::new();
+    for (param, leaves) in builder.function.params.clone().iter().zip(&layout.params) {
+        for (scalar, leaf) in scalars(builder, param.value.into()).into_iter().zip(leaves) {
+            let ty = builder.ty(&scalar);
+            let bits = match ty.is_ptr() {
+                true => builder.cast(CastOp::PtrToInt, scalar, Type::Int(ty.bits())),
+                false => builder.bitcast(scalar, Type::Int(ty.bits())),
+            };
+            all.push((bits, leaf.clone()));
+        }
+    }
+    all
+}
+
+/// Each byte of a kernel's arguments, with zeros between and behind them. A function has none.
+pub(super) fn kernarg_bytes(builder: &mut FunctionBuilder, layout: &Layout) -> Vec<Operand> {
+    let mut bytes: Vec<Operand> = Vec::new();
+    for (scalar, leaf) in arguments(builder, layout) {
+        let mut position = 0;
+        for piece in leaf {
+            let Location::Kernarg(start) = piece.location else {
+                return Vec::new();
+            };
+            for bit in (0..piece.bits).step_by(8) {
+                let at = (start + (piece.offset + bit) / 8) as usize;
+                bytes.resize(
+                    bytes.len().max((at + 1).next_multiple_of(4)),
+                    Constant::int(8, 0).into(),
+                );
+                let own = field(
+                    builder,
+                    scalar.clone(),
+                    position + bit,
+                    (piece.bits - bit).min(8),
+                );
+                let own = shifted_into(builder, own, &Type::I8, piece.offset % 8);
+                bytes[at] = builder.binary(BinaryOp::Or, bytes[at].clone(), own);
+            }
+            position += piece.bits;
+        }
+    }
+    bytes
+}
+
+fn unit(register: Register) -> Option<Unit> {
     match register.file {
         RegisterFile::Scalar => Some(Unit::Sgpr(register.index.into())),
         RegisterFile::Vector => Some(Unit::Vgpr(register.index.into())),
@@ -114,19 +185,14 @@ fn assemble(
 /// frozen poison, so that code which depends on it is not taken to be right.
 fn place(
     builder: &mut FunctionBuilder,
-    scalar: Operand,
-    leaf: &Leaf,
+    whole: Operand,
+    leaf: &[Piece],
     registers: &mut BTreeMap<Unit, Operand>,
 ) -> Option<()> {
-    let ty = builder.ty(&scalar);
-    let whole = match ty.is_ptr() {
-        true => builder.cast(CastOp::PtrToInt, scalar, Type::Int(ty.bits())),
-        false => builder.bitcast(scalar, Type::Int(ty.bits())),
-    };
     let mut position = 0;
     for piece in leaf {
         let (unit, bits) = (
-            unit(piece)?,
+            unit(piece.register()?)?,
             field(builder, whole.clone(), position, piece.bits),
         );
         position += piece.bits;
@@ -174,35 +240,4 @@ fn shifted_into(
         value,
         Constant::int(wide.bits(), offset.into()),
     )
-}
-
-/// Appends the one block of `body`, and gives what it returns.
-fn inline(
-    builder: &mut FunctionBuilder,
-    body: &Function,
-    mut values: BTreeMap<ValueId, Operand>,
-) -> Option<Operand> {
-    let renamed = |values: &BTreeMap<ValueId, Operand>, operand: &Operand| match operand {
-        Operand::Value(id) => values.get(id).cloned(),
-        constant => Some(constant.clone()),
-    };
-    for instruction in body.instructions() {
-        let mut kind = instruction.kind.clone();
-        for operand in kind.operands_mut() {
-            *operand = renamed(&values, operand)?;
-        }
-        let result = builder.push(body.result_type(instruction).clone(), kind);
-        let copy = builder.last_mut()?;
-        (copy.fast_math, copy.int_flags) = (instruction.fast_math, instruction.int_flags);
-        values.insert(instruction.result?, result);
-    }
-    match &body.blocks[..] {
-        [
-            Block {
-                terminator: Terminator::Ret(Some(result)),
-                ..
-            },
-        ] => renamed(&values, result),
-        _ => None,
-    }
 }

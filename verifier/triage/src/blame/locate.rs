@@ -6,10 +6,12 @@ use negzero_ir::{Function, mir, parse_module};
 use negzero_isa::{Program, selected};
 use negzero_llvm::{Tool, Toolchain};
 use negzero_prove::{Allowed, Replay, Rule, Witness};
+use negzero_semantics::Lanes;
+use negzero_term::work::{self, Limit};
 
 use super::range::{Blame, Dump};
-use super::{dumps, generic};
-use crate::code::Code;
+use super::{dumps, generic, lowered};
+use crate::code::{Code, SAMPLING};
 use crate::setup::Setup;
 
 /// What comes after the last pass that prints its output.
@@ -39,7 +41,11 @@ pub(crate) fn blame(
             "the function is not wrong when it is compiled again on its own".to_owned(),
         );
     };
-    let evidence = Evidence { setup, code, wrong };
+    let evidence = Evidence {
+        setup,
+        code,
+        wrong: with_lanes_of(wrong, witness),
+    };
     let blame = match &setup.compiler {
         Compiler::Llc(toolchain) => evidence.in_llvm(toolchain, Tool::Llc, function),
         Compiler::Opt(toolchain) => evidence.in_llvm(toolchain, Tool::Opt, function),
@@ -47,6 +53,45 @@ pub(crate) fn blame(
         _ => Err("the compiler shows no passes".to_owned()),
     };
     blame.unwrap_or_else(Blame::Unknown)
+}
+
+/// A replay leaves out the lanes that the final code does not depend on, though earlier code may.
+fn with_lanes_of(mut replay: Replay, witness: &Witness) -> Replay {
+    if replay.witness.lanes() != witness.lanes() {
+        replay.witness = witness.clone();
+    }
+    replay
+}
+
+/// An input of several lanes on which `code` is wrong, and already was before the blamed pass. On
+/// one lane such a fault stays hidden until a late pass removes a branch.
+pub(crate) fn wrong_earlier(
+    setup: &Setup,
+    code: &Code,
+    wrong: &Replay,
+    blame: &Blame,
+) -> Option<Replay> {
+    let Blame::Passes {
+        before: Some(before),
+        ..
+    } = blame
+    else {
+        return None;
+    };
+    let evidence = Evidence {
+        setup,
+        code,
+        wrong: wrong.clone(),
+    };
+    let Output::Machine(program) = evidence.read_machine(&before.text)? else {
+        return None;
+    };
+    let found = evidence.with_program(program).search(0)?;
+    (found.witness.lanes() != Lanes::Lone).then_some(())?;
+    Some(with_lanes_of(
+        code.wrong_at(&found.witness)?,
+        &found.witness,
+    ))
 }
 
 impl Evidence<'_> {
@@ -110,7 +155,12 @@ impl Evidence<'_> {
                 let text = read.as_ref().map_or(text, Function::to_string);
                 (
                     Dump { pass, text },
-                    read.map(|function| Output::Ir(function.into())),
+                    read.map(|function| match &self.code.sides.lowering {
+                        Lowering::Code { layout, .. } => {
+                            Output::Ir(lowered::raised(&function, layout).into())
+                        }
+                        _ => Output::Ir(function.into()),
+                    }),
                 )
             },
         )))
@@ -131,21 +181,36 @@ impl Evidence<'_> {
             body: mir::parse_body(text, 1).ok()?,
             ..mir::Function::default()
         };
-        let generic =
-            generic::with_signature(&machine, source, layout).map(|it| Output::Ir(it.into()));
-        generic.or_else(|| {
-            selected::program(&machine, target)
-                .ok()
-                .map(Output::Machine)
-        })
+        if !machine
+            .body
+            .instructions()
+            .any(|it| it.opcode.starts_with("G_"))
+            && let Ok(program) = selected::program(&machine, target)
+        {
+            return Some(Output::Machine(program));
+        }
+        // As IR, it cannot show a wrong extension, nor a value that differs by lane in a scalar bank.
+        let is_shown = !self
+            .wrong
+            .differences
+            .iter()
+            .any(|it| it.place.contains("extension"))
+            && (self.wrong.witness.lanes() == Lanes::Lone || !text.contains(":sgpr("));
+        let function = generic::with_signature(&machine, source, layout).filter(|_| is_shown)?;
+        Some(Output::Ir(function.into()))
     }
 
-    /// The passes after the last output that is right, up to the first that is wrong.
+    /// The passes after the last output that is right, up to the first that is wrong. Code with loops
+    /// may use up the time, and the rest is then not checked.
     fn narrow(&self, outputs: impl Iterator<Item = (Dump, Option<Output>)>) -> Blame {
+        let _limit = Limit::time(SAMPLING.timeout);
         let (mut names, mut before) = (Vec::new(), None);
         for (dump, output) in outputs {
             names.push(dump.pass.clone());
-            match output.and_then(|output| self.is_right(output)) {
+            match output
+                .filter(|_| !work::is_late())
+                .and_then(|output| self.is_right(output))
+            {
                 Some(true) => (names, before) = (Vec::new(), Some(dump)),
                 Some(false) => {
                     return Blame::Passes {
@@ -163,6 +228,14 @@ impl Evidence<'_> {
             before,
             after: None,
         }
+    }
+
+    fn with_program(&self, output: Program) -> Code {
+        let mut stage = self.code.clone();
+        if let Lowering::Code { program, .. } = &mut stage.sides.lowering {
+            program.items = output.items;
+        }
+        stage
     }
 
     fn is_right(&self, output: Output) -> Option<bool> {
@@ -197,16 +270,19 @@ impl Evidence<'_> {
                 }
             }
             Output::Machine(output) => {
-                let mut stage = self.code.clone();
-                if let Lowering::Code { program, .. } = &mut stage.sides.lowering {
-                    program.items = output.items;
-                }
+                let stage = self.with_program(output);
                 let replay = stage.replay(witness).ok()?;
                 match replay.allowed {
                     Allowed::Yes(_) => Some(true),
-                    // A different wrong result could as well be a misreading of the dump.
-                    Allowed::No => (replay.differences.first() == self.wrong.differences.first())
-                        .then_some(false),
+                    // Another wrong result could as well be a misreading of the dump, unless it is
+                    // made of what registers happened to hold.
+                    Allowed::No => {
+                        let [ours, last] = [&replay, &self.wrong].map(|it| it.differences.first());
+                        let is_alike = ours
+                            .zip(last)
+                            .is_some_and(|(a, b)| a.place == b.place && a.expected == b.expected);
+                        (ours == last || is_alike && !witness.registers.is_empty()).then_some(false)
+                    }
                     Allowed::Undefined | Allowed::Unknown(_) => None,
                 }
             }

@@ -7,7 +7,12 @@
 mod dumps;
 mod generic;
 mod locate;
+mod lowered;
+mod omit;
 mod range;
+mod step;
 
-pub(crate) use locate::blame;
+pub(crate) use locate::{blame, wrong_earlier};
+pub use omit::{Attribution, Omission};
 pub use range::{Blame, Dump};
+pub use step::{Step, StepKind};

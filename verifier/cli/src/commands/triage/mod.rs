@@ -1,6 +1,7 @@
 mod answer;
 mod interesting;
 mod launch;
+mod pass;
 mod publish;
 mod report;
 mod table;
@@ -11,9 +12,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use negzero_campaign::store::{Run, Writer};
-use negzero_check::{Check, Compiler, Input, Record, Settings, Verdict, Witness};
+use negzero_check::{Check, Compiler, Record, Settings, Verdict, Witness};
 use negzero_prove::{Allowed, ReplayError};
-use negzero_triage::{Answer, Bug, ConfirmError, Search, Sliced, Trace, confirm, parse_arguments};
+use negzero_triage::{Answer, Assessment, ConfirmError, Search, Sliced, confirm, parse_arguments};
 
 use crate::known::{Known, KnownOptions};
 use crate::launch::LaunchOptions;
@@ -21,7 +22,8 @@ use crate::options::{CodeOptions, Format, ProverOptions, choose, is_one_function
 use crate::{Status, text};
 use answer::Answered;
 pub use interesting::Interesting;
-use report::Report;
+pub use publish::assessment_json;
+pub use report::{Comparison, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -135,7 +137,13 @@ impl Triage {
         for (number, bug) in (1..).zip(&search.bugs) {
             let listed = known.as_mut().and_then(|known| known.matcher.name_of(bug));
             has_new |= listed.is_none();
-            let report = self.report(bug, &compilers, &input, &settings)?;
+            let comparison = Comparison {
+                compilers: &compilers,
+                cpus: &self.code.mcpu,
+                settings: &settings,
+            };
+            let assessment = Assessment::of(bug, &compilers, &settings, self.args.is_some());
+            let report = Report::new(bug, assessment, &input, &comparison)?;
             let answer = progress.answers.iter().find(|it| it.origin == bug.origin);
             self.publish(&folder, number, report, listed, answer)?;
         }
@@ -272,49 +280,5 @@ impl Triage {
             self.say(progress, format!("    {checked} checked, {wrong} wrong, {unsupported} more unsupported; slices prove nothing about the whole"))?;
         }
         Ok(())
-    }
-
-    fn report<'b>(
-        &self,
-        bug: &'b Bug,
-        compilers: &[Compiler],
-        input: &Input,
-        settings: &Settings,
-    ) -> Result<Report<'b>> {
-        let alone = bug.setup.retry(&bug.reduced, settings).ok();
-        // Given code, and a bug that needs the rest of its file, are shown as they were found.
-        let (check, record) = match alone.filter(|(_, record)| record.verdict.is_wrong()) {
-            Some(found) => found,
-            None => {
-                let checks =
-                    bug.setup
-                        .compiler
-                        .checks(input, Some(&bug.setup.cpu), &bug.setup.flags)?;
-                let check = checks
-                    .into_iter()
-                    .find(|check| check.origin.function == bug.origin.function);
-                let check = check.context("the function is no longer in its file")?;
-                let record =
-                    check.decide_from(bug.reduced.replay().map(|replay| &replay.witness), settings);
-                (check, record)
-            }
-        };
-        let sides = check.sides().cloned();
-        Ok(Report {
-            trace: sides
-                .as_ref()
-                .zip(record.replay.as_ref())
-                .and_then(|(sides, replay)| Trace::new(sides, replay)),
-            table: table::cells(
-                compilers,
-                &self.code.mcpu,
-                &bug.setup,
-                &bug.reduced,
-                settings,
-            ),
-            bug,
-            record,
-            sides,
-        })
     }
 }

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use anyhow::{Context, Result};
 use negzero_campaign::store::{self, Entry, Evidence, Finding, Writer};
 use negzero_check::Compiler;
-use negzero_triage::{regression, size};
+use negzero_triage::{Assessment, regression, size};
 use serde_json::{Value, json};
 
 use super::answer::Answered;
@@ -72,8 +72,11 @@ impl Triage {
             .setup
             .reproducer("reduced.ll", &report.record, &bug.reduced.function);
         let mut files = vec![("reduced.ll", reproducer), ("report.md", report.markdown())];
-        if let Compiler::Llc(toolchain) = &bug.setup.compiler {
-            files.extend(regression::files(bug, toolchain)?);
+        if let (Compiler::Llc(toolchain), Some(test)) = (&bug.setup.compiler, &report.test) {
+            files.extend([
+                ("lit/regression.ll", test.clone()),
+                ("lit/lit.cfg.py", regression::config(toolchain)?),
+            ]);
         }
         if !matches!(bug.setup.compiler, Compiler::Assembly { .. }) {
             let script = regression::interestingness(bug, &std::env::current_exe()?)?;
@@ -109,7 +112,10 @@ impl Triage {
                 ]);
                 format!(
                     "\n{}",
-                    text::block(&format!("bug {number}: {}", bug.diagnosis.cause), &lines)
+                    text::block(
+                        &format!("bug {number}: {}", report.assessment.title),
+                        &lines
+                    )
                 )
             }
             Format::Json => {
@@ -117,13 +123,12 @@ impl Triage {
                     "source": bug.origin,
                     "slice": bug.is_slice,
                     "instructions": size(&bug.reduced.function),
-                    "passes": bug.diagnosis.blame.passes(),
-                    "parts_at": report.trace.and_then(|trace| trace.parting),
+                                        "parts_at": report.trace.and_then(|trace| trace.parting),
                     "table": report.table,
                     "known": listed,
                 });
                 joined(
-                    [json!(entry), more]
+                    [json!(entry), more, assessment_json(&report.assessment)]
                         .into_iter()
                         .chain(answer.map(Answered::json)),
                 )
@@ -155,6 +160,20 @@ impl Triage {
         }
         Ok(())
     }
+}
+
+/// The fields of a bug's JSON that come from its assessment.
+pub fn assessment_json(assessment: &Assessment) -> Value {
+    let attribution = &assessment.attribution;
+    json!({
+        "title": assessment.title,
+        "passes": attribution.blame.passes(),
+        "confirmed": attribution.confirmed_pass().is_some(),
+        "without_pass": attribution.omission,
+        "step": attribution.step,
+        "rules": assessment.rules,
+        "severity": assessment.severity,
+    })
 }
 
 /// One object with the fields of all of these.

@@ -38,7 +38,7 @@ pub fn cells(
             for (selector, global) in SELECTORS.into_iter().zip([false, true]) {
                 let flags = match found.flags.clone() {
                     flags if global == uses_global => flags,
-                    flags => flags.with("global-isel", &global.to_string()),
+                    flags => flags.with("global-isel", &u8::from(global).to_string()),
                 };
                 setups.push((
                     Setup {

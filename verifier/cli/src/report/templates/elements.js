@@ -21,6 +21,34 @@ const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number 
 /** @type {(kind: string, text?: string) => HTMLElement} */
 const badge = (kind, text = kind) => element("span", `badge ${kind}`, text);
 
+/** @type {(title: string, text: ?string) => Child} */
+function block(title, text) {
+  return text && element("div", "", element("h3", "", title), scrollable(element("pre", "", text)));
+}
+
+/**
+ * Lets the keyboard reach a box that may scroll.
+ * @type {(box: HTMLElement) => HTMLElement}
+ */
+const scrollable = (box) => Object.assign(box, { tabIndex: 0 });
+
+/**
+ * The command from the report's folder, or else from the directory of the run.
+ * @type {(local: ?string, original: ?string) => Child}
+ */
+function commandBlock(local, original) {
+  if (!local && !original) return null;
+  const command = scrollable(element("pre", "command", local ?? original));
+  const button = element("button", "copy", "Copy");
+  // The newer interface to the clipboard is missing on a server without HTTPS.
+  button.addEventListener("click", () => {
+    getSelection().selectAllChildren(command);
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  });
+  const title = `Reproduce, from ${local ? "this report's folder" : "the directory of the run"}`;
+  return element("div", "", element("h3", "", title), element("div", "row", command, button));
+}
+
 /**
  * A line that opens. What is under it is built only then.
  * @type {(line: Child[], body: () => Child[]) => HTMLDetailsElement}

@@ -14,9 +14,9 @@
   {% for finding in alone %}
     <testcase classname="findings" name="{{ finding.cause | xml }}">
     {% if finding.fails %}
-      <failure type="{{ finding.example.verdict }}" message="{{ (finding.example.reason or finding.cause) | xml }}">{{ (finding.command or "") | xml }}
+      <failure type="{{ finding.examples[0].verdict }}" message="{{ (finding.examples[0].reason or finding.cause) | xml }}">{{ (finding.command or "") | xml }}
 
-{{ (finding.example.reproducer or "") | xml }}</failure>
+{{ (finding.examples[0].reproducer or "") | xml }}</failure>
     {% else %}
       <skipped message="known: {{ (finding.listed or finding.cause) | xml }}"/>
     {% endif %}

@@ -49,13 +49,14 @@ function plot(title, points) {
 
 /** @type {(check: Check) => HTMLElement} */
 function approximationView(check) {
-  const worst = Math.max(...check.errors.map(([, ulps]) => ulps));
-  const extent = `${check.cpu} ${check.variant} · at most ${count(worst, "ULP")} at ${count(check.errors.length, "input")}`;
+  const [input, ulps, absolute] = check.errors.reduce((worst, it) => (it[1] > worst[1] ? it : worst));
+  const extent = `${check.cpu} ${check.variant} · the worst of ${count(check.errors.length, "sample")} is ${count(ulps, "ULP")} off, at ${input}`;
   return disclosure([element("strong", "", `@${check.function}`), element("span", "muted", extent)], () => [
     element("p", "name", `${check.file}: ${check.note}`),
+    element("p", "", `At ${input} the absolute error is ${absolute.toPrecision(3)}. This is no bound; `, element("code", "", "negzero accuracy"), " tries every input."),
     element("div", "columns",
       plot("Error in ULPs", check.errors.map(([input, ulps]) => [input, ulps])),
       plot("Absolute error", check.errors.map(([input, , absolute]) => [input, absolute]))),
-    block("Reproduce", check.command, "command"),
+    commandBlock(null, check.command),
   ]);
 }

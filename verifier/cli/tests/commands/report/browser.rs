@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
@@ -65,12 +67,56 @@ impl Browser {
             "Page.navigate",
             json!({"url": format!("file://{}", page.display())}),
         );
-        let is_loaded = "location.protocol == 'file:' && document.readyState == 'complete'";
-        while browser.run(is_loaded) != true {}
+        browser.wait_for("location.protocol == 'file:' && document.readyState == 'complete'");
         Some(browser)
     }
 
+    /// Waits until an expression holds. While a page loads, there may be nothing to evaluate it in.
+    #[track_caller]
+    pub fn wait_for(&mut self, condition: &str) {
+        let params = json!({"expression": condition, "returnByValue": true});
+        let holds = |_: &u32| {
+            std::thread::sleep(Duration::from_millis(10));
+            self.request("Runtime.evaluate", params.clone())["result"]["result"]["value"] == true
+        };
+        assert!((0..6000).find(holds).is_some(), "never held: {condition}");
+    }
+
+    pub fn reload(&mut self) {
+        self.run("window.isOld = true");
+        self.call("Page.reload", json!({}));
+        self.wait_for("!window.isOld && document.readyState == 'complete'");
+    }
+
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let metrics =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
+    /// Presses `Tab`, `Shift+Tab`, `Enter` or `Paste`.
+    pub fn press(&mut self, key: &str) {
+        let mut event = match key {
+            "Enter" => json!({"key": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"}),
+            "Paste" => json!({"commands": ["paste"]}),
+            _ => {
+                json!({"key": "Tab", "windowsVirtualKeyCode": 9, "modifiers": if key == "Tab" { 0 } else { 8 }})
+            }
+        };
+        for kind in ["keyDown", "keyUp"] {
+            event["type"] = json!(kind);
+            self.call("Input.dispatchKeyEvent", event.clone());
+            event["commands"] = json!([]);
+        }
+    }
+
     fn call(&mut self, method: &str, params: Value) -> Value {
+        let mut message = self.request(method, params);
+        assert!(message["error"].is_null(), "{method}: {message}");
+        message["result"].take()
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
         let mut request = json!({"id": 1, "method": method, "params": params});
         if let Some(session) = &self.session {
             request["sessionId"] = session.clone();
@@ -80,10 +126,9 @@ impl Browser {
             let mut bytes = Vec::new();
             self.replies.read_until(0, &mut bytes).unwrap();
             assert_eq!(bytes.pop(), Some(0), "chromium ended during {method}");
-            let mut message: Value = serde_json::from_slice(&bytes).unwrap();
+            let message: Value = serde_json::from_slice(&bytes).unwrap();
             if message["id"] == 1 {
-                assert!(message["error"].is_null(), "{method}: {message}");
-                return message["result"].take();
+                return message;
             }
             self.events.push(message);
         }
@@ -124,7 +169,7 @@ impl Browser {
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => true,
             "Network.requestWillBeSent" => {
                 let url = event["params"]["request"]["url"].as_str().unwrap();
-                !url.ends_with("/index.html") && !url.starts_with("data:")
+                !url.contains("/index.html") && !url.starts_with("data:")
             }
             _ => false,
         };

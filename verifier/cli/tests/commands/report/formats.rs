@@ -86,7 +86,7 @@ fn markup_in_names_paths_and_messages_stays_text() {
     assert!(page.texts("#findings pre").contains(&MESSAGE.to_owned()));
     page.filter("verdict", "miscompile");
     page.unfold("findings");
-    let again = folder.enter(&page.texts("#findings .command")[0], 1);
+    let again = folder.enter_in_report(&page.texts("#findings .command")[0], 1);
     assert!(again.ends_with("1 check: 1 miscompile\n"), "{again}");
     assert!(page.texts("img, b, i, u").is_empty());
     page.assert_quiet();

@@ -1,11 +1,14 @@
 //! `negzero report` as its users run it, with its files read by programs that are not ours.
 
+mod access;
 mod browser;
+mod filters;
 mod formats;
 mod marks;
+mod outcome;
 mod page;
 
-use crate::folder::Folder;
+use crate::folder::{Folder, NEGZERO, Outcome};
 
 /// llc 22 folds this subtraction into a negation, which is wrong for +0.
 const FUNCTIONS: &str = "\
@@ -39,6 +42,22 @@ impl Folder {
         let outcome = self.negzero(line.strip_prefix("negzero ").unwrap());
         let outcome = outcome.ends_with(status);
         outcome.stdout + &outcome.stderr
+    }
+
+    /// Runs a command of the page in the report's folder.
+    #[track_caller]
+    fn enter_in_report(&self, line: &str, status: i32) -> String {
+        let mut command = self.command(NEGZERO, line.strip_prefix("negzero ").unwrap());
+        Outcome::of(command.current_dir(self.path("report")))
+            .ends_with(status)
+            .stdout
+    }
+
+    /// Makes the report of the folder `run`, and opens it.
+    #[track_caller]
+    fn report(&self, status: i32) -> browser::Browser {
+        self.enter("negzero report run --out report", status);
+        self.page().expect("chromium is installed")
     }
 
     fn junit(&self) -> junit_parser::TestSuites {

@@ -148,3 +148,34 @@ fn a_run_that_finds_nothing_leaves_no_earlier_bug_behind() {
     assert!(!folder.path("bug/reduced.ll").exists());
     assert!(folder.read("bug/report.md").contains("proved"));
 }
+
+#[test]
+fn no_name_becomes_a_directive_of_the_lit_test() {
+    let named = SUBTRACT
+        .replace("%x", "%\"RUN: touch made\"")
+        .replace("%y", "%\"XFAIL: * CHECK: no\"")
+        .replace("{\n", "{\nREQUIRES:\n");
+    let folder = triaged(&named);
+    let test = folder.read("bug/lit/regression.ll");
+    let directives = ["RUN:", "XFAIL:", "CHECK:", "REQUIRES:", "not FileCheck"]
+        .map(|it| test.matches(it).count());
+    assert_eq!(directives, [1, 0, 0, 0, 0], "{test}");
+    folder
+        .run(format!("{TOOLS}/lit"), "-v bug/lit")
+        .ends_with(1)
+        .says("excluded string found");
+}
+
+#[test]
+fn the_lit_test_excludes_one_instruction_where_right_code_is_known() {
+    let (folder, _) = super::passes::reported("neg-into-median");
+    let test = folder.read("bug/lit/regression.ll");
+    assert!(
+        test.contains("; CHECK-NOT: v_med3_f32 ") && !test.contains("{{"),
+        "{test}"
+    );
+    folder
+        .run(format!("{TOOLS}/lit"), "-v bug/lit")
+        .ends_with(1)
+        .says("excluded string found");
+}

@@ -1,10 +1,13 @@
 //! `triage`, `interesting` and `--known`, as a user runs them.
 
+mod assessment;
 mod blame;
 mod bury;
 mod confirm;
 mod files;
+mod index;
 mod known;
+mod passes;
 
 use crate::folder::{Folder, Outcome};
 
