@@ -11,6 +11,7 @@ mod lowered;
 mod omit;
 mod range;
 mod step;
+mod trial;
 
 pub(crate) use locate::{blame, wrong_earlier};
 pub use omit::{Attribution, Omission};

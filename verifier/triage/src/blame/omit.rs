@@ -1,14 +1,11 @@
 //! Tests a blame by compiling without the pass.
 
-use negzero_check::{Compiler, Flags, Lowering};
-use negzero_ir::Function;
-use negzero_prove::{Allowed, Witness};
+use negzero_check::{Compiler, Flags};
 use serde::Serialize;
 
-use super::locate::blame;
 use super::range::Blame;
 use super::step::{self, Step};
-use crate::code::Code;
+use super::trial::{Outcome, Trial};
 use crate::failure::Failure;
 use crate::setup::Setup;
 
@@ -29,7 +26,7 @@ const COMBINERS: [(&str, &str); 3] = [
 ];
 
 /// Given to `-opt-disable`, this pass still runs, but as it does at `-O0`.
-pub(super) const DAG_SELECTOR: &str = "amdgpu-isel";
+const DAG_SELECTOR: &str = "amdgpu-isel";
 
 /// How many later passes may repeat the fault, and be left out too.
 const MOST_REPEATS: usize = 3;
@@ -68,47 +65,7 @@ pub struct Attribution {
     pub(crate) right_code: Option<Vec<String>>,
 }
 
-/// Compiles one function in other ways, and runs it on one input.
-pub(super) struct Trial<'a> {
-    setup: &'a Setup,
-    function: &'a Function,
-    witness: &'a Witness,
-}
-
-/// Code, as its instructions.
-pub(super) enum Outcome {
-    Right(Vec<String>),
-    Wrong(Vec<String>),
-    Unknown,
-}
-
 impl Trial<'_> {
-    fn setup(&self, flags: &Flags) -> Setup {
-        Setup {
-            compiler: self.setup.compiler.without_baseline(),
-            flags: flags.clone(),
-            ..self.setup.clone()
-        }
-    }
-
-    pub fn run(&self, flags: &Flags) -> Outcome {
-        let compile = || self.setup(flags).compile_one(self.function).ok();
-        let Some(code) = (!self.setup.is_late()).then(compile).flatten() else {
-            return Outcome::Unknown;
-        };
-        match code.replay(self.witness).map(|it| it.allowed) {
-            Ok(Allowed::Yes(_)) => Outcome::Right(instructions(&code)),
-            Ok(Allowed::No) => Outcome::Wrong(instructions(&code)),
-            _ => Outcome::Unknown,
-        }
-    }
-
-    fn blame(&self, flags: &Flags) -> Blame {
-        let setup = self.setup(flags);
-        let code = setup.compile_one(self.function).ok();
-        blame(&setup, self.function, code.as_ref(), self.witness)
-    }
-
     /// Leaves out `pass`, and then each later one that takes its place.
     fn omit(&self, pass: &str, mut wrong: Vec<String>) -> (Omission, Option<Vec<String>>) {
         let (mut flags, mut omitted) = (self.setup.flags.clone(), Vec::new());
@@ -144,14 +101,7 @@ impl Trial<'_> {
     }
 }
 
-fn instructions(code: &Code) -> Vec<String> {
-    match &code.sides.lowering {
-        Lowering::Code { program, .. } => program.instructions().map(ToString::to_string).collect(),
-        _ => Vec::new(),
-    }
-}
-
-pub(super) fn rule_option(pass: &str) -> Option<&'static str> {
+fn rule_option(pass: &str) -> Option<&'static str> {
     COMBINERS.iter().find(|it| it.0 == pass).map(|it| it.1)
 }
 

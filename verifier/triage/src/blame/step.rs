@@ -6,7 +6,7 @@ use std::fmt;
 use negzero_check::Flags;
 use serde::Serialize;
 
-use super::omit::{Outcome, Trial};
+use super::trial::{Outcome, Trial};
 
 /// No combiner has more rules, and no function that is worth bisecting has more steps.
 const MOST_RULES: u32 = 1 << 10;
