@@ -229,9 +229,17 @@ fn ready_to_file(
     comparison: &Comparison,
 ) -> Result<(String, String)> {
     let reproducer = row.first();
-    let found = reproducer.assess(newest, comparison.compilers, comparison.settings)?;
-    let (bug, assessment) =
-        found.with_context(|| format!("{} no longer fails", reproducer.input.name))?;
+    let gone = || format!("{} no longer fails", reproducer.input.name);
+    let (found, known) = reproducer.found.as_ref().with_context(gone)?;
+    // The file is in the dialect of its own compiler, and its input may be hard to find again.
+    let setup = Setup {
+        compiler: newest.clone(),
+        ..found.setup.clone()
+    };
+    let (check, record) = setup.retry(&known.failure, comparison.settings)?;
+    let mut bug = Bug::unreduced(&setup, &check, &record).with_context(gone)?;
+    (bug.origin, bug.reduced.function) = (found.origin.clone(), found.reduced.function.clone());
+    let assessment = Assessment::of(&bug, comparison.compilers, comparison.settings, false);
     let mut report = Report::new(&bug, assessment, &reproducer.input, comparison)?;
     report.notes = page::notes(row, &report.assessment);
     Ok((report.assessment.title.clone(), report.markdown()))

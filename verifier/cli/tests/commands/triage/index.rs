@@ -140,3 +140,16 @@ fn nine_in_ten_reproducers_are_blamed_on_one_confirmed_pass() {
         wrong.len()
     );
 }
+
+#[test]
+fn a_report_for_the_newest_compiler_is_in_its_dialect() {
+    let folder = with_reproducers(&["canonicalize-through-bitcast-dropped"]);
+    // It stands for an LLVM that reads the denormal mode only as `denormal_fpenv`.
+    let translate = r#"s/"denormal-fp-math[^"]*"="[^"]*"//g; s/denormal_fpenv\([^)]*\)/"denormal-fp-math"="preserve-sign"/"#;
+    folder.script("next", &format!("[ \"$1\" = --version ] && exec echo LLVM version 23.0.0 amdgcn\nsed -E '{translate}' | llc-22 \"$@\""));
+    folder
+        .negzero("index bugs --llc llc-22 --llc ./next --out .")
+        .ends_with(0)
+        .says("1 live in llc 23.0.0");
+    assert!(folder.read("worst/01.md").contains("denormal_fpenv"));
+}
