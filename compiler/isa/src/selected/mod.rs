@@ -1,7 +1,7 @@
 //! Selected MIR as assembly, so that both get their meaning from one table of instructions.
 //!
-//! A whole function may also have branches, memory and the pseudo-instructions of later passes.
-//! It has no waits, so each load gets one.
+//! For blame alone, a function may also have branches, memory and the pseudo-instructions of later
+//! passes. Its waits are then dropped, and each access gets one.
 //!
 //! Each virtual register becomes a run of registers of its own, numbered above the real ones.
 
@@ -30,7 +30,23 @@ type OrUnsupported<T> = Result<T, String>;
 
 /// The code of a whole selected function, which follows its calling convention.
 pub fn program(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
-    Ok(Lowering::run(function, target, true)?.program)
+    Ok(Lowering::run(function, target, Reading::Function)?.program)
+}
+
+/// The same for any function, but without its waits, messages and cache policies. It shows which
+/// values a pass leaves, and no verdict may rest on it.
+pub fn values_only(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
+    Ok(Lowering::run(function, target, Reading::ValuesOnly)?.program)
+}
+
+/// What the code is read as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    /// One block, whose results are observed where it ends.
+    Fragment,
+    /// One block, which returns.
+    Function,
+    ValuesOnly,
 }
 
 /// The code of a selected function, with a layout that ties it to `source`: the translation of
@@ -44,7 +60,7 @@ pub fn against(
         line: function.line,
         reason,
     };
-    let mut lowering = Lowering::run(function, target, false)?;
+    let mut lowering = Lowering::run(function, target, Reading::Fragment)?;
     for mask in &source.lane_masks {
         if let &Output::Implicit(index) = mask {
             lowering.observe_own_bit(index).map_err(refusal)?;
@@ -198,6 +214,8 @@ struct Lowering<'a> {
     body: &'a mir::Body,
     target: &'a Target,
     program: Program,
+    /// Whether it reads more than a verdict may rest on.
+    is_loose: bool,
     line: u32,
     virtuals: HashMap<String, Register>,
     next_index: u16,
@@ -210,9 +228,11 @@ impl<'a> Lowering<'a> {
     fn run(
         function: &'a mir::Function,
         target: &'a Target,
-        returns: bool,
+        reading: Reading,
     ) -> Result<Self, Unsupported> {
-        if !returns && function.body.blocks.len() != 1 {
+        let is_loose = reading == Reading::ValuesOnly;
+        let returns = reading != Reading::Fragment;
+        if !is_loose && function.body.blocks.len() != 1 {
             let reason = "a machine function that is not one block".to_owned();
             return Err(Unsupported {
                 line: function.line,
@@ -224,16 +244,17 @@ impl<'a> Lowering<'a> {
             target,
             program: Program::selected(&function.name),
             line: function.line,
+            is_loose,
             virtuals: HashMap::new(),
             next_index: FIRST_VIRTUAL,
             observed: Vec::new(),
             stores: Vec::new(),
         };
         for block in &function.body.blocks {
-            let ended = match returns {
+            let ended = match is_loose {
                 true => lowering.block(block).map(|()| false),
                 false => (block.instructions.iter())
-                    .try_fold(false, |ended, it| Ok(ended || lowering.step(it, false)?)),
+                    .try_fold(false, |ended, it| Ok(ended || lowering.step(it, returns)?)),
             };
             let line = lowering.line;
             if ended.map_err(|reason| Unsupported { line, reason })? {
@@ -276,7 +297,7 @@ impl<'a> Lowering<'a> {
     /// Like [`instruction`](Self::instruction), with the opcode in any refusal.
     fn step(&mut self, instruction: &mir::Instruction, returns: bool) -> OrUnsupported<bool> {
         self.line = instruction.line;
-        let ended = match returns && self.of_whole_function(instruction)? {
+        let ended = match self.is_loose && self.of_whole_function(instruction)? {
             true => Ok(false),
             false => self.instruction(instruction, returns),
         };

@@ -141,7 +141,9 @@ impl Lowering<'_> {
         let mut instruction = assembly_name(&selected.opcode, self.target);
         let name = instruction.mnemonic.clone();
         let is_alu = name.starts_with("v_") || name.starts_with("s_") && !name.contains("load");
+        let is_unsure = name.starts_with("v_dot") || name.starts_with("v_bitop3");
         if !is_alu
+            || is_unsure && !self.is_loose
             || !matches!(
                 instruction.encoding,
                 Encoding::None | Encoding::E32 | Encoding::E64
@@ -252,6 +254,7 @@ impl Lowering<'_> {
             Some(value) if name.ends_with("f64") && !(-16..=64).contains(&value) => {
                 Err(format!("the constant {value}"))
             }
+            _ if !self.is_loose => Ok(()),
             // These are printed and encoded as inline constants, whatever their bits meant.
             Some(value @ 0..=0xffff) if name.contains("_mix") => {
                 let sign = if value & 0x8000 == 0 { 1.0 } else { -1.0 };

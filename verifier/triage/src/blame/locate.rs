@@ -185,7 +185,7 @@ impl Evidence<'_> {
             .body
             .instructions()
             .any(|it| it.opcode.starts_with("G_"))
-            && let Ok(program) = selected::program(&machine, target)
+            && let Ok(program) = selected::values_only(&machine, target)
         {
             return Some(Output::Machine(program));
         }
