@@ -39,11 +39,15 @@ pub fn unravel(whole: &Lead, mut take: impl FnMut(&Lead) -> Option<InputClass>) 
             break;
         }
         let (function, code) = if inputs.is_everything() {
-            let Some(function) = without(&rest.failure.function, &lead.failure.function) else {
-                return;
+            let (function, reduced) = (&rest.failure.function, &lead.failure.function);
+            let Some(function) = without(function, reduced) else {
+                if function.instructions().count() <= reduced.instructions().count() {
+                    return;
+                }
+                break;
             };
             let Ok(code) = setup.compile_one(&function) else {
-                return;
+                break;
             };
             (function, code)
         } else {
@@ -66,11 +70,14 @@ pub fn unravel(whole: &Lead, mut take: impl FnMut(&Lead) -> Option<InputClass>) 
     take(&unexplained);
 }
 
-/// `function`, with an argument for each result that `reduced` computes too, if there is any.
-/// Reduction keeps the numbers of values.
+/// `function`, with an argument for each result that `reduced` computes too, if there is any. Moves
+/// count only where `reduced` has nothing else. Reduction keeps the numbers of values.
 fn without(function: &Function, reduced: &Function) -> Option<Function> {
-    let computing = reduced.instructions().filter(|it| !only_moves(it));
-    let mut culprits: BTreeSet<_> = computing.filter_map(|it| it.result).collect();
+    let computes = reduced.instructions().any(|it| !only_moves(it));
+    let suspects = reduced
+        .instructions()
+        .filter(|it| !computes || !only_moves(it));
+    let mut culprits: BTreeSet<_> = suspects.filter_map(|it| it.result).collect();
     culprits.retain(|&id| id.index() < function.values.len() && function.definition(id).is_some());
     let mut rest = function.clone();
     for &id in &culprits {

@@ -180,6 +180,43 @@ fn a_known_bug_does_not_hide_a_new_one_in_the_same_function() {
 }
 
 #[test]
+fn a_function_whose_rest_cannot_be_checked_is_not_known() {
+    let folder = listing(
+        "define <2 x float> @f(float %x, float %y, float %z) {
+        %c = fptoui float %x to i1
+        %a = select i1 %c, float %y, float 2.0
+        %b = call float @llvm.floor.f32(float %z)
+        %v = insertelement <2 x float> poison, float %a, i32 0
+        %r = insertelement <2 x float> %v, float %b, i32 1
+        ret <2 x float> %r\n}",
+        "--mcpu gfx900",
+    );
+    // Only what is left without the listed bug has a floor and no conversion.
+    folder.script(
+        "llc",
+        r#"code=$(llc-22 "$@"); case "$code" in *v_cmp_eq_f32*) ;; *v_floor*) exit 1;; esac; echo "$code""#,
+    );
+    folder.negzero(PLANTED).ends_with(1);
+}
+
+#[test]
+fn a_known_bug_of_the_calling_convention_does_not_hide_a_new_one() {
+    let folder = Folder::with("define <2 x float> @f(<2 x float> %x) {\nret <2 x float> %x\n}");
+    let clobber = "s/s_setpc_b64/v_mov_b32_e32 v1, 0\\n&/";
+    folder.planted_llc("llc", clobber);
+    folder.negzero(&format!("{PLANTED} --accept")).ends_with(0);
+    folder.negzero(PLANTED).ends_with(0);
+    folder.write(
+        "a.ll",
+        "define <2 x float> @f(<2 x float> %x) {
+        %r = call <2 x float> @llvm.floor.v2f32(<2 x float> %x)
+        ret <2 x float> %r\n}",
+    );
+    folder.planted_llc("llc", &format!("{clobber}; s/v_floor_f32/v_trunc_f32/"));
+    folder.negzero(PLANTED).ends_with(1);
+}
+
+#[test]
 fn a_bug_that_spreads_to_another_processor_is_new() {
     let ceil = "define double @f(double %x) {\n%r = call double @llvm.ceil.f64(double %x)\nret double %r\n}";
     let folder = listing(ceil, "--mcpu tahiti");
