@@ -165,9 +165,10 @@ impl Run<'_> {
         let (function, lowering) = match (body, output) {
             (Body::Ir(source), Output::Assembly(program)) => code(source, program)?,
             (Body::Ir(source), Output::Ir(other)) => ir(source, &other),
-            (Body::Ir(source), Output::Mir(other)) if !is_generic(&other) => {
-                code(source, selected::program(&other, &machine()?)?)?
-            }
+            (Body::Ir(source), Output::Mir(other)) if !is_generic(&other) => code(
+                source,
+                selected::program_of(self.flags.selector(), &other, &machine()?)?,
+            )?,
             (Body::Mir(source), Output::Mir(other)) if is_generic(&other) => {
                 let before = mir::to_ir(source, Side::Source, &other.body.inputs())?;
                 let after = mir::to_ir(&other, Side::Target, &before.inputs)?;

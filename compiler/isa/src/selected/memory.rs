@@ -2,8 +2,9 @@
 
 use negzero_ir::mir;
 
+use super::copies::with_half;
 use super::operands::{misfit, number};
-use super::{Lowering, OrUnsupported, dwords_of};
+use super::{Lowering, OrUnsupported};
 use crate::{Half, Instruction, ItemKind, ModifierValue, Operand, OperandKind};
 
 const FAMILIES: [&str; 8] = [
@@ -52,7 +53,7 @@ impl Lowering<'_> {
                     "_d16_hi"
                 };
             }
-            *operand = dwords_of(operand);
+            *operand = with_half(operand.clone(), None);
         }
         let mut given = given.into_iter();
         let mut next = || given.next().ok_or_else(misfit);

@@ -5,6 +5,7 @@
 //!
 //! Each virtual register becomes a run of registers of its own, numbered above the real ones.
 
+mod copies;
 mod encodings;
 mod flow;
 mod memory;
@@ -20,7 +21,7 @@ use negzero_ir::{Type, Unsupported};
 use crate::convention::{self, Exit, Leaf, Piece};
 use crate::{
     Abi, Half, Instruction, Item, ItemKind, Layout, Operand, OperandKind, Program, Register,
-    RegisterFile, SpecialRegister, Target,
+    RegisterFile, Selector, SpecialRegister, Target,
 };
 
 const FIRST_VIRTUAL: u16 = 1024;
@@ -28,15 +29,29 @@ const FIRST_VIRTUAL: u16 = 1024;
 /// A value, or the construct that is not modelled.
 type OrUnsupported<T> = Result<T, String>;
 
-/// The code of a whole selected function, which follows its calling convention.
-pub fn program(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
-    Ok(Lowering::run(function, target, Reading::Function)?.program)
+/// The code of a whole selected function, which follows its calling convention. What a copy means
+/// depends on the selector that made it.
+pub fn program_of(
+    selector: Selector,
+    function: &mir::Function,
+    target: &Target,
+) -> Result<Program, Unsupported> {
+    Ok(Lowering::run(selector, function, target, Reading::Function)?.program)
 }
 
-/// The same for any function, but without its waits, messages and cache policies. It shows which
+/// The same where the selector is not known.
+pub fn program(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
+    program_of(Selector::GlobalIselWithFallback, function, target)
+}
+
+/// The code of any function, but without its waits, messages and cache policies. It shows which
 /// values a pass leaves, and no verdict may rest on it.
-pub fn values_only(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
-    Ok(Lowering::run(function, target, Reading::ValuesOnly)?.program)
+pub fn values_only(
+    selector: Selector,
+    function: &mir::Function,
+    target: &Target,
+) -> Result<Program, Unsupported> {
+    Ok(Lowering::run(selector, function, target, Reading::ValuesOnly)?.program)
 }
 
 /// What the code is read as.
@@ -60,7 +75,7 @@ pub fn against(
         line: function.line,
         reason,
     };
-    let mut lowering = Lowering::run(function, target, Reading::Fragment)?;
+    let mut lowering = Lowering::run(Selector::GlobalIsel, function, target, Reading::Fragment)?;
     for mask in &source.lane_masks {
         if let &Output::Implicit(index) = mask {
             lowering.observe_own_bit(index).map_err(refusal)?;
@@ -175,18 +190,6 @@ fn dwords(operand: &Operand, count: usize) -> Vec<Operand> {
     }
 }
 
-/// The whole registers that an operand lies in.
-fn dwords_of(operand: &Operand) -> Operand {
-    let whole = |register| {
-        Register {
-            half: None,
-            ..register
-        }
-        .into()
-    };
-    operand.register().map_or(operand.clone(), whole)
-}
-
 /// A store that is observed, not executed, as those of generic MIR are.
 struct Store {
     address: Register,
@@ -213,6 +216,7 @@ fn stored_bits(opcode: &str) -> Option<u32> {
 struct Lowering<'a> {
     body: &'a mir::Body,
     target: &'a Target,
+    selector: Selector,
     program: Program,
     /// Whether it reads more than a verdict may rest on.
     is_loose: bool,
@@ -226,6 +230,7 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn run(
+        selector: Selector,
         function: &'a mir::Function,
         target: &'a Target,
         reading: Reading,
@@ -242,6 +247,7 @@ impl<'a> Lowering<'a> {
         let mut lowering = Lowering {
             body: &function.body,
             target,
+            selector,
             program: Program::selected(&function.name),
             line: function.line,
             is_loose,
@@ -376,112 +382,10 @@ impl<'a> Lowering<'a> {
             });
             return Ok(false);
         }
-        match (opcode, &instruction.defs[..], &instruction.operands[..]) {
-            // A register that nothing writes is already undefined.
-            ("IMPLICIT_DEF", [def], []) if !def.is_physical => {}
-            (
-                "COPY" | "S_MOV_B64" | "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B64_PSEUDO",
-                [def],
-                [source],
-            ) => {
-                let (destination, source) = (self.register(def)?, self.operand(source)?);
-                self.copy(&destination, &source)?;
-            }
-            ("REG_SEQUENCE", [def], parts) if parts.len() % 2 == 0 => {
-                for part in parts.chunks(2) {
-                    self.insert(def, &part[0], &part[1])?;
-                }
-            }
-            ("INSERT_SUBREG", [def], [whole, part, index]) => {
-                let (destination, whole) = (self.register(def)?, self.operand(whole)?);
-                self.copy(&destination, &whole)?;
-                self.insert(def, part, index)?;
-            }
-            _ => self.operation(instruction)?,
+        if !self.transfer(instruction)? {
+            self.operation(instruction)?;
         }
         Ok(false)
-    }
-
-    fn insert(
-        &mut self,
-        def: &mir::Register,
-        part: &mir::Operand,
-        index: &mir::Operand,
-    ) -> OrUnsupported<()> {
-        let mir::Operand::SubregisterIndex(index) = index else {
-            return Err("a subregister index that has no name".into());
-        };
-        let (destination, part) = (
-            subregister(self.numbered(def)?, index)?,
-            self.operand(part)?,
-        );
-        self.copy(&destination.into(), &part)
-    }
-
-    fn copy(&mut self, destination: &Operand, source: &Operand) -> OrUnsupported<()> {
-        let scc = Operand::from(SpecialRegister::Scc);
-        let is_vector = |operand: &Operand| {
-            operand
-                .register()
-                .is_some_and(|r| r.file != RegisterFile::Scalar)
-        };
-        let is_half = |operand: &Operand| operand.register().is_some_and(|r| r.half.is_some());
-        let mut targets = dwords(destination, 0);
-        let mut sources = dwords(source, targets.len());
-        // SelectionDAG copies between SCC and a whole lane mask.
-        match (&targets[..], &sources[..]) {
-            ([_, _], [from]) if *from == scc => {
-                self.emit(
-                    "s_cselect_b64",
-                    [destination.clone(), (-1).into(), 0.into()],
-                );
-                return Ok(());
-            }
-            ([to], [_, _]) if *to == scc => {
-                let unused = self.allocate(RegisterFile::Scalar, 2)?.into();
-                self.emit(
-                    "s_and_b64",
-                    [unused, source.clone(), SpecialRegister::Exec.into()],
-                );
-                return Ok(());
-            }
-            _ => {}
-        }
-        // The two may overlap.
-        if (destination.register().zip(source.register()))
-            .is_some_and(|(to, from)| to.index > from.index)
-        {
-            targets.reverse();
-            sources.reverse();
-        }
-        if targets.len() != sources.len() {
-            return Err("a copy between registers of different sizes".into());
-        }
-        for (to, from) in targets.into_iter().zip(sources) {
-            let low_half = |operand: Operand| match operand.register() {
-                Some(register) if is_vector(&operand) => Register {
-                    half: register.half.or(Some(Half::Low)),
-                    ..register
-                }
-                .into(),
-                _ => operand,
-            };
-            match (is_vector(&to), is_vector(&from)) {
-                _ if to == scc => self.emit("s_cmp_lg_u32", [from, 0.into()]),
-                _ if from == scc => self.emit("s_cselect_b32", [to, 1.into(), 0.into()]),
-                (false, true) if from.register().is_some_and(|it| it.half == Some(Half::Low)) => {
-                    let whole = dwords_of(&from);
-                    self.emit("v_readfirstlane_b32", [to, whole]);
-                }
-                _ if is_half(&to) || is_half(&from) => {
-                    self.emit("v_mov_b16_e64", [to, from].map(low_half))
-                }
-                (true, _) => self.emit("v_mov_b32_e32", [to, from]),
-                (false, true) => self.emit("v_readfirstlane_b32", [to, from]),
-                (false, false) => self.emit("s_mov_b32", [to, from]),
-            }
-        }
-        Ok(())
     }
 
     fn operand(&mut self, operand: &mir::Operand) -> OrUnsupported<Operand> {

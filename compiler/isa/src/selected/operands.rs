@@ -2,6 +2,7 @@
 
 use negzero_ir::mir;
 
+use super::copies::is_vector;
 use super::opcode::{assembly_name, source_count};
 use super::{Lowering, OrUnsupported};
 use crate::{
@@ -173,6 +174,9 @@ impl Lowering<'_> {
             }
         }
         if name.starts_with("s_") {
+            if operands.iter().any(is_vector) {
+                return Err("a VGPR in a scalar instruction".to_owned());
+            }
             if matches!(&name[..], "s_addk_i32" | "s_mulk_i32") && !operands.is_empty() {
                 self.tie(&instruction, &operands.remove(0))?;
             }

@@ -17,6 +17,7 @@ mod limits;
 mod nan_payloads;
 mod report;
 mod review;
+mod selected_mir;
 mod timeouts;
 mod triage;
 mod unfinished;

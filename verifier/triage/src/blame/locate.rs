@@ -168,7 +168,13 @@ impl Evidence<'_> {
 
     fn read_machine(&self, text: &str) -> Option<Output> {
         let source = &self.code.sides.function;
-        let Lowering::Code { target, layout, .. } = &self.code.sides.lowering else {
+        let Lowering::Code {
+            target,
+            layout,
+            abi,
+            ..
+        } = &self.code.sides.lowering
+        else {
             return None;
         };
         let machine = mir::Function {
@@ -185,7 +191,7 @@ impl Evidence<'_> {
             .body
             .instructions()
             .any(|it| it.opcode.starts_with("G_"))
-            && let Ok(program) = selected::values_only(&machine, target)
+            && let Ok(program) = selected::values_only(abi.selector, &machine, target)
         {
             return Some(Output::Machine(program));
         }

@@ -237,13 +237,3 @@ fn each_pass_of_a_function_with_a_loop_is_checked() {
         .record();
     assert_eq!(bug["passes"], json!(["asm-printer"]));
 }
-
-#[test]
-fn mir_that_lacks_its_waits_is_not_proved() {
-    let folder = Folder::with(
-        "define float @f(ptr addrspace(1) %p) {\n%v = load float, ptr addrspace(1) %p\nret float %v\n}",
-    );
-    folder.planted_llc("llc", "/S_WAITCNT/d");
-    let check = "check a.ll --mcpu gfx900 --llc ./llc -- -stop-after=si-insert-waitcnts";
-    folder.negzero(check).ends_with(3).says("unsupported");
-}
