@@ -48,6 +48,18 @@ fn definition(instruction: &Instruction, says: &str) -> BrokenRule {
             "constrained-floating-point-intrinsics",
             "an operation rounds in the mode that holds where it stands",
         ),
+        // The LangRef has these headings in the plural.
+        InstructionKind::Call { .. }
+            if ["add.sat", "sub.sat", "bswap", "bitreverse"]
+                .iter()
+                .any(|it| name.ends_with(it)) =>
+        {
+            rule(
+                &format!("'{name}' Intrinsics"),
+                &format!("{anchor}-intrinsics"),
+                says,
+            )
+        }
         InstructionKind::Call { .. } => rule(
             &format!("'{name}' Intrinsic"),
             &format!("{anchor}-intrinsic"),
