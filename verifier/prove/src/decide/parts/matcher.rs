@@ -1,4 +1,4 @@
-//! Proves a long computation part by part, by matching the IR's floats with the other side's.
+//! Matches the IR's floats with the other side's.
 //!
 //! The IR is rebuilt from its inputs onward. Each float that it computes is held against one of the
 //! other side's, with the floats that were matched before as free inputs. Once the two are shown
@@ -9,143 +9,18 @@
 //! part that is proved with it. To every later part it is an input like any other.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
-use std::time::Instant;
 
-use negzero_semantics::{
-    Bound, Cut, Excerpts, Names, Observation, Place, Refinement, Rule, Shape, expansions,
-};
-use negzero_term::{FloatOp, Format, Graph, Kind, Op, Term, work};
+use negzero_semantics::{Excerpts, Observation, Place, Refinement, Rule, expansions};
+use negzero_term::{FloatOp, Format, Graph, Kind, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget::{MOST_PART_TERMS, MOST_PARTNERS, MOST_READINGS_OF_A_PART};
-use super::caveats::joined;
-use super::decision::{Decision, Method, Verdict};
-use super::ladder::{climb_for_proof, decision};
-use super::partition::independent;
-use super::settings::{Prover, Settings};
+use super::{Parts, Proof};
 use crate::choices::{Partners, results};
+use crate::decide::budget::{MOST_PARTNERS, MOST_READINGS_OF_A_PART};
+use crate::decide::partition::independent;
+use crate::decide::settings::Prover;
 
-/// What a proof rests on.
-#[derive(Clone, Debug)]
-pub(super) struct Proof {
-    pub method: Method,
-    pub bounds: BTreeSet<Bound>,
-}
-
-impl Default for Proof {
-    fn default() -> Proof {
-        Proof {
-            method: Method::Lift,
-            bounds: BTreeSet::new(),
-        }
-    }
-}
-
-impl Proof {
-    pub fn of(decision: &Decision) -> Option<Proof> {
-        matches!(decision.verdict, Verdict::Proved | Verdict::Bounded).then(|| Proof {
-            method: decision.method.unwrap_or(Method::Lift),
-            bounds: decision.bound.iter().cloned().collect(),
-        })
-    }
-
-    /// The verdict that it gives: `bounded` if it rests on a bound.
-    pub fn decision(&self) -> Decision {
-        let bound = joined(self.bounds.iter().collect());
-        let verdict = match bound {
-            Some(_) => Verdict::Bounded,
-            None => Verdict::Proved,
-        };
-        Decision {
-            bound,
-            ..decision(verdict, self.method)
-        }
-    }
-
-    pub fn add(&mut self, other: &Proof) {
-        self.method = self.method.max(other.method);
-        self.bounds.extend(other.bounds.iter().cloned());
-    }
-}
-
-/// What has come of each part so far, in any graph.
-pub(super) struct Parts<'s> {
-    settings: &'s Settings,
-    pub deadline: Instant,
-    /// The hardest that a part is tried.
-    prover: Prover,
-    /// How much work may go to parts that are not proved, and how much has.
-    patience: u64,
-    wasted: u64,
-    pub names: Names,
-    /// Whether the expected side is IR, for whose operations a standard sequence is accepted.
-    is_of_ir: bool,
-    decided: FxHashMap<(Shape, Prover), Option<Proof>>,
-}
-
-impl<'s> Parts<'s> {
-    pub fn new(settings: &'s Settings, deadline: Instant, is_of_ir: bool) -> Self {
-        Parts {
-            settings,
-            deadline,
-            prover: Prover::Quick,
-            patience: u64::MAX,
-            wasted: 0,
-            names: Names::default(),
-            is_of_ir,
-            decided: FxHashMap::default(),
-        }
-    }
-
-    /// The settings for one climb of the ladder, which gets so many `shares` of the time that is left.
-    pub fn settings(&self, prover: Prover, shares: u32) -> Settings {
-        let left = self.deadline.saturating_duration_since(Instant::now());
-        self.settings.within(left / shares).with_prover(prover)
-    }
-
-    /// Tries parts with `prover`, and gives up once so much work has gone to those that fail.
-    pub fn limit(&mut self, prover: Prover, work: u64) {
-        (self.prover, self.patience) = (prover, self.settings.scaled(work));
-    }
-
-    fn goes_on(&self) -> Option<()> {
-        (self.wasted < self.patience && work::left() > 0 && Instant::now() < self.deadline)
-            .then_some(())
-    }
-
-    fn prove(
-        &mut self,
-        excerpts: &Excerpts,
-        observations: &[Observation],
-        cut: Cut,
-        mut prover: Prover,
-    ) -> Option<Proof> {
-        self.goes_on()?;
-        let shape = excerpts.shape(observations, cut, &mut self.names, MOST_PART_TERMS)?;
-        let shape = (shape, prover);
-        if let Some(known) = self.decided.get(&shape) {
-            return known.clone();
-        }
-        let part = excerpts.copy(observations, cut).problem;
-        let start = work::done();
-        // No budget lets a solver bound the error of a transcendental function.
-        let own = &part.graph;
-        if own
-            .terms_from(0)
-            .any(|it| matches!(own.node(it).op, Op::Elementary(_)))
-        {
-            prover = Prover::Quick;
-        }
-        let decided = climb_for_proof(&part, &self.settings(prover, 2));
-        let proof = Proof::of(&decided);
-        if proof.is_none() {
-            self.wasted += work::done() - start;
-        }
-        self.decided.insert(shape, proof.clone());
-        proof
-    }
-
+impl Parts<'_> {
     /// A proof that the IR allows every observation, if its parts can be matched. It says nothing
     /// of caveats, and does not use the IR's undefined behaviour.
     pub fn prove_all(&mut self, problem: &Refinement) -> Option<Proof> {
