@@ -23,6 +23,8 @@ impl Header {
     /// Of its command only the processor and the arguments of `llc` count. A file may come from
     /// anyone, so it does not choose the program that is run.
     pub fn read(text: &str) -> Result<Header> {
+        // Text that is pasted from a page may have no-break spaces.
+        let text = text.replace('\u{a0}', " ");
         let comments = text
             .lines()
             .map(str::trim)

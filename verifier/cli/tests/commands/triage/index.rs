@@ -58,6 +58,19 @@ fn the_worst_live_bug_leads_and_twins_share_a_row_and_fixed_bugs_are_marked() {
 }
 
 #[test]
+fn a_header_with_no_break_spaces_keeps_its_notes_and_its_arguments() {
+    let folder = with_reproducers(&["gisel-neg-into-median"]);
+    let index = "index bugs --llc llc-22 --out .";
+    folder.negzero(index).ends_with(0);
+    let (clean, file) = (folder.read("INDEX.md"), "bugs/gisel-neg-into-median.ll");
+    let text = folder.read(file);
+    let (header, function) = text.split_at(text.find("\ndefine").unwrap());
+    folder.write(file, header.replace(' ', "\u{a0}") + function);
+    folder.negzero(index).ends_with(0);
+    assert_eq!(folder.read("INDEX.md"), clean);
+}
+
+#[test]
 fn the_findings_of_a_campaign_need_no_notes() {
     let folder = with_reproducers(&[]);
     for name in ["neg-into-median", "gisel-neg-into-median"] {
