@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use negzero_check::{Lowering, Record, Sides, Verdict};
 use negzero_ir::Function;
-use negzero_prove::{Difference, Scalar};
+use negzero_prove::Difference;
 use negzero_triage::{Trace, value_text};
 use serde::{Deserialize, Serialize};
 
@@ -123,12 +123,9 @@ fn excerpt(function: &Function) -> String {
 
 impl Contrast {
     fn new(difference: &Difference) -> Self {
-        let Scalar { format, width, .. } = difference.expected;
         Contrast {
             description: difference.describe(),
-            fields: format.map_or(vec![width], |it| {
-                vec![1, it.exponent_bits(), it.fraction_bits()]
-            }),
+            fields: difference.expected.field_widths(),
             expected: value_text(&[difference.expected]),
             actual: value_text(&[difference.actual]),
         }

@@ -39,6 +39,9 @@ pub struct WrongElement {
     pub actual: Bits,
     /// Both as numbers.
     pub numbers: [String; 2],
+    /// The widths of their sign, exponent and mantissa, or an integer's one width.
+    #[serde(default)]
+    pub fields: Vec<u32>,
     /// How many elements differ from the plain reading, rightly or not.
     pub differing: usize,
     /// The last store to it in the IR.
@@ -141,6 +144,7 @@ impl WrongElement {
             expected: bits(wrong.expected),
             actual: bits(wrong.actual),
             numbers: [wrong.expected, wrong.actual].map(Scalar::number),
+            fields: wrong.expected.field_widths(),
             differing: wrong.differing,
             ir_store: ir.map(|it| access(Side::Ir, it)),
             code_store: code.map(|it| access(Side::Code, it)),

@@ -110,6 +110,12 @@ pub struct Replay {
 }
 
 impl Scalar {
+    /// The widths of a float's sign, exponent and mantissa, or the one width of anything else.
+    pub fn field_widths(self) -> Vec<u32> {
+        let of_float = |it: Format| vec![1, it.exponent_bits(), it.fraction_bits()];
+        self.format.map_or(vec![self.width], of_float)
+    }
+
     /// The scalar as a number: `-0`, `1.5`, `inf`, `-NaN (signalling)`, `42` or `poison`.
     pub fn number(self) -> String {
         match self.format {

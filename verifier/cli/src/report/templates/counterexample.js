@@ -5,7 +5,7 @@
  * @typedef {{args: string[], expected: string, actual: string, memory?: object, registers?: object,
  *   workitem?: Record<string, string>}} Counterexample
  * @typedef {{by: string, line: number, instruction: string}} Access
- * @typedef {{buffer: string, index: number, expected: string, actual: string, numbers: string[], differing: number,
+ * @typedef {{buffer: string, index: number, expected: string, actual: string, numbers: string[], fields: number[], differing: number,
  *   ir_store: ?Access, code_store: ?Access, suspect: ?Access}} WrongElement
  * @typedef {{workgroup: number[], grid: number[], needed: boolean, wrong?: WrongElement,
  *   faults?: {side: string, description: string, at: Access}[]}} Launch
@@ -67,7 +67,7 @@ function launchViews(launch) {
   ];
   const picture = wrong && bitPicture({
     description: `The first wrong element is ${wrong.buffer}[${wrong.index}]`,
-    fields: [4 * (wrong.expected.length - "0x".length)],
+    fields: wrong.fields.length ? wrong.fields : [4 * (wrong.expected.length - "0x".length)],
     expected: `${wrong.expected} (${wrong.numbers[0]})`,
     actual: `${wrong.actual} (${wrong.numbers[1]})`,
   });

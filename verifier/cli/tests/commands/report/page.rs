@@ -199,6 +199,7 @@ fn the_wrong_element_of_a_launch_is_shown_and_its_command_has_the_buffers() {
         page.texts("#findings h3")
             .contains(&"The first wrong element is y[0]".to_owned())
     );
+    assert_eq!(page.texts("#findings .field-1").len(), 2);
     assert!(
         page.texts("#findings pre")
             .iter()
