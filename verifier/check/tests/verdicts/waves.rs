@@ -23,6 +23,38 @@ fn the_first_lane_stands_for_the_others_only_where_the_ir_says_so() {
 }
 
 #[test]
+fn the_first_lane_does_not_stand_for_another_under_a_rare_condition() {
+    let signature = "float @f(float %x, float %y, float %z, i32 %n)";
+    let ir = "entry:;; %same = fcmp oeq float %y, %z;; br i1 %same, label %then, label %end;; \
+        then:;; %nan = fcmp uno float %x, 1.0;; %s = select i1 %nan, float %x, float %y;; \
+        %never = icmp slt i32 %n, %n;; br i1 %never, label %vote, label %join;; \
+        vote:;; %b = call i32 @llvm.amdgcn.ballot.i32(i1 %nan);; \
+        %v = uitofp i32 %b to float;; br label %join;; \
+        join:;; %j = phi float [%v, %vote], [%s, %then];; br label %end;; \
+        end:;; %r = phi float [%j, %join], [%x, %entry];; ret float %r";
+    let code = |source: &str| {
+        format!(
+            "s_mov_b32 s0, exec_lo;; v_cmpx_eq_f32 v1, v2;; v_cmp_u_f32 vcc_lo, v0, v0;; \
+             v_readfirstlane_b32 s4, v1;; v_cndmask_b32 v0, {source}, v0, vcc_lo;; \
+             s_or_b32 exec_lo, exec_lo, s0"
+        )
+    };
+    expect_on("gfx1100", Proved, signature, ir, &code("v1"));
+    expect_on("gfx1100", Miscompile, signature, ir, &code("s4"));
+}
+
+#[test]
+fn a_quad_that_a_mask_leaves_out_is_found_among_the_choices_of_undef() {
+    let ir = "%i = bitcast half %a to i16;; %w = sext i16 %i to i32;; \
+        %m = call i32 @llvm.amdgcn.update.dpp.i32(i32 undef, i32 %w, i32 321, i32 15, i32 3, i1 true);; \
+        %t = trunc i32 %m to i16;; %h = bitcast i16 %t to half;; \
+        %r = call half @llvm.maximum.f16(half undef, half %h);; ret half %r";
+    let code = "v_bfe_i32 v0, v0, 0, 16;; \
+        v_mov_b32_dpp v0, v0 row_half_mirror row_mask:0xf bank_mask:0x1 bound_ctrl:1";
+    expect_on("gfx1200", Miscompile, "half @f(half %a)", ir, code);
+}
+
+#[test]
 fn each_lane_gets_a_private_pointer_of_its_own() {
     let (signature, ir) = (
         "i32 @f(ptr addrspace(5) %p)",

@@ -200,7 +200,8 @@ impl<'a> Question<'a> {
             let waves = [Lanes::Lone]
                 .into_iter()
                 .chain(pair)
-                .chain(groups(self.subject, &problem));
+                .chain(groups(self.subject, &problem))
+                .chain(quads(self.subject, &problem));
             decided = self.search(&Vec::from_iter(waves), decided);
         }
         decided
@@ -254,7 +255,13 @@ impl<'a> Question<'a> {
     fn search(&self, waves: &[Lanes], general: Decision) -> Decision {
         let has_hint = general.counterexample.is_some() || general.unjudged.is_some();
         let mut unjudged = None;
-        let first_pair = waves.iter().position(|it| it.count() == 2);
+        // Code that reads the first active lane in place of its own is wrong only in the other one.
+        let first_pairs = [true, false].map(|leads| {
+            waves.iter().position(|it| {
+                matches!(*it, Lanes::Given { lane, exec }
+                    if it.count() == 2 && (lane == exec.trailing_zeros()) == leads)
+            })
+        });
         let (mut terms_left, mut lone_terms) = (Budget::of(self.settings).wave_terms, 0);
         let budget = if has_hint {
             HINTED_WAVES_WORK
@@ -294,7 +301,7 @@ impl<'a> Question<'a> {
                 0 if has_hint => self.settings.clone(),
                 _ => Budget::for_further_waves(
                     self.settings,
-                    at == 0 || has_hint && Some(at) == first_pair,
+                    at == 0 || has_hint && first_pairs.contains(&Some(at)),
                 ),
             };
             let limit = (at > 0).then(|| self.settings.limit(WAVE_WORK));
@@ -378,14 +385,19 @@ fn waves_to_try(subject: &Subject, problem: &Refinement, hint: &Witness) -> Vec<
             waves.extend((!waves.contains(&wave)).then_some(wave));
         }
     }
-    // The masks of a permutation may single out one quad.
-    if subject.function.calls_intrinsic(Intrinsic::involves_lanes) {
-        let lanes = (0..size / 4).map(|quad| 4 * quad + (quad + quad / 4 + 2) % 4);
-        waves.extend(lanes.map(|lane| legal(subject, lane, all)));
-    }
+    waves.extend(quads(subject, problem));
     let early = waves.len().min(3);
     waves.splice(early..early, groups(subject, problem));
     waves
+}
+
+/// A lane of each quad of the full wave, since the masks of a permutation may single out one.
+fn quads(subject: &Subject, problem: &Refinement) -> Vec<Lanes> {
+    let size = problem.wave_size;
+    let permutes = subject.function.calls_intrinsic(Intrinsic::involves_lanes);
+    let lanes = (0..size / 4).map(|quad| 4 * quad + (quad + quad / 4 + 2) % 4);
+    let wave = |lane| legal(subject, lane, negzero_term::mask(size));
+    lanes.filter(|_| permutes).map(wave).collect()
 }
 
 /// For a function with a barrier, some work-items of a group of one wave and of a larger one.
