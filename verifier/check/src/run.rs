@@ -165,10 +165,16 @@ impl Run<'_> {
         let (function, lowering) = match (body, output) {
             (Body::Ir(source), Output::Assembly(program)) => code(source, program)?,
             (Body::Ir(source), Output::Ir(other)) => ir(source, &other),
-            (Body::Ir(source), Output::Mir(other)) if !is_generic(&other) => code(
-                source,
-                selected::program_of(self.flags.selector(), &other, &machine()?)?,
-            )?,
+            (Body::Ir(source), Output::Mir(other)) if !is_generic(&other) => {
+                let (selector, target) = (self.flags.selector(), machine()?);
+                let is_just_selected = selector == negzero_isa::Selector::SelectionDag
+                    && self.flags.value("stop-after") == Some("amdgpu-isel");
+                let program = match is_just_selected {
+                    true => selected::just_selected(&other, &target)?,
+                    false => selected::program_of(selector, &other, &target)?,
+                };
+                code(source, program)?
+            }
             (Body::Mir(source), Output::Mir(other)) if is_generic(&other) => {
                 let before = mir::to_ir(source, Side::Source, &other.body.inputs())?;
                 let after = mir::to_ir(&other, Side::Target, &before.inputs)?;

@@ -55,7 +55,7 @@ impl Lowering<'_> {
     }
 
     /// SelectionDAG gives a scalar class to values that differ by lane, and si-fix-sgpr-copies then
-    /// moves them to VGPRs. Until it has, such a copy keeps every lane.
+    /// moves them to VGPRs. Until it has, such a copy keeps every lane. Later it is illegal.
     fn follow_vector_sources(
         &mut self,
         def: &mir::Register,
@@ -67,6 +67,9 @@ impl Lowering<'_> {
         let declared = self.numbered(def)?;
         for source in sources.iter().filter_map(mir::Operand::as_register) {
             if declared.file == RegisterFile::Scalar && is_vector(&self.register(source)?) {
+                if !self.is_just_selected {
+                    return Err("a copy from a VGPR to an SGPR".into());
+                }
                 let whole = self.virtuals.entry(def.name.clone());
                 whole.and_modify(|it| it.file = RegisterFile::Vector);
             }

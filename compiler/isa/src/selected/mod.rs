@@ -39,6 +39,12 @@ pub fn program_of(
     Ok(Lowering::run(selector, function, target, Reading::Function)?.program)
 }
 
+/// The same for SelectionDAG's own output, whose copies si-fix-sgpr-copies has yet to settle.
+pub fn just_selected(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
+    let reading = Reading::JustSelected;
+    Ok(Lowering::run(Selector::SelectionDag, function, target, reading)?.program)
+}
+
 /// The same where the selector is not known.
 pub fn program(function: &mir::Function, target: &Target) -> Result<Program, Unsupported> {
     program_of(Selector::GlobalIselWithFallback, function, target)
@@ -61,6 +67,8 @@ enum Reading {
     Fragment,
     /// One block, which returns.
     Function,
+    /// The same, before si-fix-sgpr-copies.
+    JustSelected,
     ValuesOnly,
 }
 
@@ -217,6 +225,7 @@ struct Lowering<'a> {
     body: &'a mir::Body,
     target: &'a Target,
     selector: Selector,
+    is_just_selected: bool,
     program: Program,
     /// Whether it reads more than a verdict may rest on.
     is_loose: bool,
@@ -248,6 +257,7 @@ impl<'a> Lowering<'a> {
             body: &function.body,
             target,
             selector,
+            is_just_selected: reading == Reading::JustSelected,
             program: Program::selected(&function.name),
             line: function.line,
             is_loose,

@@ -96,3 +96,13 @@ fn a_tied_source_is_read() {
     let edits = ["/V_WRITELANE/ s/, 3,/, 4,/"];
     holds_until_edited(&write, "gfx1030", late, &edits);
 }
+
+#[test]
+fn a_copy_to_an_sgpr_that_was_left_unfixed_is_not_proved() {
+    let folder = Folder::with(&shader("i32 %a", "%r = bitcast i32 %a to float"));
+    let through_an_sgpr =
+        r"s/^( *)[$]vgpr0 = COPY (%[0-9]+)/\1%90:sreg_32 = COPY \2\n\1$vgpr0 = COPY %90/";
+    folder.planted_llc("llc", through_an_sgpr);
+    let check = "check a.ll --mcpu gfx900 --llc ./llc -- -stop-after=finalize-isel";
+    folder.negzero(check).ends_with(3).says("VGPR to an SGPR");
+}
